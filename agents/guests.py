@@ -1,0 +1,77 @@
+"""Users' own policies, dressed as batch agents."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from trefliki.agents.agent import Agent, BatchAgent
+from trefliki.errors import AgentError, shown, whole_number
+from trefliki.game.encoding import SIZES
+from trefliki.game.game import Game
+from trefliki.game.observing import Observation
+from trefliki.game.positions import Positions
+from trefliki.game.rows import Ints
+
+
+class FunctionAgent(BatchAgent):
+    """A function from the PettingZoo observation dict to an action."""
+
+    def __init__(self, function: Callable[[Observation], Any], encoding: str) -> None:
+        self.name = getattr(function, "__name__", type(function).__name__)
+        self._function, self._encoding = function, encoding
+
+    def act_batch(self, positions: Positions) -> Ints:
+        observations, masks = positions.observe(self._encoding), positions.action_masks()
+        actions = np.zeros(len(positions), np.int64)
+        for game in np.flatnonzero(masks.any(axis=1)):
+            seen = {"observation": observations[game], "action_mask": masks[game]}
+            actions[game] = _as_action(self._function(seen), self.name)
+        return actions
+
+
+class ObjectAgent(BatchAgent):
+    """An object with `act(game)`, asked about one position after another."""
+
+    def __init__(self, agent: Agent) -> None:
+        name = getattr(agent, "name", None)
+        self.name = name if isinstance(name, str) else type(agent).__name__
+        self._agent = agent
+
+    def act(self, game: Game) -> int:
+        return _as_action(self._agent.act(game), self.name)
+
+    def act_batch(self, positions: Positions) -> Ints:
+        actions = np.zeros(len(positions), np.int64)
+        for game in np.flatnonzero(positions.dice):
+            actions[game] = self.act(positions.game(int(game)))
+        return actions
+
+
+class ModelAgent(BatchAgent):
+    """A `MaskablePPO` model, with one `predict` for a whole batch."""
+
+    def __init__(self, model: Any) -> None:
+        self.name = type(model).__name__
+        self._model, self._encoding = model, encoding_of(model)
+
+    def act_batch(self, positions: Positions) -> Ints:
+        observations, masks = positions.observe(self._encoding), positions.action_masks()
+        actions, _ = self._model.predict(observations, action_masks=masks, deterministic=True)
+        return np.asarray(actions, np.int64)
+
+
+def encoding_of(model: Any) -> str:
+    """The encoding that an SB3 model was made for."""
+    for encoding, size in SIZES.items():
+        if model.observation_space.shape == (size,):
+            return encoding
+    known = " or ".join(f"{size} values ({encoding!r})" for encoding, size in SIZES.items())
+    raise AgentError(
+        f"This model was made for another encoding: it observes {shown(model.observation_space)}, "
+        f"and Trefliki-v0 gives a flat Box of {known}. Train it on Trefliki-v0."
+    )
+
+
+def _as_action(answer: Any, name: str) -> int:
+    return whole_number(f"The action of agent {name!r}", answer, 0, 3, AgentError)

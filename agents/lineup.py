@@ -1,0 +1,110 @@
+"""Agents at the tables of the batched engine. Vector environments and matches both play here."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from trefliki.agents.agent import BatchAgent
+from trefliki.agents.baseline import Baseline
+from trefliki.errors import AgentError, TreflikiError, shown
+from trefliki.game.engine import Engine
+from trefliki.game.game import Game, with_other_dice
+from trefliki.game.rows import ASK_ALWAYS, ASK_CHOICES, Ints
+
+# The number of the seat that no agent takes: its games wait for whoever called `play`.
+CALLER = 0
+
+# Told of each round of decisions before it is played: the agent's number, the games, the actions.
+Watcher = Callable[[int, Ints, Ints], None]
+
+
+class Lineup:
+    """Who sits where in each game. An agent is asked once a round, for all of its games.
+
+    Forced moves are played without asking. So are the baselines' moves, unless there is a watcher.
+    """
+
+    def __init__(
+        self, engine: Engine, watcher: Watcher | None = None, skip_forced: bool = True
+    ) -> None:
+        self.engine = engine
+        self.agents: dict[int, BatchAgent] = {}
+        self.seated = np.full((len(engine.rows), engine.rules.players), CALLER)
+        self._pilots = np.array([ASK_CHOICES if skip_forced else ASK_ALWAYS])
+        self._watcher = watcher
+
+    def add(self, agent: BatchAgent) -> int:
+        """Make an agent available to `seat`, and return its number."""
+        agent.prepare(self.engine.rules)
+        pilot = agent.pilot if isinstance(agent, Baseline) and not self._watcher else ASK_CHOICES
+        self._pilots = np.append(self._pilots, pilot)
+        self.agents[len(self._pilots) - 1] = agent
+        return len(self._pilots) - 1
+
+    def keep_only(self, numbers: set[int]) -> None:
+        """Let go of every other agent, except those that still sit in a game."""
+        wanted = numbers | set(np.unique(self.seated).tolist())
+        self.agents = {number: agent for number, agent in self.agents.items() if number in wanted}
+
+    def seat(self, games: Ints, numbers: Ints) -> None:
+        """Seat agents by number, in an array of shape (games, players)."""
+        self.seated[games] = numbers
+        self.engine.seat(games, self._pilots[numbers])
+
+    def play(self, games: Ints) -> None:
+        """Play until each of the games is over or waits for the caller."""
+        engine = self.engine
+        while len(games):
+            games = engine.advance(games)
+            to_move = self.seated[games, engine.players(games)]
+            games, to_move = games[to_move != CALLER], to_move[to_move != CALLER]
+            for number in np.flatnonzero(np.bincount(to_move)).tolist():
+                self._ask(number, games[to_move == number])
+
+    def _ask(self, number: int, games: Ints) -> None:
+        agent, positions = self.agents[number], self.engine.positions(games)
+        with _blaming(agent):
+            actions = np.asarray(agent.act_batch(positions))
+        if actions.shape != games.shape or actions.dtype.kind not in "iu":
+            raise AgentError(
+                f"Agent {agent.name!r} must return {len(games)} integer actions from act_batch, "
+                f"not {shown(actions)}."
+            )
+        actions = np.ascontiguousarray(actions, np.int64)
+        if (place := self.engine.choose(games, actions)) >= 0:
+            raise _masked(agent, actions[place], positions.game(place))
+        if self._watcher:
+            self._watcher(number, games, actions)
+
+
+def ask(agent: BatchAgent, game: Game) -> int:
+    """The legal action that an agent picks in a single game, whose dice it does not get to see."""
+    legal = game.legal_actions()
+    if len(legal) == 1:
+        return legal[0]
+    with _blaming(agent):
+        action = agent.act(with_other_dice(game))
+    if action not in legal:
+        raise _masked(agent, action, game)
+    return action
+
+
+@contextmanager
+def _blaming(agent: BatchAgent) -> Iterator[None]:
+    try:
+        yield
+    except Exception as problem:
+        if isinstance(problem, AgentError):
+            raise
+        detail = problem if isinstance(problem, TreflikiError) else repr(problem)
+        raise AgentError(
+            f"Agent {agent.name!r} raised {detail} while choosing a move."
+        ) from problem
+
+
+def _masked(agent: BatchAgent, action: int, game: Game) -> AgentError:
+    return AgentError(
+        f"Agent {agent.name!r} played the masked action {action} in {game!r}, where the legal "
+        f"actions are {game.legal_actions()}. It must choose among those in its action mask."
+    )

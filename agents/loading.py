@@ -1,0 +1,121 @@
+"""`load_agent`: from a name, a path, an import or an object to something that plays."""
+
+import importlib
+import inspect
+import os
+import re
+from collections.abc import Callable
+from typing import Any
+
+from trefliki.agents.agent import Agent, AgentSpec, BatchAgent
+from trefliki.agents.baseline import Baseline
+from trefliki.agents.guests import FunctionAgent, ModelAgent, ObjectAgent
+from trefliki.agents.stored import Shipped, ShippedExpert, open_agent
+from trefliki.errors import AgentError, shown, unknown
+from trefliki.files import user_path
+from trefliki.game.baselines import BASELINES
+from trefliki.game.encoding import observation_size
+
+# The built-in agents other than the baselines.
+_BUILT_IN: dict[str, Callable[[], BatchAgent]] = {
+    "ppo": lambda: Shipped("ppo"),
+    "expert": ShippedExpert,
+}
+AGENT_NAMES = (*BASELINES, *_BUILT_IN)
+_IMPORT = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
+
+
+def load_agent(
+    agent: AgentSpec, seed: int | None = None, *, observation: str = "features"
+) -> Agent:
+    """Something whose `act(game)` returns a legal action.
+
+    Args:
+        agent: A built-in name; the path of an agent file or run folder; `"package.module:name"`;
+            an object with `act(game)`, or a class that makes one; a `MaskablePPO` model; or a
+            function from the PettingZoo observation dict to an action.
+        seed: Fixes the choices of `random`.
+        observation: The encoding that a function is called with.
+    """
+    observation_size(observation)
+    if isinstance(agent, str) and is_import(agent):
+        imported = _imported(agent)
+        if isinstance(imported, str) and is_import(imported):
+            raise AgentError(f"{agent} names another import, {imported}. Name that one directly.")
+        return load_agent(imported, seed, observation=observation)
+    if isinstance(agent, str | os.PathLike):
+        return _by_name_or_path(agent, seed)
+    if inspect.isclass(agent):
+        agent = _instance(agent)
+    if callable(getattr(agent, "act", None)):
+        as_it_is: Agent = agent
+        return as_it_is
+    if hasattr(agent, "predict") and hasattr(agent, "observation_space"):
+        if "action_masks" not in inspect.signature(agent.predict).parameters:
+            raise AgentError(f"A {type(agent).__name__} takes no action masks. Use MaskablePPO.")
+        return ModelAgent(agent)
+    if callable(agent):
+        return FunctionAgent(agent, observation)
+    raise AgentError(
+        f"{shown(agent)} is not an agent. Give a name ({', '.join(AGENT_NAMES)}), a path, "
+        "'package.module:name', an object with act(game), a MaskablePPO model or a function."
+    )
+
+
+def load_batch_agent(
+    agent: AgentSpec, seed: int | None = None, observation: str = "features"
+) -> BatchAgent:
+    """As `load_agent`, with a user's own object dressed to play in a batch."""
+    loaded = load_agent(agent, seed, observation=observation)
+    batched = loaded if isinstance(loaded, BatchAgent) else ObjectAgent(loaded)
+    if isinstance(agent, str) and isinstance(batched, ObjectAgent | FunctionAgent | ModelAgent):
+        batched.name = agent
+    return batched
+
+
+def is_import(spec: str) -> bool:
+    return bool(_IMPORT.fullmatch(spec)) and not os.path.exists(spec)  # noqa: PTH110
+
+
+def is_built_in(spec: str) -> bool:
+    return spec.strip().lower() in AGENT_NAMES
+
+
+def _by_name_or_path(spec: str | os.PathLike[str], seed: int | None) -> BatchAgent:
+    if isinstance(spec, str) and is_built_in(spec):
+        name = spec.strip().lower()
+        return Baseline(name, seed) if name in BASELINES else _BUILT_IN[name]()
+    if isinstance(spec, str) and not re.search(r"[./\\~]", spec):
+        if not spec or not os.path.exists(spec):  # noqa: PTH110
+            raise AgentError(
+                f"{unknown('agent', spec, AGENT_NAMES)} An agent can also be the path of an agent "
+                "file or run folder, or 'package.module:name'."
+            )
+    return open_agent(user_path(spec), os.fspath(spec))
+
+
+def _imported(spec: str) -> Any:
+    module_name, attributes = spec.split(":")
+    try:
+        found: Any = importlib.import_module(module_name)
+    except Exception as problem:
+        raise AgentError(
+            f"Cannot load the agent {spec}: importing {module_name} raised {problem!r}. "
+            "The module must be installed, or lie in the current folder."
+        ) from problem
+    for attribute in attributes.split("."):
+        if not hasattr(found, attribute):
+            public = [name for name in dir(found) if not name.startswith("_")]
+            raise AgentError(f"Cannot load the agent {spec}. {unknown('name', attribute, public)}")
+        found = getattr(found, attribute)
+    return found
+
+
+def _instance(maker: type) -> Any:
+    try:
+        return maker()
+    except Exception as problem:
+        raise AgentError(
+            f"Cannot make an agent with {maker.__name__}(), which raised {problem!r}. "
+            "Give an instance, or a class that needs no arguments."
+        ) from problem

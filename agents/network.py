@@ -1,0 +1,93 @@
+"""Policy networks that play from an agent file, without torch."""
+
+import warnings
+from abc import abstractmethod
+
+import numpy as np
+
+from trefliki.agents.agent import BatchAgent
+from trefliki.agents.agent_file import AgentFile
+from trefliki.agents.layers import dense, forward
+from trefliki.errors import AgentFileError, shown
+from trefliki.game.encoding import BLOCK_SIZE, BOARD_SIZE, SIZES, Masks
+from trefliki.game.moves import ACTIONS
+from trefliki.game.positions import Positions
+from trefliki.game.rows import Floats, Ints
+from trefliki.game.rules import Rules, describe
+
+
+class OtherRulesWarning(UserWarning):
+    """An agent plays under rules that it was not trained for."""
+
+
+class TrainedAgent(BatchAgent):
+    """An agent from a file, which plays the legal action that it scores highest."""
+
+    def __init__(self, file: AgentFile, name: str, encodings: tuple[str, ...]) -> None:
+        if file.encoding not in encodings:
+            raise AgentFileError(
+                f"it was trained for the encoding {shown(file.encoding)}, and this release plays "
+                f"a {file.kind!r} network on {' or '.join(map(repr, encodings))}"
+            )
+        self.file, self.name = file, name
+        self._known_rules = {file.rules}
+
+    @abstractmethod
+    def scores(self, positions: Positions, masks: Masks) -> Floats:
+        """(n, 4): how much it likes each action. The values of masked ones mean nothing."""
+
+    def prepare(self, rules: Rules) -> None:
+        if self.file.rules is not None and rules not in self._known_rules:
+            self._known_rules.add(rules)
+            warnings.warn(
+                f"Agent {self.name!r} was trained for {describe(self.file.rules)}, and now plays "
+                f"with {describe(rules)}. It may be weaker there.",
+                OtherRulesWarning,
+                stacklevel=2,
+            )
+
+    def act_batch(self, positions: Positions) -> Ints:
+        self.prepare(positions.rules)
+        masks = positions.action_masks()
+        # Huge weights can overflow; a legal action must still outrank a masked one.
+        scores = np.fmax(self.scores(positions, masks), np.finfo(np.float32).min)
+        return np.where(masks, scores, -np.inf).argmax(axis=1)
+
+
+class MlpAgent(TrainedAgent):
+    """SB3's stock `MlpPolicy`: the whole observation in, four scores out."""
+
+    def __init__(self, file: AgentFile, name: str) -> None:
+        super().__init__(file, name, tuple(SIZES))
+        self._layers = file.layers("policy", SIZES[file.encoding], ACTIONS)
+        self._activation = file.settings.get("activation", "")
+        if self._activation not in ("relu", "tanh"):
+            raise AgentFileError(f"its activation {shown(self._activation)} is not relu or tanh")
+
+    def scores(self, positions: Positions, masks: Masks) -> Floats:
+        return forward(positions.observe(self.file.encoding), self._layers, self._activation)
+
+
+class ScorerAgent(TrainedAgent):
+    """Our own policy: one network scores each move from its block, and may see the board too."""
+
+    def __init__(self, file: AgentFile, name: str) -> None:
+        super().__init__(file, name, ("features",))
+        self._first, *self._rest = file.layers("scorer", BLOCK_SIZE, 1)
+        if not self._rest:
+            raise AgentFileError("its scorer has no hidden layer")
+        self._board = None
+        if "board.0.weight" in file.weights:
+            self._board = file.layers("board", BOARD_SIZE, len(self._first.bias))
+
+    def scores(self, positions: Positions, masks: Masks) -> Floats:
+        observations = positions.observe("features")
+        games, actions = np.nonzero(masks)
+        blocks = observations[:, BOARD_SIZE:].reshape(-1, ACTIONS, BLOCK_SIZE)[games, actions]
+        hidden = dense(blocks, *self._first, -np.inf)
+        if self._board:
+            # `dense` reads as many columns as the layer has inputs, which is just the board.
+            hidden += forward(observations, self._board)[games]
+        scores = np.zeros(masks.shape, np.float32)
+        scores[games, actions] = forward(np.maximum(hidden, 0, out=hidden), self._rest)[:, 0]
+        return scores

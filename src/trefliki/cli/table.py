@@ -1,0 +1,56 @@
+"""The rule options, for every command that seats a table."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+
+from trefliki.game.rules import rules_from
+
+_OPTIONS: dict[str, tuple[Any, str]] = {
+    "players": (int, "2 to 4.  [default: {players}]"),
+    "pawns": (int, "1 to 4 for each player.  [default: 4]"),
+    "preset": (str, "trefliki or maedn.  [default: trefliki]"),
+    "characters": (str, "Who plays, such as Treflik,Rudolf."),
+    "move_in_home": (bool, "Pawns may move on inside the home."),
+    "tries": (int, "1 or 3 throws to get a six.  [default: 1]"),
+    "forced_entry": (bool, "A six must enter a pawn if it can."),
+    "forced_clearing": (bool, "The start square must be cleared first."),
+}
+
+Command = Callable[..., None]
+
+
+def with_rules(players: int = 4) -> Callable[[Command], Command]:
+    """Replace a command's `rules: Rules` parameter with one option for each rule."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def run(**arguments: Any) -> None:
+            given = {name: arguments.pop(name) for name in _OPTIONS}
+            chosen = {name: value for name, value in given.items() if value is not None}
+            if "characters" in chosen:
+                chosen["characters"] = chosen["characters"].split(",")
+            else:
+                chosen.setdefault("players", players)
+            command(rules=rules_from(chosen), **arguments)
+
+        own = inspect.signature(command).parameters
+        parameters = [parameter for name, parameter in own.items() if name != "rules"]
+        for name, (kind, text) in _OPTIONS.items():
+            option = typer.Option(help=text.format(players=players), show_default=False)
+            parameters.append(
+                inspect.Parameter(
+                    name,
+                    inspect.Parameter.KEYWORD_ONLY,
+                    default=None,
+                    annotation=Annotated[kind | None, option],
+                )
+            )
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return run
+
+    return decorate

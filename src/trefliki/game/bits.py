@@ -1,0 +1,59 @@
+"""Operations on 64-bit words that give the same answer in Python and in compiled code."""
+
+from typing import Any
+
+from numba import types
+from numba.extending import intrinsic, overload
+
+from trefliki.game.compiling import inlined
+
+
+def count(word: int) -> int:
+    """How many bits are set."""
+    return word.bit_count()
+
+
+def wrapped(number: int) -> int:
+    """The low 64 bits, which is all that a machine word keeps."""
+    return number & 0xFFFF_FFFF_FFFF_FFFF
+
+
+@inlined
+def only_if(condition: int, word: int) -> int:
+    """`word` or 0, without a branch."""
+    return word & -int(condition)
+
+
+@inlined
+def lowest(word: int) -> int:
+    """The lowest set bit alone."""
+    return word & -word
+
+
+@inlined
+def without_lowest(word: int) -> int:
+    return word & (word - 1)
+
+
+@inlined
+def index_of(bit: int) -> int:
+    """The place of a single set bit."""
+    return count(bit - 1)
+
+
+@intrinsic
+def _population(context: Any, word: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return types.int64(types.int64), emit
+
+
+@overload(count, jit_options={"forceinline": True})
+def _compiled_count(word):  # type: ignore[no-untyped-def]  # numba compares the annotations
+    return lambda word: _population(word)
+
+
+@overload(wrapped, jit_options={"forceinline": True})
+def _compiled_wrapped(number):  # type: ignore[no-untyped-def]
+    return lambda number: number

@@ -1,0 +1,74 @@
+"""The dice. Each game has its own stream, keyed by the seed and the game's number.
+
+A stream is SplitMix64: a counter that is scrambled into one draw for each throw. No game depends on
+any other, so results are the same for every batch size, thread count and worker.
+"""
+
+import hashlib
+import secrets
+from typing import NamedTuple
+
+from trefliki.errors import whole_number
+from trefliki.game.bits import wrapped
+from trefliki.game.compiling import inlined
+
+WHIM_BITS = 32
+_HALF = (1 << WHIM_BITS) - 1
+
+# SplitMix64's constants, written as signed words because compiled code works in int64.
+STRIDE = 0x9E3779B97F4A7C15 - (1 << 64)
+_FIRST_FACTOR = 0xBF58476D1CE4E5B9 - (1 << 64)
+_SECOND_FACTOR = 0x94D049BB133111EB - (1 << 64)
+
+
+class Stream(NamedTuple):
+    """A game's dice from some point on: the counter of its next throw."""
+
+    counter: int
+
+
+def seed_key(seed: int | None, purpose: str = "play") -> int:
+    """The key of a seed, or a fresh one. Each purpose gets games of its own from one seed."""
+    if seed is None:
+        return secrets.randbits(63)
+    text = f"{purpose}:{whole_number('seed', seed, 0):x}"
+    return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8], "little") >> 1
+
+
+@inlined
+def draw(counter: int) -> int:
+    word = wrapped(counter)
+    word = wrapped((word ^ (word >> 30) & (1 << 34) - 1) * _FIRST_FACTOR)
+    word = wrapped((word ^ (word >> 27) & (1 << 37) - 1) * _SECOND_FACTOR)
+    return word ^ (word >> 31) & (1 << 33) - 1
+
+
+@inlined
+def first_counter(key: int, number: int) -> int:
+    """Where the stream of a seed's game `number` starts."""
+    return draw(draw(key + number * STRIDE) ^ key)
+
+
+@inlined
+def face(drawn: int) -> int:
+    """The die, from the upper half of a draw."""
+    return one_of(6, drawn >> WHIM_BITS) + 1
+
+
+@inlined
+def whim(drawn: int) -> int:
+    """The lower half of a draw: chance for a random player that uses up no dice."""
+    return drawn & _HALF
+
+
+@inlined
+def one_of(choices: int, chance: int) -> int:
+    """A uniform pick from `range(choices)` by the lower half of `chance`."""
+    return ((chance & _HALF) * choices) >> WHIM_BITS
+
+
+@inlined
+def lots(counter: int, players: int) -> tuple[int, int]:
+    """The two lots drawn before a game's first throw: who starts, and where a learner sits."""
+    drawn = draw(counter - STRIDE)
+    return one_of(players, drawn >> WHIM_BITS), one_of(players, drawn)

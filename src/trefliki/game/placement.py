@@ -1,0 +1,67 @@
+"""Between the pawns as users write them and the sides that the rules work on."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from trefliki.errors import PositionError, shown, whole_number
+from trefliki.game.bits import index_of, lowest
+from trefliki.game.moves import CORNERS, PATH_SQUARES, YARD, Sides, has_won, seen_from, turned
+from trefliki.game.rules import Rules, house_of
+
+Pawns = tuple[tuple[int, ...], ...]
+
+
+def pawns_of(sides: Sides, corner: int, rules: Rules) -> Pawns:
+    """Each player's pawns by falling progress, from the sides as `corner` sees them."""
+    by_corner = turned(sides, -corner % CORNERS)
+    return tuple(_progress(by_corner[seat], rules.pawns) for seat in rules.corners)
+
+
+def sides_of(pawns: Any, rules: Rules) -> Sides:
+    """The sides from Treflik's corner on. Refuses a placement that no running game can have."""
+    by_corner = [0] * CORNERS
+    players = _listed(pawns, rules.players, "pawns", "lists, one for each player")
+    for player, (corner, placed) in enumerate(zip(rules.corners, players, strict=True)):
+        side = by_corner[corner] = _side(placed, player, rules)
+        if has_won(side, house_of(rules)):
+            raise PositionError(f"Player {player} has already won. Leave a pawn outside the home.")
+        for other, other_corner in enumerate(rules.corners[:player]):
+            if shared := side & seen_from(by_corner[other_corner], corner - other_corner):
+                raise PositionError(
+                    f"Player {player}'s pawn at progress {index_of(lowest(shared))} shares its "
+                    f"square with a pawn of player {other}. A square holds one pawn."
+                )
+    return by_corner[0], by_corner[1], by_corner[2], by_corner[3]
+
+
+def _progress(side: int, pawns: int) -> tuple[int, ...]:
+    placed = []
+    while side:
+        placed.append(side.bit_length() - 1)
+        side ^= 1 << placed[-1]
+    return (*placed, *[YARD] * (pawns - len(placed)))
+
+
+def _side(placed: Any, player: int, rules: Rules) -> int:
+    side = 0
+    for value in _listed(placed, rules.pawns, f"Player {player}'s pawns", "progress values"):
+        name = f"The progress of player {player}'s pawn"
+        progress = whole_number(name, value, YARD, PATH_SQUARES - 1, PositionError)
+        if progress != YARD:
+            if side >> progress & 1:
+                raise PositionError(
+                    f"Player {player} has two pawns at progress {progress}. "
+                    "A square holds one pawn."
+                )
+            side |= 1 << progress
+    return side
+
+
+def _listed(values: Any, length: int, name: str, items: str) -> list[Any]:
+    is_list = isinstance(values, Iterable) and not isinstance(values, str | bytes | Mapping)
+    listed = list(values) if is_list and getattr(values, "ndim", 1) else []
+    if len(listed) != length:
+        raise PositionError(
+            f"{name} must be {length} {items} (-1 is the yard), not {shown(values)}."
+        )
+    return listed

@@ -1,0 +1,47 @@
+"""Who could hit a square: the measure that the heuristic and the encodings share."""
+
+from trefliki.game.bits import count
+from trefliki.game.compiling import inlined
+from trefliki.game.moves import CORNERS, SIX, START, House, Sides, seen_from
+
+
+@inlined
+def is_seated(corner: int, corners_on: int, house: House) -> bool:
+    return house.seated >> (corner + corners_on) % CORNERS & 1 != 0
+
+
+@inlined
+def behind(square: int, nearest: int, farthest: int) -> int:
+    """The squares from `nearest` to `farthest` steps behind a single one, back to the start."""
+    return (square >> nearest - 1) - 1 & -max(square >> farthest, 1) if square >> nearest else 0
+
+
+@inlined
+def _faces(other: int, square: int, seated: bool, house: House) -> int:
+    enters = square == START and seated and count(other) < house.pawns
+    return count(other & behind(square, 1, SIX)) + enters
+
+
+@inlined
+def threat(sides: Sides, corner: int, square: int, house: House) -> int:
+    """The die faces, summed over the opponents, with which one could land on a square of ours.
+
+    Each opponent is measured in its own progress, so one that turns home first does not count.
+    """
+    _, left, across, right = sides
+    return (
+        _faces(left, seen_from(square, 1), is_seated(corner, 1, house), house)
+        + _faces(across, seen_from(square, 2), is_seated(corner, 2, house), house)
+        + _faces(right, seen_from(square, 3), is_seated(corner, 3, house), house)
+    )
+
+
+@inlined
+def chasers(sides: Sides, square: int, nearest: int, farthest: int) -> int:
+    """How many opposing pawns are that far behind a square of ours, and will pass it."""
+    _, left, across, right = sides
+    return (
+        count(left & behind(seen_from(square, 1), nearest, farthest))
+        + count(across & behind(seen_from(square, 2), nearest, farthest))
+        + count(right & behind(seen_from(square, 3), nearest, farthest))
+    )

@@ -1,0 +1,48 @@
+"""The progress bar of long work. It goes to standard error, which leaves results clean."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Protocol
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+_SECONDS_BETWEEN_LOG_LINES = 30
+
+
+class Report(Protocol):
+    def __call__(self, done: float, note: str = "", /) -> None: ...
+
+
+@contextmanager
+def progress_bar(title: str, total: float, visible: bool = True) -> Iterator[Report]:
+    """Yield `report(done, note)`. A log file gets a plain line now and then instead of a bar."""
+    console = Console(stderr=True)
+    bar = Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(bar_width=24),
+        TaskProgressColumn(),
+        TimeRemainingColumn(elapsed_when_finished=True),
+        TextColumn("{task.fields[note]}", markup=False),
+        console=console,
+        disable=not visible,
+        redirect_stdout=False,
+        refresh_per_second=4,
+    )
+    task = bar.add_task(title, total=total, note="")
+    logged = time.monotonic()
+
+    def report(done: float, note: str = "", /) -> None:
+        nonlocal logged
+        bar.update(task, completed=done, note=note)
+        due = time.monotonic() - logged > _SECONDS_BETWEEN_LOG_LINES
+        if visible and due and not console.is_terminal:
+            logged = time.monotonic()
+            console.out(f"{title} {done / total:.0%} {note}", highlight=False)
+
+    if visible:
+        with bar:
+            yield report
+    else:
+        yield report
