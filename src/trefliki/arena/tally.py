@@ -1,0 +1,69 @@
+"""What is kept of played deals, and the result that it adds up to."""
+
+from dataclasses import dataclass, field
+from itertools import zip_longest
+
+from trefliki.arena.entrants import Entrant
+from trefliki.arena.match import Deals
+from trefliki.arena.results import Evaluation, SeatResult
+from trefliki.arena.statistics import Sums, counted, interval
+from trefliki.game.rules import Rules
+from trefliki.version import __version__
+
+
+@dataclass(frozen=True)
+class Tally:
+    """The tallies of separate deals add up."""
+
+    wins: Sums = field(default_factory=Sums)
+    wins_by_seat: tuple[int, ...] = ()
+    throws: int = 0
+    captures: int = 0
+    opponent_captures: int = 0
+
+    @classmethod
+    def of(cls, deals: Deals) -> "Tally":
+        wins, captures = deals.wins(), deals.engine.captures()
+        own = int(captures[deals.engine.every_game, deals.seats].sum())
+        return cls(
+            wins=Sums.of(wins),
+            wins_by_seat=tuple(int(total) for total in wins.sum(axis=0)),
+            throws=int(deals.engine.throws().sum()),
+            captures=own,
+            opponent_captures=int(captures.sum()) - own,
+        )
+
+    def __add__(self, other: "Tally") -> "Tally":
+        by_seat = zip_longest(self.wins_by_seat, other.wins_by_seat, fillvalue=0)
+        return Tally(
+            wins=self.wins + other.wins,
+            wins_by_seat=tuple(map(sum, by_seat)),
+            throws=self.throws + other.throws,
+            captures=self.captures + other.captures,
+            opponent_captures=self.opponent_captures + other.opponent_captures,
+        )
+
+    def result(self, agent: Entrant, against: Entrant, rules: Rules, seed: int) -> Evaluation:
+        deals, wins = self.wins.deals, sum(self.wins_by_seat)
+        games = deals * rules.players
+        return Evaluation(
+            agent=agent,
+            against=against,
+            rules=rules,
+            seed=seed,
+            version=__version__,
+            games=games,
+            wins=wins,
+            win_rate=wins / games,
+            interval=interval(*counted(self.wins)),
+            fair_share=1 / rules.players,
+            by_seat=tuple(
+                SeatResult(
+                    name, deals, won, won / deals, interval(*counted(Sums(deals, won, won, won)))
+                )
+                for name, won in zip(rules.characters, self.wins_by_seat, strict=True)
+            ),
+            throws_per_game=self.throws / games,
+            captures_per_game=self.captures / games,
+            opponent_captures_per_game=self.opponent_captures / games / (rules.players - 1),
+        )
