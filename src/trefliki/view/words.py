@@ -1,0 +1,57 @@
+"""A game in English sentences."""
+
+import sys
+
+from trefliki.game.game import Game, Throw
+from trefliki.game.moves import TRACK_SQUARES, YARD
+from trefliki.game.rules import Rules
+
+
+def status(game: Game) -> str:
+    name = game.rules.characters[game.player]
+    return f"{name} wins!" if game.winner is not None else f"{name} to play a {game.die}"
+
+
+def last_move(game: Game) -> Throw | None:
+    return next((throw for throw in reversed(game.history) if throw.action is not None), None)
+
+
+def throw_words(throw: Throw, rules: Rules) -> str:
+    """Such as "Rudolf threw 3: 17 to 20, capturing Treflik"."""
+    return f"{rules.characters[throw.player]} threw {throw.die}: {move_words(throw, rules)}"
+
+
+def move_words(throw: Throw, rules: Rules) -> str:
+    if throw.source is None or throw.target is None:
+        return "no move"
+    capture = "" if throw.captured is None else f", capturing {rules.characters[throw.captured]}"
+    return f"{_place(throw.source)} to {_place(throw.target)}{capture}"
+
+
+def titles(rules: Rules, names: tuple[str, ...]) -> list[str]:
+    """Each player's character, with whoever played it."""
+    return [
+        character if name == character else f"{character} ({printable(name)})"
+        for character, name in zip(rules.characters, names, strict=True)
+    ]
+
+
+def printable(text: str, longest: int = 60) -> str:
+    """Somebody's text on one short line, without the codes that would steer a terminal."""
+    short = text if len(text) <= longest else "..." + text[3 - longest :]
+    return "".join(letter if letter.isprintable() else "?" for letter in short)
+
+
+def for_console(text: str) -> str:
+    """The text with a plain l in Mikołaj, if printing the Polish letter would fail."""
+    try:
+        "ł".encode(getattr(sys.stdout, "encoding", None) or "utf-8")
+    except (UnicodeError, LookupError):
+        return text.replace("ł", "l")
+    return text
+
+
+def _place(progress: int) -> str:
+    if progress >= TRACK_SQUARES:
+        return f"home {progress - TRACK_SQUARES + 1}"
+    return {YARD: "yard", 0: "start"}.get(progress, str(progress))
