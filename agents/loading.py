@@ -10,6 +10,7 @@ from typing import Any
 from trefliki.agents.agent import Agent, AgentSpec, BatchAgent
 from trefliki.agents.baseline import Baseline
 from trefliki.agents.guests import FunctionAgent, ModelAgent, ObjectAgent
+from trefliki.agents.perfect import Perfect
 from trefliki.agents.stored import Shipped, ShippedExpert, open_agent
 from trefliki.errors import AgentError, shown, unknown
 from trefliki.files import user_path
@@ -20,6 +21,7 @@ from trefliki.game.encoding import observation_size
 _BUILT_IN: dict[str, Callable[[], BatchAgent]] = {
     "ppo": lambda: Shipped("ppo"),
     "expert": ShippedExpert,
+    "perfect": Perfect,
 }
 AGENT_NAMES = (*BASELINES, *_BUILT_IN)
 _IMPORT = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")

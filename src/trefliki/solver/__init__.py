@@ -1,0 +1,6 @@
+"""Exact values for two players with up to three pawns."""
+
+from trefliki.solver.size import count_states, solvable
+from trefliki.solver.solution import Solution, is_solved, solve
+
+__all__ = ["Solution", "count_states", "is_solved", "solvable", "solve"]

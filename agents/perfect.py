@@ -1,0 +1,41 @@
+"""The agent that plays by the solver's tables."""
+
+from typing import Any
+
+import numpy as np
+
+from trefliki.agents.agent import BatchAgent
+from trefliki.agents.judge import Chances, Judge
+from trefliki.errors import AgentError, RulesError
+from trefliki.game.positions import Positions
+from trefliki.game.rows import Ints
+from trefliki.game.rules import Rules
+from trefliki.solver.solution import Solution, solve, turn_chances
+
+
+class Perfect(BatchAgent, Judge):
+    """Plays the move with the best exact chances. A game without a table is solved first."""
+
+    name = "perfect"
+
+    def __init__(self) -> None:
+        self._solutions: dict[Rules, Solution] = {}
+
+    def prepare(self, rules: Rules) -> None:
+        if rules not in self._solutions:
+            try:
+                # Minutes of silence would look like a hang, and only three pawns take that long.
+                self._solutions[rules] = solve(rules, progress=rules.pawns > 2)
+            except RulesError as problem:
+                raise AgentError(f"Agent 'perfect' cannot play here. {problem}") from None
+
+    def turn_chances(self, turns: Ints, rules: Rules) -> Chances:
+        self.prepare(rules)
+        return turn_chances(self._solutions[rules], turns)
+
+    def act_batch(self, positions: Positions) -> Ints:
+        return np.fmax(self.own_chances_after(positions), -1).argmax(axis=1)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy opens the tables again, on whichever machine it lands."""
+        return Perfect, ()

@@ -1,0 +1,28 @@
+"""`trefliki solve`"""
+
+from dataclasses import asdict
+from json import dumps
+from typing import Annotated
+
+import typer
+
+from trefliki.cli.table import with_rules
+from trefliki.game.rules import Rules, describe
+
+
+@with_rules(players=2)
+def command(
+    rules: Rules,
+    json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Solve a game for two players with up to three pawns, and keep its table in the cache."""
+    from trefliki.solver import solve
+
+    solution = solve(rules, progress=True)
+    if json:
+        found = {"states": solution.states, "first_player_wins": solution.first_player_wins}
+        print(dumps(found | {"rules": asdict(rules), "table": str(solution.path)}, indent=2))
+    else:
+        print(f"Solved: {describe(rules)}, {solution.states:,} states.")
+        print(f"With perfect play, the first to throw wins {solution.first_player_wins:.4%}.")
+        print(f"The table is {solution.path}")

@@ -1,0 +1,41 @@
+"""How large a game is, and whether it can be solved."""
+
+import itertools
+from math import comb
+
+from trefliki.errors import RulesError
+from trefliki.game.moves import HOME_SQUARES, TRACK_SQUARES
+from trefliki.game.rules import Rules, describe, house_of
+
+MOST_SOLVABLE_PAWNS = 3
+
+
+def count_states(rules: Rules) -> int:
+    """The placements of an unfinished game, with a given player about to throw."""
+    pawns = house_of(rules).pawns
+    homes = [
+        sum(comb(HOME_SQUARES, home) for home in range(min(pawns - on_track + 1, pawns)))
+        for on_track in range(pawns + 1)
+    ]
+    states = 0
+    for on_track in itertools.product(range(pawns + 1), repeat=rules.players):
+        ways, free = 1, TRACK_SQUARES
+        for placed in on_track:
+            ways *= comb(free, placed) * homes[placed]
+            free -= placed
+        states += ways
+    return states
+
+
+def solvable(rules: Rules) -> bool:
+    """Whether the solver takes a game: two players with up to three pawns, by any house rules."""
+    return house_of(rules).pawns <= MOST_SOLVABLE_PAWNS and rules.players == 2
+
+
+def refuse_unsolvable(rules: Rules) -> None:
+    if not solvable(rules):
+        raise RulesError(
+            f"The game with {describe(rules)} has {count_states(rules):,} states, and is beyond "
+            f"the exact solver, which takes two players with at most {MOST_SOLVABLE_PAWNS} pawns. "
+            "Choose such as --players 2 --pawns 2, or in Python Rules(players=2, pawns=2)."
+        )

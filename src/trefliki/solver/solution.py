@@ -1,0 +1,85 @@
+"""The exact values of a solved game."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trefliki.errors import PositionError, whole_number
+from trefliki.game.moves import CORNERS, SIX, YARD, turned
+from trefliki.game.placement import sides_of
+from trefliki.game.rows import CORNER, OWN, Ints
+from trefliki.game.rules import Rules, describe, house_of
+from trefliki.game.turns import TURN_MISSES, every_throw
+from trefliki.solver.cache import table_path, whole_table
+from trefliki.solver.layout import CERTAIN, Layout
+from trefliki.solver.size import count_states, refuse_unsolvable, solvable
+from trefliki.solver.table_file import TableFile
+
+
+class Solution:
+    """A solved game, as `solve` returns it. `load_agent("perfect")` plays and judges by it."""
+
+    def __init__(self, rules: Rules, layout: Layout, file: TableFile) -> None:
+        self.rules = rules
+        self.path: Path = file.path
+        self._layout, self._values = layout, file.mapped()
+
+    @property
+    def states(self) -> int:
+        """The placements of an unfinished game, with a given player about to throw."""
+        return count_states(self.rules)
+
+    @property
+    def first_player_wins(self) -> float:
+        """The chances of whoever the lot lets throw first, if both play perfectly."""
+        empty = [[YARD] * self.rules.pawns] * 2
+        return (self.chances(empty, 0)[0] + self.chances(empty, 1)[1]) / 2
+
+    def chances(self, pawns: Sequence[Sequence[int]], first: int) -> tuple[float, ...]:
+        """Each player's chances in a placement, before player `first` throws."""
+        corner = self.rules.corners[whole_number("first", first, 0, 1, PositionError)]
+        turn = (*turned(sides_of(pawns, self.rules), corner), corner, 0)
+        return tuple(turn_chances(self, np.array([turn]))[0, self.rules.corners].tolist())
+
+    def __repr__(self) -> str:
+        return f"<Solution for {describe(self.rules)}>"
+
+
+def solve(rules: Rules, *, progress: bool = False) -> Solution:
+    """Solve a game for two players with up to three pawns, or open its table from the cache."""
+    refuse_unsolvable(rules)
+    layout = Layout(rules)
+    return Solution(rules, layout, whole_table(layout, progress))
+
+
+def is_solved(rules: Rules) -> bool:
+    """Whether the cache holds a finished table. `solve` then only has to check it."""
+    if not solvable(rules):
+        return False
+    layout = Layout(rules)
+    return all(map(TableFile(table_path(rules), layout).is_settled, layout.blocks))
+
+
+def turn_chances(solution: Solution, turns: Ints) -> NDArray[np.float64]:
+    """(n, 4): each corner's chances in turns (see `game.turns`), finished ones included."""
+    layout, every = solution._layout, np.arange(len(turns))
+    corners = turns[:, CORNER]
+    other_corners = sum(solution.rules.corners) - corners
+    gaps = (other_corners - corners) % CORNERS
+    own, other = turns[:, OWN], turns[every, OWN + gaps]
+    running = layout.homes[layout.numbers(own)] < solution.rules.pawns
+    cells = layout.cells_of(own[running], other[running], gaps[running])
+    thrower = np.ones(len(turns))
+    thrower[running] = 0.5 + solution._values[cells] / (2 * CERTAIN)
+    # The table holds the first of three tries. The later ones are a throw or two from its entries.
+    if len(late := np.flatnonzero(turns[:, TURN_MISSES])):
+        following, ends = every_throw(turns[late], house_of(solution.rules))
+        starts = np.append(0, ends.ravel()[:-1])
+        asked = np.repeat(corners[late], np.diff(ends[:, -1], prepend=0))
+        after = turn_chances(solution, following)[np.arange(len(following)), asked]
+        thrower[late] = np.maximum.reduceat(after, starts).reshape(-1, SIX).mean(axis=1)
+    chances = np.zeros((len(turns), CORNERS))
+    chances[every, corners], chances[every, other_corners] = thrower, 1 - thrower
+    return chances
