@@ -131,7 +131,7 @@ def _metadata(stored: dict[str, str]) -> dict[str, Any]:
             )
     kinds = {"kind": str, "encoding": str, "rules": dict | None, "settings": dict, "training": dict}
     for key, kind in kinds.items():
-        if not isinstance(metadata.get(key, ...), kind):  # type: ignore[arg-type]
+        if not isinstance(metadata.get(key, ...), kind):
             raise AgentFileError(f"its metadata has no valid {key!r}")
     return metadata
 

@@ -22,9 +22,11 @@ class Baseline(BatchAgent):
         self._counter = seed_key(seed, "agent")
 
     def act(self, game: Game) -> int:
-        sides, corner, die, legal = position_of(running(game))
         self._counter += STRIDE
-        chance, house = whim(draw(self._counter)), house_of(game.rules)
+        return self.act_on_whim(running(game), whim(draw(self._counter)))
+
+    def act_on_whim(self, game: Game, chance: int) -> int:
+        (sides, corner, die, legal), house = position_of(game), house_of(game.rules)
         landing = baseline_landing(self.pilot, sides, corner, die, legal, chance, house)
         return action_of(sides[0], landing, die)
 

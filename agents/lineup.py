@@ -9,7 +9,7 @@ from trefliki.agents.agent import BatchAgent
 from trefliki.agents.baseline import Baseline
 from trefliki.errors import AgentError, TreflikiError, shown
 from trefliki.game.engine import Engine
-from trefliki.game.game import Game, with_other_dice
+from trefliki.game.game import Game, whim_of, with_other_dice
 from trefliki.game.rows import ASK_ALWAYS, ASK_CHOICES, Ints
 
 # The number of the seat that no agent takes: its games wait for whoever called `play`.
@@ -34,13 +34,16 @@ class Lineup:
         self._pilots = np.array([ASK_CHOICES if skip_forced else ASK_ALWAYS])
         self._watcher = watcher
 
-    def add(self, agent: BatchAgent) -> int:
-        """Make an agent available to `seat`, and return its number."""
+    def add(self, agent: BatchAgent, number: int | None = None) -> int:
+        """Make an agent available to `seat` under a number, by default a new one, and return it."""
         agent.prepare(self.engine.rules)
-        pilot = agent.pilot if isinstance(agent, Baseline) and not self._watcher else ASK_CHOICES
-        self._pilots = np.append(self._pilots, pilot)
-        self.agents[len(self._pilots) - 1] = agent
-        return len(self._pilots) - 1
+        number = len(self._pilots) if number is None else number
+        room = (0, max(number + 1 - len(self._pilots), 0))
+        self._pilots = np.pad(self._pilots, room, constant_values=ASK_CHOICES)
+        if isinstance(agent, Baseline) and not self._watcher:
+            self._pilots[number] = agent.pilot
+        self.agents[number] = agent
+        return number
 
     def keep_only(self, numbers: set[int]) -> None:
         """Let go of every other agent, except those that still sit in a game."""
@@ -84,7 +87,11 @@ def ask(agent: BatchAgent, game: Game) -> int:
     if len(legal) == 1:
         return legal[0]
     with _blaming(agent):
-        action = agent.act(with_other_dice(game))
+        if isinstance(agent, Baseline):
+            # As in a batch, `random` draws from the game's stream: the game's seed fixes its play.
+            action = agent.act_on_whim(game, whim_of(game))
+        else:
+            action = agent.act(with_other_dice(game))
     if action not in legal:
         raise _masked(agent, action, game)
     return action

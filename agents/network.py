@@ -7,7 +7,7 @@ import numpy as np
 
 from trefliki.agents.agent import BatchAgent
 from trefliki.agents.agent_file import AgentFile
-from trefliki.agents.layers import dense, forward
+from trefliki.agents.layers import forward
 from trefliki.errors import AgentFileError, shown
 from trefliki.game.encoding import BLOCK_SIZE, BOARD_SIZE, SIZES, Masks
 from trefliki.game.moves import ACTIONS
@@ -51,7 +51,8 @@ class TrainedAgent(BatchAgent):
         masks = positions.action_masks()
         # Huge weights can overflow; a legal action must still outrank a masked one.
         scores = np.fmax(self.scores(positions, masks), np.finfo(np.float32).min)
-        return np.where(masks, scores, -np.inf).argmax(axis=1)
+        actions: Ints = np.where(masks, scores, -np.inf).argmax(axis=1)
+        return actions
 
 
 class MlpAgent(TrainedAgent):
@@ -78,16 +79,15 @@ class ScorerAgent(TrainedAgent):
             raise AgentFileError("its scorer has no hidden layer")
         self._board = None
         if "board.0.weight" in file.weights:
-            self._board = file.layers("board", BOARD_SIZE, len(self._first.bias))
+            self._board = file.layers("board", BOARD_SIZE, self._first.outputs)[0]
 
     def scores(self, positions: Positions, masks: Masks) -> Floats:
         observations = positions.observe("features")
         games, actions = np.nonzero(masks)
         blocks = observations[:, BOARD_SIZE:].reshape(-1, ACTIONS, BLOCK_SIZE)[games, actions]
-        hidden = dense(blocks, *self._first, -np.inf)
+        hidden = self._first(blocks)
         if self._board:
-            # `dense` reads as many columns as the layer has inputs, which is just the board.
-            hidden += forward(observations, self._board)[games]
+            hidden += self._board(observations)[games]
         scores = np.zeros(masks.shape, np.float32)
         scores[games, actions] = forward(np.maximum(hidden, 0, out=hidden), self._rest)[:, 0]
         return scores

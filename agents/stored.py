@@ -1,6 +1,7 @@
 """Agents that live in files: a user's own, and those inside the package."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import cast
 
@@ -14,7 +15,11 @@ from trefliki.game.positions import Positions
 from trefliki.game.rows import Ints
 from trefliki.game.rules import Rules
 
-_KINDS = {"mlp": MlpAgent, "scorer": ScorerAgent, "value": Expert}
+_KINDS: dict[str, Callable[[AgentFile, str], TrainedAgent]] = {
+    "mlp": MlpAgent,
+    "scorer": ScorerAgent,
+    "value": Expert,
+}
 
 
 def agent_from(file: AgentFile, name: str) -> TrainedAgent:

@@ -6,7 +6,7 @@ Chances are always by corner of the board, so they need no turning as the die go
 
 import numpy as np
 
-from trefliki.agents.layers import Layer, add_rows, forward
+from trefliki.agents.layers import Layer, forward, sum_rows
 from trefliki.agents.value_inputs import MOST_LISTED, list_inputs
 from trefliki.game.compiling import compiled
 from trefliki.game.moves import CORNERS, House, has_won
@@ -30,7 +30,8 @@ class ValueNetwork:
             if depth:
                 estimate = self.chances_by_throw(some, house, depth - 1)[0].mean(axis=1)
             else:
-                scores = forward(_first_layer(some, *self._first, house), self._rest)
+                hidden = _first_layer(some, self._first.weight, self._first.bias, house)
+                scores = forward(hidden, self._rest)
                 estimate = _softmax(scores, some, house)
             chances[start : start + _TURNS_AT_ONCE] = estimate
         return chances
@@ -47,15 +48,10 @@ class ValueNetwork:
 def _first_layer(turns: Ints, weight: Floats, bias: Floats, house: House) -> Floats:
     hidden = np.empty((len(turns), len(bias)), np.float32)
     listed, ones = np.empty(MOST_LISTED, np.int64), np.ones(MOST_LISTED, np.float32)
-    total = np.empty(len(bias), np.float32)
     for turn in range(len(turns)):
         corner, misses = turns[turn, CORNER], turns[turn, TURN_MISSES]
         used = list_inputs(listed, sides_in(turns, turn), corner, misses, house)
-        for out in range(len(total)):
-            total[out] = bias[out]
-        add_rows(total, weight, listed, ones, used)
-        for out in range(len(total)):
-            hidden[turn, out] = max(total[out], np.float32(0))
+        sum_rows(hidden, turn, weight, bias, listed, ones, used, 0.0)
     return hidden
 
 

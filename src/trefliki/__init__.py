@@ -1,6 +1,7 @@
 """The Christmas Ludo game Trefliki as a reinforcement learning environment."""
 
 from trefliki.agents import Agent, BatchAgent, export_agent, load_agent
+from trefliki.envs import env, parallel_env, raw_env, sb3_vec_env, shaped
 from trefliki.errors import IllegalActionError, TreflikiError
 from trefliki.game.batch import Batch
 from trefliki.game.game import Game, Throw
@@ -19,6 +20,11 @@ __all__ = [
     "Throw",
     "TreflikiError",
     "__version__",
+    "env",
     "export_agent",
     "load_agent",
+    "parallel_env",
+    "raw_env",
+    "sb3_vec_env",
+    "shaped",
 ]

@@ -10,16 +10,13 @@ from numpy.typing import ArrayLike, NDArray
 from trefliki.errors import ArgumentError, IllegalActionError, shown, unknown, whole_number
 from trefliki.game.actions import landing_of
 from trefliki.game.baselines import BASELINES
-from trefliki.game.dice import seed_key
+from trefliki.game.dice import NEXT_GAME, seed_key
 from trefliki.game.engine import Engine
 from trefliki.game.game import Game, position_of
 from trefliki.game.moves import ACTIONS, play_throw
 from trefliki.game.positions import Positions
 from trefliki.game.rows import ASK_ALWAYS, CORNER, LEGAL, MISSES, OWN, Ints
 from trefliki.game.rules import Rules
-
-# Slot `s` plays game number `s + n * 2**32` as its n-th, whatever the size of the batch.
-NEXT_GAME = 1 << 32
 
 
 class Batch(Positions):

@@ -51,7 +51,7 @@ def _population(context: Any, word: Any) -> Any:
 
 @overload(count, jit_options={"forceinline": True})
 def _compiled_count(word):  # type: ignore[no-untyped-def]  # numba compares the annotations
-    return lambda word: _population(word)
+    return lambda word: _population(word)  # type: ignore[call-arg]
 
 
 @overload(wrapped, jit_options={"forceinline": True})

@@ -12,6 +12,9 @@ from trefliki.errors import whole_number
 from trefliki.game.bits import wrapped
 from trefliki.game.compiling import inlined
 
+# Slot `s` of a batch plays game number `s + n * NEXT_GAME` as its n-th, whatever the batch's size.
+NEXT_GAME = 1 << 32
+
 WHIM_BITS = 32
 _HALF = (1 << WHIM_BITS) - 1
 

@@ -53,7 +53,7 @@ class Engine:
     def deal(self, games: Ints, key: int, numbers: Ints, firsts: Ints | None = None) -> Ints:
         """Set up games `numbers` of a seed's key, before their first throw.
 
-        The lot says who starts, unless `firsts` does. Returns the seat that the lot gives a learner.
+        The lot says who starts, unless `firsts` does. Returns the lot for a learner's seat.
         """
         firsts = np.full(len(games), -1) if firsts is None else firsts
         return _deal(self.rows, games, key, numbers, firsts, self.corners)
@@ -79,14 +79,14 @@ class Engine:
                 list(pool.map(lambda share: advance(self.rows, share, self.house, passes), shares))
         else:
             advance(self.rows, games, self.house, passes)
-        return games[self.rows[games, LEGAL] != 0]
+        return games.compress(self.rows[games, LEGAL])
 
     def positions(self, games: Ints) -> Positions:
         return Positions(self.rules, self.rows[games, :OPEN_COLUMNS])
 
     def players(self, games: Ints) -> Ints:
         """Who must move in each game; the winner where it is over."""
-        return self._players_at[self.rows[games, CORNER]]
+        return self._players_at.take(self.rows[games, CORNER])
 
     def throws(self) -> Ints:
         return self.rows[:, THROWS].copy()

@@ -52,6 +52,11 @@ class Game:
         dice: The first throws. The seeded die takes over after them.
     """
 
+    _sides: Sides
+    _corner: int
+    _die: int
+    _legal: int
+
     def __init__(
         self,
         rules: Rules | None = None,

@@ -59,7 +59,7 @@ def _side(placed: Any, player: int, rules: Rules) -> int:
 
 def _listed(values: Any, length: int, name: str, items: str) -> list[Any]:
     is_list = isinstance(values, Iterable) and not isinstance(values, str | bytes | Mapping)
-    listed = list(values) if is_list and getattr(values, "ndim", 1) else []
+    listed = list(values) if is_list and getattr(values, "shape", None) != () else []
     if len(listed) != length:
         raise PositionError(
             f"{name} must be {length} {items} (-1 is the yard), not {shown(values)}."

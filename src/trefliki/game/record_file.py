@@ -10,9 +10,9 @@ from trefliki.game.game import Game, opening_of
 from trefliki.game.moves import ACTIONS, SIX
 from trefliki.game.rules import OPTIONS, Rules, rules_from
 
-FORMAT = "trefliki-record"
+FORMAT = "trefliki record"
 VERSION = 1
-_KEYS = ("format", "version", "rules", "names", "start", "throws", "end")
+_KEYS = ("format", "format_version", "rules", "names", "start", "throws", "end")
 
 # The player, the die, and the action if the throw could be used.
 _Entry = tuple[int, int, int | None]
@@ -23,7 +23,7 @@ def text_of(game: Game, names: tuple[str, ...]) -> str:
     pawns, first = opening_of(game)
     head = {
         "format": FORMAT,
-        "version": VERSION,
+        "format_version": VERSION,
         "rules": {option: getattr(game.rules, option) for option in OPTIONS},
         "names": names,
         "start": {"pawns": pawns, "first": first},
@@ -73,8 +73,9 @@ def game_in(text: str, source: str) -> tuple[Game, tuple[str, ...]]:
 
 
 def checked_names(names: object, rules: Rules) -> tuple[str, ...]:
-    is_list = isinstance(names, Iterable) and not isinstance(names, str | Mapping)
-    listed = tuple(names) if is_list and isinstance(names, Iterable) else ()
+    listed: tuple[str, ...] = ()
+    if isinstance(names, Iterable) and not isinstance(names, str | Mapping):
+        listed = tuple(names)
     if len(listed) != rules.players or not all(isinstance(name, str) for name in listed):
         raise RecordError(
             f"names must be {rules.players} strings, one for each player, not {shown(names)}."
@@ -166,10 +167,10 @@ def _check_format(document: Any) -> None:
             f'This is not a game record, which is a JSON object with "format": "{FORMAT}". '
             "Check that it is the right file."
         )
-    version = document.get("version", VERSION)
+    version = document.get("format_version", VERSION)
     if type(version) is not int or version != VERSION:
         raise RecordError(
-            f"The record has version {shown(version)}, and this trefliki reads version {VERSION}. "
+            f"The record has format_version {shown(version)}, and this release reads {VERSION}. "
             "Upgrade trefliki."
         )
 

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 from typing import Any
 
@@ -121,11 +121,15 @@ def rules_from(options: Mapping[str, Any], other_keys: Iterable[str] = ()) -> Ru
     return Rules.preset("trefliki" if preset is None else preset, **chosen)
 
 
+def changed_options(rules: Rules) -> dict[str, Any]:
+    """The options that are not the default for a table of this size."""
+    usual = asdict(Rules(rules.players))
+    return {name: value for name, value in asdict(rules).items() if value != usual[name]}
+
+
 def describe(rules: Rules) -> str:
     """The rules in a few words: the table's size and whatever is not the default."""
-    usual = Rules(rules.players)
-    changed = [name for name in OPTIONS if getattr(rules, name) != getattr(usual, name)]
-    details = [f"{name}={getattr(rules, name)}" for name in changed]
+    details = [f"{name}={value}" for name, value in changed_options(rules).items()]
     return ", ".join([f"{rules.players} players", *details])
 
 

@@ -4,6 +4,7 @@ A *turn* is a position before a throw: a row of the four sides, the corner and t
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from trefliki.game.actions import action_of
 from trefliki.game.bits import count, lowest, without_lowest
@@ -69,7 +70,7 @@ def every_throw(turns: Ints, house: House) -> tuple[Ints, Ints]:
 
 @compiled
 def best_by_throw(turns: Ints, chances: Floats, ends: Ints) -> Ints:
-    """(n, 6): which of the turns from `every_throw` is best for the thrower, given their chances."""
+    """(n, 6): the thrower's pick among the turns from `every_throw`, given their chances."""
     best = np.empty_like(ends)
     start = 0
     for turn in range(len(turns)):
@@ -81,3 +82,8 @@ def best_by_throw(turns: Ints, chances: Floats, ends: Ints) -> Ints:
                     pick = other
             best[turn, face], start = pick, ends[turn, face]
     return best
+
+
+@compiled
+def are_won(turns: Ints, house: House) -> NDArray[np.bool_]:
+    return np.array([has_won(turns[turn, OWN], house) for turn in range(len(turns))])

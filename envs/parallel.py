@@ -1,0 +1,90 @@
+"""The PettingZoo Parallel form, for trainers that accept nothing else."""
+
+from typing import Any
+
+from gymnasium.spaces import Space
+from pettingzoo import ParallelEnv
+
+from trefliki.envs.aec import env
+from trefliki.envs.conventions import reset_needed
+from trefliki.errors import ArgumentError
+from trefliki.game.game import Game
+from trefliki.game.observing import Observation
+from trefliki.game.rows import Floats
+
+Infos = dict[str, dict[str, Any]]
+
+
+class parallel_env(ParallelEnv[str, Observation, Any]):
+    """Every player submits an action, and only the mover's counts. Takes the arguments of `env`.
+
+    A waiting player's mask allows action 0 alone, and its info has `to_move` at 0.
+    """
+
+    metadata = env.metadata | {"is_parallelizable": True}
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        self._turns = turns = env(*arguments, **options)
+        self.rules, self.render_mode = turns.rules, turns.render_mode
+        self.possible_agents, self.agents = turns.possible_agents, []
+        self.observation_spaces, self.action_spaces = turns.observation_spaces, turns.action_spaces
+        self.state_space = turns.state_space
+
+    @property
+    def game(self) -> Game:
+        """The live game."""
+        return self._turns.game
+
+    @property
+    def max_cycles(self) -> int | None:
+        return self._turns.max_cycles
+
+    @max_cycles.setter
+    def max_cycles(self, cycles: int | None) -> None:  # PettingZoo's own tests assign to it.
+        self._turns.max_cycles = cycles
+
+    def observation_space(self, agent: str) -> Space[Any]:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> Space[Any]:
+        return self.action_spaces[agent]
+
+    def reset(
+        self, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[dict[str, Observation], Infos]:
+        self._turns.reset(seed, options)
+        self.agents = self.possible_agents[:]
+        return self._observed()
+
+    def step(
+        self, actions: dict[str, Any]
+    ) -> tuple[dict[str, Observation], dict[str, float], dict[str, bool], dict[str, bool], Infos]:
+        turns = self._turns
+        if not self.agents:
+            raise reset_needed(started=bool(turns.agents))
+        mover = turns.agent_selection
+        if not isinstance(actions, dict) or mover not in actions:
+            raise ArgumentError(f"step takes a dict of actions, with one for the mover, {mover}.")
+        turns.step(actions[mover])
+        if turns.terminations[mover] or turns.truncations[mover]:
+            self.agents = []
+        observations, infos = self._observed()
+        return observations, {**turns.rewards}, {**turns.terminations}, {**turns.truncations}, infos
+
+    def state(self) -> Floats:
+        return self._turns.state()
+
+    def render(self) -> Any:
+        return self._turns.render()
+
+    def close(self) -> None:
+        self._turns.close()
+
+    def _observed(self) -> tuple[dict[str, Observation], Infos]:
+        observations = {agent: self._turns.observe(agent) for agent in self.possible_agents}
+        infos = {}
+        for agent, seen in observations.items():
+            to_move = seen["action_mask"].any()
+            infos[agent] = {"to_move": int(to_move)}
+            seen["action_mask"][0] |= not to_move
+        return observations, infos

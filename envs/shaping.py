@@ -1,0 +1,107 @@
+"""Potential-based reward shaping (Ng, Harada and Russell, 1999), which keeps the best policy."""
+
+from collections.abc import Callable
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
+
+from trefliki.errors import ArgumentError, shown
+from trefliki.game.encoding import MOVER_AT, SIDE_SIZE
+from trefliki.game.moves import CORNERS, MOST_PAWNS, PATH_SQUARES
+from trefliki.game.rows import Floats
+
+Potential = Callable[[Floats], Any]
+
+_STEPS = np.arange(SIDE_SIZE, dtype=np.float32) / (MOST_PAWNS * PATH_SQUARES)
+
+
+def lead(observations: Floats) -> Floats:
+    """The learner's progress less that of the best opponent, from -1 to 1."""
+    runs = observations[:, :MOVER_AT].reshape(-1, CORNERS, SIDE_SIZE) @ _STEPS
+    ahead: Floats = runs[:, 0] - runs[:, 1:].max(axis=1)
+    return ahead
+
+
+def shaped(
+    env: Any, scale: float = 1.0, gamma: float = 1.0, potential: Potential | None = None
+) -> Any:
+    """Wrap Trefliki-v0, its vector form or an SB3 `VecEnv` so that each step also pays progress.
+
+    A step earns `scale * (gamma * potential(after) - potential(before))` on top of its reward, and
+    the potential of a finished game is 0.
+
+    Args:
+        env: The environment, inside any wrapper that changes observations.
+        scale: The weight of the potential.
+        gamma: The discount that the learner uses.
+        potential: From (n, size) observations to (n,) numbers. By default the lead in the race.
+    """
+    for name, number, most in (("scale", scale, np.inf), ("gamma", gamma, 1)):
+        if not isinstance(number, int | float | np.number) or not 0 <= number <= most:
+            raise ArgumentError(f"{name} must be a number from 0 to {most}, not {shown(number)}.")
+    if isinstance(env, gymnasium.Env):
+        return _ShapedEnv(env, scale, gamma, potential)
+    if isinstance(env, VectorEnv):
+        return _ShapedVectorEnv(env, Shaping(scale, gamma, potential))
+    if hasattr(env, "step_wait"):
+        from trefliki.envs.sb3 import ShapedVecEnv
+
+        return ShapedVecEnv(env, Shaping(scale, gamma, potential))
+    raise ArgumentError(f"shaped takes a Gymnasium or SB3 environment, not {shown(env)}.")
+
+
+class Shaping:
+    """The bonus for a batch of episodes. It remembers the potential that each last had."""
+
+    def __init__(self, scale: float, gamma: float, potential: Potential | None) -> None:
+        self._scale, self._gamma, self._potential = scale, gamma, potential or lead
+
+    def start(self, observations: Any) -> None:
+        self._last = self._scale * np.asarray(self._potential(observations), np.float32)
+
+    def bonus(self, observations: Any, terminated: Any) -> Floats:
+        before = self._last
+        self.start(observations)
+        earned: Floats = np.where(terminated, 0, self._gamma * self._last) - before
+        return earned
+
+
+class _ShapedEnv(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
+    def __init__(self, env: Any, scale: float, gamma: float, potential: Potential | None) -> None:
+        gymnasium.utils.RecordConstructorArgs.__init__(
+            self, scale=scale, gamma=gamma, potential=potential
+        )
+        gymnasium.Wrapper.__init__(self, env)
+        self._shaping = Shaping(scale, gamma, potential)
+
+    def reset(self, **arguments: Any) -> tuple[Any, dict[str, Any]]:
+        observation, info = self.env.reset(**arguments)
+        self._shaping.start(observation[None])
+        return observation, info
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        bonus = float(self._shaping.bonus(observation[None], terminated)[0])
+        return observation, float(reward) + bonus, terminated, truncated, info
+
+
+class _ShapedVectorEnv(VectorWrapper):
+    def __init__(self, env: Any, shaping: Shaping) -> None:
+        super().__init__(env)
+        if env.metadata.get("autoreset_mode") != AutoresetMode.NEXT_STEP:
+            raise ArgumentError("shaped needs next-step autoreset. Wrap the single environments.")
+        self._shaping = shaping
+
+    def reset(self, **arguments: Any) -> tuple[Any, dict[str, Any]]:
+        observations, infos = self.env.reset(**arguments)
+        self._shaping.start(observations)
+        self._ended = np.zeros(self.num_envs, bool)
+        return observations, infos
+
+    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+        observations, rewards, terminated, truncated, infos = self.env.step(actions)
+        bonus = np.where(self._ended, 0, self._shaping.bonus(observations, terminated))
+        self._ended = terminated | truncated
+        return observations, rewards + bonus, terminated, truncated, infos

@@ -1,0 +1,67 @@
+"""`trefliki train`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from trefliki.game.rules import changed_options
+
+if TYPE_CHECKING:
+    from trefliki.train import Run
+
+ConfigArgument = Annotated[
+    str, typer.Argument(metavar="CONFIG", help="A TOML file, or a shipped config such as quick.")
+]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Override a key, such as rules.players=4."),
+]
+
+
+def command(
+    config: ConfigArgument,
+    out: Annotated[
+        Path | None, typer.Option(help="The run folder.  [default: runs/NAME-N]")
+    ] = None,
+    settings: Settings = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Continue from the checkpoint.")] = False,
+) -> None:
+    """Train an agent, and measure it against the baselines."""
+    from trefliki.train import train
+    from trefliki.train.config_file import parse_settings
+    from trefliki.train.stopping import RunStopped
+
+    try:
+        run = train(config, out, overrides=parse_settings(settings or []), resume=resume)
+    except RunStopped as stop:
+        print(f"{stop} Repeat the command with --resume to continue.", file=sys.stderr)
+        raise typer.Exit(128 + stop.signal_number) from None
+    print(_summary(run))
+
+
+def _summary(run: "Run") -> str:
+    options = {"players": run.rules.players, **changed_options(run.rules)}
+    keywords = "".join(f"{name}={value!r}, " for name, value in options.items())
+    rates = [
+        f"  {against:<10} {result.win_rate:6.1%}   ({result.interval[0]:.1%} to "
+        f"{result.interval[1]:.1%}, {result.games:,} games)"
+        for against, result in run.results.items()
+    ]
+    return "\n".join(
+        [
+            f"Trained for {run.steps:,} steps in {run.seconds:.0f} s. The run is in {run.folder}.",
+            "",
+            f"Win rates on fresh games, with 95% intervals (fair share {1 / run.rules.players:.0%}):",
+            *rates,
+            "",
+            "Seat it as an opponent:",
+            "",
+            "import gymnasium",
+            "import trefliki",
+            "",
+            f"agent = trefliki.load_agent({str(run.agent)!r})",
+            f'env = gymnasium.make("trefliki:Trefliki-v0", {keywords}opponents=agent)',
+        ]
+    )

@@ -1,0 +1,200 @@
+"""Reading a config as people write it, and writing the resolved one."""
+
+import os
+import re
+import tomllib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+import trefliki.configs
+from trefliki.agents.loading import is_built_in, is_import
+from trefliki.errors import ConfigError, shown, unknown
+from trefliki.files import PathLike, decode, read_bytes, user_path
+from trefliki.train.config import Config
+
+SIZE_LIMIT = 64 * 1024
+_SHIPPED = Path(trefliki.configs.__file__).parent
+_AGENT_KEYS = ("opponents", "start_from", "selection.against")
+# tomllib takes quadratic time and memory on a key with thousands of dots.
+_LONG_KEY = re.compile(r"^[^=#\n]*?(?:\.[^.=#\n]*+){16}", re.MULTILINE)
+
+ConfigSource = PathLike | Mapping[str, Any]
+
+
+def load_config(source: ConfigSource, overrides: Mapping[str, Any] | None = None) -> Config:
+    """A config from a TOML file, a shipped one's name or a dict, with dotted keys overridden."""
+    table: dict[str, Any] = {}
+    text, name = "", "The config"
+    if isinstance(source, Mapping):
+        _merge(table, source, Path())
+    else:
+        path = _located(source)
+        name = os.fspath(source)
+        text = decode(read_bytes(path, "config", SIZE_LIMIT, ConfigError), name, ConfigError)
+        _merge(table, _parsed(text, name), path.parent)
+    overrides = overrides or {}
+    if isinstance(table.get("rules"), dict):
+        # A table's size is given by either key, so overriding one retires the other.
+        for given, retired in (("players", "characters"), ("characters", "players")):
+            if f"rules.{given}" in overrides:
+                table["rules"].pop(retired, None)
+    _merge(table, overrides, Path())
+    try:
+        return Config.model_validate(table)
+    except ValidationError as problems:
+        key, reason = _explained(problems.errors()[0])
+        where = f"{name}{_line_of(key, text)}"
+        if any(
+            f"{key}.".startswith(f"{given}.") or given.startswith(f"{key}.") for given in overrides
+        ):
+            where = f"{name}, with its overrides"
+        raise ConfigError(f"{where}: {reason}") from None
+
+
+def parse_settings(settings: Iterable[str]) -> dict[str, Any]:
+    """Overrides from `KEY=VALUE` texts."""
+    return {key: parse_value(value) for key, value in map(split_setting, settings)}
+
+
+def split_setting(setting: str) -> tuple[str, str]:
+    key, equals, value = setting.partition("=")
+    if not equals or not key.strip():
+        raise ConfigError(f"Expected KEY=VALUE, such as rules.players=4, not {shown(setting)}.")
+    return key.strip(), value.strip()
+
+
+def parse_value(text: str) -> Any:
+    """A TOML value. A shell eats quotes, so bare words are text, in a list too."""
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except (ValueError, RecursionError):
+        if text.startswith("[") and text.endswith("]") and "[" not in text[1:]:
+            return [parse_value(item.strip()) for item in text[1:-1].split(",")]
+        return {"true": True, "false": False}.get(text.lower(), text)
+
+
+def config_text(config: Config) -> str:
+    import tomli_w
+
+    return tomli_w.dumps(config.model_dump(exclude_none=True))
+
+
+def shareable(config: Config) -> dict[str, Any]:
+    """The config for an agent file. It names other agents without their folders, which are private."""
+    table = config.model_dump()
+    table["opponents"] = [Path(spec).name for spec in config.opponents]
+    table["start_from"] = config.start_from and Path(config.start_from).name
+    table["selection"]["against"] = Path(config.selection.against).name
+    return table
+
+
+def config_name(source: ConfigSource) -> str:
+    return "run" if isinstance(source, Mapping) else _located(source).stem
+
+
+def flattened(table: Mapping[str, Any]) -> dict[str, Any]:
+    """The values of a config's table by dotted key."""
+    flat = {}
+    for key, value in table.items():
+        if isinstance(value, Mapping) and value:
+            flat |= {f"{key}.{inner}": item for inner, item in value.items()}
+        else:
+            flat[str(key)] = value
+    return flat
+
+
+def _located(source: PathLike) -> Path:
+    if not isinstance(source, str | os.PathLike):
+        raise ConfigError(f"A config is a path, a shipped name or a dict, not {shown(source)}.")
+    path = user_path(source)
+    if os.path.isfile(path) or not isinstance(source, str) or re.search(r"[./\\]", source):  # noqa: PTH113
+        return path
+    shipped = {file.stem: file for file in sorted(_SHIPPED.glob("*.toml"))}
+    if source.strip().lower() not in shipped:
+        raise ConfigError(f"{unknown('config', source, shipped)} Or give the path of a TOML file.")
+    return shipped[source.strip().lower()]
+
+
+def _parsed(text: str, name: str) -> dict[str, Any]:
+    try:
+        if _LONG_KEY.search(re.sub(r'"[^"\n]*"|\'[^\'\n]*\'', "", text)):
+            raise RecursionError
+        return tomllib.loads(text)
+    except RecursionError:
+        raise ConfigError(f"{name} is nested too deeply. A config has two levels.") from None
+    except ValueError as problem:
+        place = re.search(r"at line (\d+)", str(problem))
+        line = text.rstrip("\n").split("\n")[int(place[1]) - 1 if place else -1 :][:1]
+        raise ConfigError(
+            f"{name} is not valid TOML: {str(problem)[:200]}: {shown(''.join(line))}. Write numbers "
+            "as 1_000_000, 1e6 or 0.5, switches as true or false, text in straight quotes, and a "
+            "Windows path in 'single quotes'."
+        ) from None
+
+
+def _merge(table: dict[str, Any], values: Mapping[str, Any], folder: Path) -> None:
+    """Put values into the table by dotted key. Paths among them are relative to `folder`."""
+    for key, value in flattened(values).items():
+        if key in _AGENT_KEYS:
+            is_list = isinstance(value, list | tuple)
+            value = [_agent(item, folder) for item in value] if is_list else _agent(value, folder)
+        section, dot, name = key.partition(".")
+        if not dot:
+            table[key] = value
+        elif isinstance(table.setdefault(section, {}), dict):
+            table[section] = table[section] | {name: value}
+        else:
+            raise ConfigError(f"Unknown config key {shown(key)}: {shown(section)} is not a table.")
+
+
+def _agent(spec: Any, folder: Path) -> Any:
+    if isinstance(spec, str) and (is_built_in(spec) or is_import(spec)):
+        return spec.strip().lower() if is_built_in(spec) else spec
+    if not isinstance(spec, str | os.PathLike):
+        return spec
+    # Backslashes come from a config that was written on Windows.
+    path = os.path.abspath(folder / user_path(os.fspath(spec).replace("\\", "/")))  # noqa: PTH100
+    misspelt_name = isinstance(spec, str) and not re.search(r"[./\\~]", spec)
+    return spec if misspelt_name and not (spec and os.path.exists(path)) else path  # noqa: PTH110
+
+
+def _explained(problem: Mapping[str, Any]) -> tuple[str, str]:
+    """The dotted key that pydantic objects to, and why."""
+    parts = [part for part in problem["loc"] if isinstance(part, str)]
+    key = ".".join(parts)
+    if problem["type"] == "extra_forbidden":
+        return key, unknown("config key", key, _keys_like(parts))
+    if problem["type"] == "value_error":
+        reason = str(problem["ctx"]["error"])
+        given = problem["input"] if isinstance(problem["input"], dict) else ()
+        culprit = next(
+            (name for name in given if re.match(rf"[^.]*\b{re.escape(name)}", reason)), ""
+        )
+        return f"{key}.{culprit}".strip("."), f"[{key}] {reason}"
+    if key == "format_version":
+        return key, f"format_version {shown(problem['input'])} is not 1. Upgrade trefliki."
+    reason = "it should be a table" if problem["type"] == "model_type" else problem["msg"]
+    return key, f"{key} = {shown(problem['input'])} is wrong: {reason[0].lower()}{reason[1:]}."
+
+
+def _keys_like(parts: list[str]) -> list[str]:
+    """The keys of a section, after those elsewhere that bear the very name."""
+    every_key = list(flattened(Config().model_dump()))
+    namesakes = [key for key in every_key if key.rpartition(".")[2] == parts[-1]]
+    if len(parts) == 1:
+        return [*namesakes, *Config.model_fields]
+    return namesakes + [key for key in every_key if key.startswith(f"{parts[0]}.")]
+
+
+def _line_of(key: str, text: str) -> str:
+    section = ""
+    for number, line in enumerate(text.split("\n"), start=1):
+        name = line.partition("#")[0].partition("=")[0].strip()
+        if name.startswith("["):
+            section, name = name.strip("[] "), ""
+        if f"{section}.{name}".strip(".") == key:
+            return f", line {number}"
+    return ""

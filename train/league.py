@@ -1,0 +1,117 @@
+"""The learner's opponents: named agents and its own snapshots, the hard ones more often."""
+
+from dataclasses import asdict, dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from trefliki.agents.agent import AgentSpec
+from trefliki.agents.agent_file import AgentFile
+from trefliki.agents.loading import load_batch_agent
+from trefliki.agents.network import ScorerAgent, TrainedAgent
+from trefliki.envs.tables import Flags, Outcome, Tables
+from trefliki.errors import ConfigError
+from trefliki.game.rows import Ints
+from trefliki.train.checkpoint import State
+from trefliki.train.config import Config
+from trefliki.train.learner import generator
+
+_PRIOR_GAMES = 50  # At the fair share, so that a newcomer's first games do not decide its weight.
+_MEMORY = 0.9  # What is left of the tally after each rollout.
+
+
+@dataclass
+class Member:
+    """An opponent in the pool, and the learner's recent results against it."""
+
+    number: int  # In the lineup.
+    is_snapshot: bool
+    games: float = 0
+    wins: float = 0
+
+
+class League(Tables):
+    """Each game draws one member of the pool for all the other seats, and keeps it to the end."""
+
+    def __init__(self, config: Config) -> None:
+        if not config.opponents and not config.league.snapshots:
+            raise ConfigError("There is nobody to play: set opponents, or league.snapshots.")
+        self._config, self._draws = config, 0
+        super().__init__(config.games, config.opponents, **asdict(config.rules))
+
+    def set_opponents(self, opponents: AgentSpec) -> None:
+        self.opponents = opponents
+        agents = [load_batch_agent(spec) for spec in opponents]
+        self.pool = [Member(self.lineup.add(agent), is_snapshot=False) for agent in agents]
+        self._digests = [
+            agent.file.sha256 if isinstance(agent, TrainedAgent) else None for agent in agents
+        ]
+
+    def add_snapshot(self, file: AgentFile) -> None:
+        """Freeze the learner into the pool. If that is full, its oldest snapshot leaves."""
+        self.pool.append(Member(self.lineup.add(ScorerAgent(file, "snapshot")), is_snapshot=True))
+        snapshots = [member for member in self.pool if member.is_snapshot]
+        if len(snapshots) > self._config.league.snapshots:
+            self.pool.remove(snapshots[0])
+        self.lineup.keep_only({member.number for member in self.pool})
+
+    def shares(self) -> list[float]:
+        """How often each member of the pool is drawn."""
+        fair = 1 / self.rules.players
+        rates = [(one.wins + fair * _PRIOR_GAMES) / (one.games + _PRIOR_GAMES) for one in self.pool]
+        weights = [(fair / rate) ** self._config.league.focus for rate in rates]
+        return [weight / sum(weights) for weight in weights]
+
+    def close_rollout(self) -> float:
+        """Let old results fade. Returns the learner's recent win rate."""
+        for member in self.pool:
+            member.games *= _MEMORY
+            member.wins *= _MEMORY
+        return sum(one.wins for one in self.pool) / (sum(one.games for one in self.pool) or 1)
+
+    def opponents_for(self, games: Ints) -> Ints:
+        self._draws += 1
+        numbers = [member.number for member in self.pool]
+        drawn = generator(self._config, "league", self._draws).choice(
+            numbers, len(games), p=self.shares()
+        )
+        return drawn[:, None].repeat(self.rules.players - 1, axis=1)
+
+    def step(self, actions: ArrayLike, redealt: Flags | None = None) -> Outcome:
+        outcome = super().step(actions, redealt)
+        # The learner's own seat has the lowest number of all.
+        met, won = (
+            self.lineup.seated[outcome.terminated].max(axis=1),
+            outcome.rewards[outcome.terminated] > 0,
+        )
+        for member in self.pool:
+            member.games += int(np.count_nonzero(met == member.number))
+            member.wins += int(np.count_nonzero(won[met == member.number]))
+        return outcome
+
+    def state(self) -> State:
+        named = {member.number for member in self.pool if not member.is_snapshot}
+        snapshots = {
+            str(number): agent.file.weights
+            for number, agent in self.lineup.agents.items()
+            if number not in named and isinstance(agent, ScorerAgent)
+        }
+        return {
+            "games": super().state(),
+            "draws": self._draws,
+            "digests": self._digests,
+            "pool": [asdict(member) for member in self.pool],
+            "snapshots": snapshots,
+        }
+
+    def restore(self, state: State) -> None:
+        for spec, now, then in zip(self.opponents, self._digests, state["digests"], strict=True):
+            if now != then:
+                raise ConfigError(
+                    f"The opponent {spec} has changed since this run began. Put the earlier file back, or start a new run."
+                )
+        for number, weights in state["snapshots"].items():
+            file = AgentFile("scorer", "features", self.rules, weights)
+            self.lineup.add(ScorerAgent(file, "snapshot"), int(number))
+        self._draws, self.pool = state["draws"], [Member(**member) for member in state["pool"]]
+        super().restore(state["games"])

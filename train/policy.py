@@ -1,0 +1,93 @@
+"""Our policy for `MaskablePPO`: one small network scores each legal move."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from sb3_contrib.common.maskable.distributions import MaskableDistribution
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.type_aliases import Schedule
+
+from trefliki.agents.export import stacked
+from trefliki.game.encoding import BLOCK_SIZE, BOARD_SIZE
+from trefliki.game.moves import ACTIONS
+from trefliki.game.rows import Floats
+from trefliki.train.learner import load_stack, relu_stack
+
+_MASKED = -1e8
+
+
+class ScorerPolicy(MaskableActorCriticPolicy):
+    """`trefliki.agents.network.ScorerAgent` plays the same network without torch."""
+
+    chance: np.random.Generator  # The learner sets it before each rollout.
+
+    def __init__(
+        self, *spaces: Any, scorer: list[int], sees_board: bool, critic: list[int], **options: Any
+    ) -> None:
+        self._shape = scorer, sees_board, critic
+        super().__init__(*spaces, **options)
+
+    def _build(self, lr_schedule: Schedule) -> None:
+        scorer, sees_board, critic = self._shape
+        self.scorer = relu_stack(BLOCK_SIZE, scorer, 1)
+        self.board = relu_stack(BOARD_SIZE, [], scorer[0]) if sees_board else None
+        # The critic also sees the best that the throw offers: the largest value across the blocks.
+        self.critic = relu_stack(BOARD_SIZE + BLOCK_SIZE, critic, 1)
+        self.init_weights(self.scorer[-1], gain=0.01)
+        self.optimizer = torch.optim.Adam(self.parameters(), lr_schedule(1), eps=1e-5, fused=True)
+
+    def weights(self) -> dict[str, Floats]:
+        return {
+            name: array
+            for stack, modules in self._stacks().items()
+            for name, array in stacked(stack, modules).items()
+        }
+
+    def load_weights(self, weights: dict[str, Floats]) -> None:
+        for stack, modules in self._stacks().items():
+            load_stack(stack, modules, weights)
+
+    def forward(
+        self, obs: torch.Tensor, deterministic: bool = False, action_masks: Any = None
+    ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        logs = self._log_probabilities(obs, action_masks)
+        # The Gumbel-max trick samples without torch's global generator.
+        noise = 0 if deterministic else logs.new_tensor(self.chance.gumbel(size=logs.shape))
+        actions = (logs + noise).argmax(dim=1)
+        return actions, self.predict_values(obs), logs.gather(1, actions[:, None])[:, 0]
+
+    def evaluate_actions(
+        self, obs: torch.Tensor, actions: torch.Tensor, action_masks: Any = None
+    ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        logs = self._log_probabilities(obs, action_masks)
+        entropy = -(logs.exp() * logs).sum(dim=1)
+        return self.predict_values(obs), logs.gather(1, actions[:, None])[:, 0], entropy
+
+    def get_distribution(self, obs: Any, action_masks: Any = None) -> MaskableDistribution:
+        return self.action_dist.proba_distribution(self._log_probabilities(obs, action_masks))
+
+    def predict_values(self, obs: Any) -> torch.Tensor:
+        offered = obs[:, BOARD_SIZE:].unflatten(1, (ACTIONS, BLOCK_SIZE)).amax(dim=1)
+        values: torch.Tensor = self.critic(torch.cat((obs[:, :BOARD_SIZE], offered), dim=1))
+        return values
+
+    def _log_probabilities(self, obs: torch.Tensor, masks: Any) -> torch.Tensor:
+        blocks = obs[:, BOARD_SIZE:].unflatten(1, (ACTIONS, BLOCK_SIZE))
+        legal = blocks[:, :, 0] if masks is None else torch.as_tensor(masks, device=obs.device)
+        games, actions = legal.reshape(-1, ACTIONS).nonzero(as_tuple=True)
+        first, *rest = self.scorer
+        hidden = first(blocks[games, actions])
+        if self.board is not None:
+            hidden = hidden + self.board(obs[:, :BOARD_SIZE]).index_select(0, games)
+        for module in rest:
+            hidden = module(hidden)
+        scores = obs.new_full((len(obs), ACTIONS), _MASKED).index_put(
+            (games, actions), hidden[:, 0]
+        )
+        # On a CPU, log_softmax is many times faster across rows than along such short ones.
+        return scores.T.contiguous().log_softmax(dim=0).T
+
+    def _stacks(self) -> dict[str, torch.nn.Sequential]:
+        stacks = {"scorer": self.scorer, "board": self.board, "critic": self.critic}
+        return {name: stack for name, stack in stacks.items() if stack is not None}

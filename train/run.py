@@ -1,0 +1,61 @@
+"""`train`: from a config to a run folder and a measured agent."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from trefliki.agents.agent_file import AGENT_FILE_NAME
+from trefliki.arena import Evaluation, evaluate
+from trefliki.extras import require
+from trefliki.files import PathLike, user_path
+from trefliki.game.baselines import BASELINES
+from trefliki.game.dice import seed_key
+from trefliki.game.rules import Rules
+from trefliki.train.config_file import ConfigSource, config_name, load_config
+
+
+@dataclass(frozen=True)
+class Run:
+    """A finished training run."""
+
+    folder: Path
+    agent: Path  # The agent file of the checkpoint that was kept.
+    rules: Rules
+    steps: int
+    seconds: float  # Spent on learning, without the measurements.
+    results: dict[str, Evaluation]  # By opponent, on games that neither training nor selection saw.
+
+
+def train(
+    config: ConfigSource = "quick",
+    out: PathLike | None = None,
+    *,
+    overrides: Mapping[str, Any] | None = None,
+    resume: bool = False,
+    progress: bool = True,
+) -> Run:
+    """Train an agent, as `trefliki train` does. Ctrl-C saves the run before it is raised.
+
+    Args:
+        config: A TOML file, the name of a shipped config, or a dict of the same shape.
+        out: The run folder. By default the next free `runs/NAME-N`, or the latest to resume.
+        overrides: Values by dotted key, such as `{"rules.players": 4}`.
+        resume: Continue the run in `out` from its checkpoint.
+        progress: Show a progress bar on standard error.
+    """
+    require("train", "Training")
+    settings = load_config(config, overrides)
+    from trefliki.train.folder import default_folder
+    from trefliki.train.training import run_training
+
+    folder = default_folder(config_name(config), resume) if out is None else user_path(out)
+    training = run_training(settings, folder, resume, progress)
+    agent, seed = folder / AGENT_FILE_NAME, seed_key(settings.seed, "report")
+    results = {
+        against: evaluate(
+            agent, against, rules=settings.rules, games=settings.report_games, seed=seed
+        )
+        for against in dict.fromkeys([*BASELINES, settings.selection.against])
+    }
+    return Run(folder, agent, settings.rules, training.learner.steps, training.seconds, results)
