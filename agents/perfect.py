@@ -34,7 +34,7 @@ class Perfect(BatchAgent, Judge):
         return turn_chances(self._solutions[rules], turns)
 
     def act_batch(self, positions: Positions) -> Ints:
-        return np.fmax(self.own_chances_after(positions), -1).argmax(axis=1)
+        return np.asarray(np.fmax(self.own_chances_after(positions), -1).argmax(axis=1))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy opens the tables again, on whichever machine it lands."""

@@ -20,7 +20,9 @@ class Entrant:
     sha256: str | None = None
 
 
-def enter(spec: AgentSpec, rules: Rules, observation: str) -> tuple[BatchAgent, Entrant]:
+def enter(
+    spec: AgentSpec, rules: Rules, observation: str = "features"
+) -> tuple[BatchAgent, Entrant]:
     agent = load_batch_agent(spec, observation=observation)
     stored = agent.at(rules) if isinstance(agent, Shipped) else agent
     if isinstance(stored, TrainedAgent):

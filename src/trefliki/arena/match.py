@@ -4,18 +4,23 @@ A match is a series of *deals*. A deal is one stream of dice and one starter, pl
 agent in each seat, so neither seat nor first throw favours it. The starter moves on with each deal.
 """
 
+import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from trefliki.agents.agent import BatchAgent
 from trefliki.agents.lineup import Lineup, Watcher
 from trefliki.arena.statistics import Scores
+from trefliki.errors import whole_number
 from trefliki.game.engine import Engine
-from trefliki.game.rows import Ints
 from trefliki.game.rules import Rules
 
-_DEALS_AT_ONCE = 1024
+DEFAULT_GAMES = 12_000  # A whole number of deals at every table.
+MOST_GAMES = 10**12
 
 
 @dataclass(frozen=True)
@@ -48,10 +53,23 @@ class Deals:
     def wins(self) -> Scores:
         return self.by_deal(self.engine.players(self.engine.every_game) == self.seats)
 
-    def by_deal(self, per_game: Ints | Scores) -> Scores:
+    def by_deal(self, per_game: NDArray[Any]) -> Scores:
         return per_game.reshape(-1, self.match.rules.players).astype(np.float64)
 
 
-def batches(numbers: range) -> list[range]:
+def deals_for(games: int | None, rules: Rules) -> int:
+    """The deals that make up so many games, rounded up with a notice."""
+    games = whole_number("games", DEFAULT_GAMES if games is None else games, 1, MOST_GAMES)
+    deals = -(-games // rules.players)
+    if games % rules.players:
+        warnings.warn(
+            f"Playing {deals * rules.players:,} games in place of {games:,}, so that an agent "
+            f"has each of the {rules.players} seats equally often.",
+            stacklevel=3,
+        )
+    return deals
+
+
+def portions(numbers: range, size: int = 1024) -> Iterator[range]:
     """Deals in portions that keep memory small and the progress bar moving."""
-    return [numbers[at : at + _DEALS_AT_ONCE] for at in range(0, len(numbers), _DEALS_AT_ONCE)]
+    return (numbers[at : at + size] for at in range(0, len(numbers), size))

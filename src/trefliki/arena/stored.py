@@ -1,6 +1,5 @@
 """Results as versioned JSON, and the one reader for all of them."""
 
-import functools
 import json
 from dataclasses import asdict
 from typing import Annotated, Any, TypeVar
@@ -51,17 +50,11 @@ def read_json(path: PathLike, kind: str, shape: type[Stored]) -> Stored:
             f"{FORMAT_VERSION}. Upgrade trefliki."
         )
     try:
-        result: Stored = _adapter(shape).validate_python(fields)
+        return TypeAdapter(shape).validate_python(fields)
     except ValidationError as problem:
         first = problem.errors()[0]
         place = ".".join(map(str, first["loc"]))
         raise _unusable(path, kind, f"{place}: {first['msg']}") from None
-    return result
-
-
-@functools.cache
-def _adapter(shape: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(shape)
 
 
 def _finite(text: str) -> float:

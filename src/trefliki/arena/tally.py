@@ -2,11 +2,17 @@
 
 from dataclasses import dataclass, field
 from itertools import zip_longest
+from pathlib import Path
 
+from trefliki.agents.perfect import Perfect
 from trefliki.arena.entrants import Entrant
+from trefliki.arena.luck import Luck
 from trefliki.arena.match import Deals
-from trefliki.arena.results import Evaluation, SeatResult
-from trefliki.arena.statistics import Sums, counted, interval
+from trefliki.arena.regret import Regret
+from trefliki.arena.results import Evaluation, LuckAdjusted, SeatResult
+from trefliki.arena.saving import save_games
+from trefliki.arena.statistics import Sums, adjusted, as_rate, counted, interval
+from trefliki.arena.transcript import play_transcribed
 from trefliki.game.rules import Rules
 from trefliki.version import __version__
 
@@ -20,9 +26,23 @@ class Tally:
     throws: int = 0
     captures: int = 0
     opponent_captures: int = 0
+    without_luck: Sums = field(default_factory=Sums)
+    regret: Regret = field(default_factory=Regret)
 
     @classmethod
-    def of(cls, deals: Deals) -> "Tally":
+    def play(cls, deals: Deals, luck: Luck | None = None, folder: Path | None = None) -> "Tally":
+        """Play some deals, and save their games if there is a folder."""
+        against, without_luck, regret = deals.match.against, Sums(), Regret()
+        if luck or folder or isinstance(against, Perfect):
+            transcript = play_transcribed(deals)
+            if luck:
+                without_luck = Sums.of(deals.wins() - luck.of(deals, transcript))
+            if isinstance(against, Perfect):
+                regret = Regret.of(deals, transcript, against)
+            if folder:
+                save_games(deals, transcript, folder)
+        else:
+            deals.play()
         wins, captures = deals.wins(), deals.engine.captures()
         own = int(captures[deals.engine.every_game, deals.seats].sum())
         return cls(
@@ -31,6 +51,8 @@ class Tally:
             throws=int(deals.engine.throws().sum()),
             captures=own,
             opponent_captures=int(captures.sum()) - own,
+            without_luck=without_luck,
+            regret=regret,
         )
 
     def __add__(self, other: "Tally") -> "Tally":
@@ -41,9 +63,13 @@ class Tally:
             throws=self.throws + other.throws,
             captures=self.captures + other.captures,
             opponent_captures=self.opponent_captures + other.opponent_captures,
+            without_luck=self.without_luck + other.without_luck,
+            regret=self.regret + other.regret,
         )
 
-    def result(self, agent: Entrant, against: Entrant, rules: Rules, seed: int) -> Evaluation:
+    def result(
+        self, agent: Entrant, against: Entrant, rules: Rules, seed: int, luck: Luck | None
+    ) -> Evaluation:
         deals, wins = self.wins.deals, sum(self.wins_by_seat)
         games = deals * rules.players
         return Evaluation(
@@ -66,4 +92,11 @@ class Tally:
             throws_per_game=self.throws / games,
             captures_per_game=self.captures / games,
             opponent_captures_per_game=self.opponent_captures / games / (rules.players - 1),
+            luck_adjusted=self._luck_adjusted(luck) if luck else None,
+            against_perfect=self.regret.result() if self.regret.scores.deals else None,
         )
+
+    def _luck_adjusted(self, luck: Luck) -> LuckAdjusted:
+        centre, error = adjusted(self.without_luck)
+        gain = (counted(self.wins)[1] / error) ** 2
+        return LuckAdjusted(as_rate(centre), interval(centre, error), gain, luck.entrant)

@@ -28,7 +28,8 @@ def command(
         int | None, typer.Option(help="How many games to play.  [default: 12000]")
     ] = None,
     precision: Annotated[
-        float | None, typer.Option(help="Play until the interval is this many points either way.")
+        float | None,
+        typer.Option(help="Play enough games for an interval of so many points either way."),
     ] = None,
     seed: Annotated[int, typer.Option(help="Fixes the dice.")] = 0,
     luck_adjusted: Annotated[
@@ -55,7 +56,7 @@ def command(
             precision=precision,
             seed=seed,
             luck_adjusted=luck_adjusted,
-            # SAVE
+            save_games=save_games,
             observation=observation,
             progress=True,
         )

@@ -82,7 +82,7 @@ class Halves:
         victims, survivors = [], []
         for square in range(TRACK_SQUARES):
             # The rules work on arrays of sides as they do on one.
-            sides = turned((others, 0, 0, 0), CORNERS - gap)  # type: ignore[arg-type]
+            sides = turned((others, 0, 0, 0), CORNERS - gap)
             after = np.asarray(moved(sides, 1 << square, 0)[gap])
             victims.append(np.flatnonzero(after != others))
             survivors.append(self._layout.numbers(after[victims[-1]]) - columns.start)

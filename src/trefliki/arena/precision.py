@@ -1,0 +1,60 @@
+"""How many games an interval needs.
+
+Stopping once the interval looks narrow enough would favour lucky streaks. A pilot match with dice
+of its own settles the number in advance, and is then thrown away.
+"""
+
+import numbers
+from dataclasses import replace
+
+import numpy as np
+
+from trefliki.arena.luck import Luck
+from trefliki.arena.match import Deals, Match, portions
+from trefliki.arena.statistics import Scores, deals_needed
+from trefliki.arena.transcript import play_transcribed
+from trefliki.errors import ArgumentError, shown
+from trefliki.game.dice import seed_key
+from trefliki.progress import progress_bar
+
+FINEST, COARSEST = 0.001, 50
+_SMALLEST_PILOT, _LARGEST_PILOT = 100, 100 * 2**8
+
+
+def half_width_of(precision: object) -> float:
+    is_number = isinstance(precision, numbers.Real) and not isinstance(precision, bool)
+    if not (is_number and FINEST <= (points := float(precision)) <= COARSEST):  # type: ignore[arg-type]
+        raise ArgumentError(
+            f"precision must be from {FINEST} to {COARSEST} percentage points, such as 0.5, "
+            f"not {shown(precision)}."
+        )
+    return points / 100
+
+
+def deals_for_precision(
+    match: Match, half_width: float, seed: int, luck: Luck | None, progress: bool
+) -> int:
+    pilot = replace(match, key=seed_key(seed, "pilot"))
+    scores = np.empty((0, match.rules.players))
+    size = _SMALLEST_PILOT
+    with progress_bar("Pilot match", 1, progress) as report:
+        while True:
+            more = [
+                _scores(Deals(pilot, some), luck) for some in portions(range(len(scores), size))
+            ]
+            scores = np.concatenate([scores, *more])
+            needed = deals_needed(scores, half_width)
+            # A larger pilot needs a smaller margin, which pays up to about a tenth of the match.
+            enough = min(needed / 12, _LARGEST_PILOT)
+            report(min(size / enough, 1))
+            if size >= enough:
+                return needed
+            size *= 2
+
+
+def _scores(deals: Deals, luck: Luck | None) -> Scores:
+    if luck:
+        transcript = play_transcribed(deals)
+        return deals.wins() - luck.of(deals, transcript)
+    deals.play()
+    return deals.wins()

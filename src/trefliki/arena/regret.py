@@ -1,0 +1,79 @@
+"""What an agent's moves give away against perfect play.
+
+Over the seats of a deal a perfect player would win one half. An agent's chances fall from there
+only by its own mistakes, so one half less their sum estimates its win rate, with little noise.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from trefliki.agents.perfect import Perfect
+from trefliki.arena.match import Deals
+from trefliki.arena.results import AgainstPerfect, CostlyMove
+from trefliki.arena.statistics import Sums, adjusted, as_rate, interval
+from trefliki.arena.transcript import NO_CHOICE, Transcript, by_agent
+from trefliki.game.positions import Positions
+
+MISTAKES_KEPT = 10
+_AS_GOOD = 1e-6  # The tables promise no more.
+
+
+@dataclass(frozen=True)
+class Regret:
+    """The regrets of separate deals add up."""
+
+    scores: Sums = field(default_factory=Sums)
+    decisions: int = 0
+    best: int = 0
+    mistakes: tuple[CostlyMove, ...] = ()
+
+    @classmethod
+    def of(cls, deals: Deals, transcript: Transcript, perfect: Perfect) -> "Regret":
+        own = transcript.part(by_agent(deals, transcript) & (transcript.actions != NO_CHOICE))
+        positions = Positions(deals.match.rules, own.rows)
+        chances = np.fmax(perfect.own_chances_after(positions), -1)
+        costs = chances.max(axis=1) - chances[np.arange(len(chances)), own.actions]
+
+        def mistake(at: int) -> CostlyMove:
+            game, best = positions.game(at), int(chances[at].argmax())
+            played, cost = int(own.actions[at]), float(costs[at])
+            return CostlyMove(game.pawns, game.player, (game.die,), played, best, cost)
+
+        worst_first = np.argsort(-costs, kind="stable")[: np.count_nonzero(costs > _AS_GOOD)]
+        return cls(
+            scores=Sums.of(0.5 - deals.by_deal(np.bincount(own.games, costs, len(deals.seats)))),
+            decisions=len(costs),
+            best=len(costs) - len(worst_first),
+            mistakes=_costliest(map(mistake, worst_first.tolist())),
+        )
+
+    def __add__(self, other: "Regret") -> "Regret":
+        mistakes = sorted(self.mistakes + other.mistakes, key=lambda move: -move.cost)
+        return Regret(
+            self.scores + other.scores,
+            self.decisions + other.decisions,
+            self.best + other.best,
+            _costliest(mistakes),
+        )
+
+    def result(self) -> AgainstPerfect:
+        low, high = interval(*adjusted(self.scores))
+        return AgainstPerfect(
+            win_rate=as_rate(self.scores.mean),
+            interval=(low, min(high, 0.5)),  # Nobody beats perfect play.
+            decisions=self.decisions,
+            best_share=self.best / self.decisions if self.decisions else 1.0,
+            mistakes=self.mistakes,
+        )
+
+
+def _costliest(worst_first: Iterable[CostlyMove]) -> tuple[CostlyMove, ...]:
+    """The first few, without repeats."""
+    kept: dict[CostlyMove, None] = {}
+    for move in worst_first:
+        kept[move] = None
+        if len(kept) == MISTAKES_KEPT:
+            break
+    return tuple(kept)
