@@ -5,28 +5,27 @@ Every face is as likely, so luck averages zero whatever judges the chances, and 
 no bias. The better the judge, and the better we foresee each face's move, the less noise is left.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from trefliki.agents.agent import AgentSpec, BatchAgent
-from trefliki.agents.baseline import Baseline
 from trefliki.agents.expert import Expert
 from trefliki.agents.judge import Chances, Judge
-from trefliki.agents.network import TrainedAgent
 from trefliki.agents.stored import Shipped
+from trefliki.arena.corrections import TERMS, Terms, add_terms
 from trefliki.arena.entrants import Entrant, enter
-from trefliki.arena.match import Deals
+from trefliki.arena.foresight import Outcomes, is_foreseeable, is_random, lower_actions, outcomes_of
+from trefliki.arena.match import Deals, Match
 from trefliki.arena.statistics import Scores
-from trefliki.arena.transcript import Transcript, by_agent
+from trefliki.arena.transcript import Transcript
 from trefliki.errors import AgentError
-from trefliki.game.baselines import RANDOM
-from trefliki.game.compiling import compiled
-from trefliki.game.moves import ACTIONS, House, landings
 from trefliki.game.positions import Positions
-from trefliki.game.rows import DIE, LEGAL, OWN, Ints
+from trefliki.game.rows import CORNER, DIE, Ints
 from trefliki.game.rules import Rules, house_of
-from trefliki.game.turns import TURN_COLUMNS, TURN_MISSES, best_by_throw, every_throw
+from trefliki.game.turns import TURN_COLUMNS, TURN_MISSES
 
-_THROWS_AT_ONCE = 8192
+_TURNS_AT_ONCE = 4096
 
 
 class Luck:
@@ -43,52 +42,46 @@ class Luck:
         self.entrant: Entrant = entrant
         self._judge, self._rules = agent, rules
 
-    def of(self, deals: Deals, transcript: Transcript) -> Scores:
-        """The agent's luck in each game."""
-        own, luck = by_agent(deals, transcript), np.zeros(len(transcript.games))
+    def taken_out(self, deals: Deals, transcript: Transcript) -> tuple[Scores, Terms]:
+        """Each game's result less the agent's luck, and its luck in the terms of `corrections`."""
+        match, scores = deals.match, deals.wins()
+        turns = transcript.rows[:, :TURN_COLUMNS].copy()
+        turns[:, TURN_MISSES] = transcript.misses
         corners = deals.engine.corners[deals.seats[transcript.games]]
-        for thrower, mask in ((deals.match.agent, own), (deals.match.against, ~own)):
-            throws = np.flatnonzero(mask)
-            for start in range(0, len(throws), _THROWS_AT_ONCE):
-                some = throws[start : start + _THROWS_AT_ONCE]
-                luck[some] = self._luck(thrower, transcript.part(some), corners[some])
-        return deals.by_deal(np.bincount(transcript.games, luck))
+        luck, terms = np.zeros(scores.size), np.zeros((scores.size, TERMS))
+        for thrower, throws, outcomes in self._by_thrower(match, turns, corners):
+            rows = transcript.rows[throws]
+            played = outcomes.ends[np.arange(len(throws)), rows[:, DIE] - 1] - 1
+            if is_random(thrower):  # Its picks are luck as well.
+                played -= lower_actions(Positions(match.rules, rows), transcript.actions[throws])
+            weights = -outcomes.likelihoods
+            weights[played] += 1
+            games, asked = (of[throws[outcomes.sources]] for of in (transcript.games, corners))
+            chances = _of_corners(outcomes.chances, asked)
+            add_terms(terms, games, outcomes.turns, asked, chances, weights)
+            if match.rules.players == 2 and all(map(is_foreseeable, (match.agent, match.against))):
+                chances = self._a_throw_on(match, outcomes.turns, asked)
+            luck += np.bincount(games, weights * chances, len(luck))
+        return scores - deals.by_deal(luck), terms.reshape(*scores.shape, TERMS)
 
-    def _luck(self, thrower: BatchAgent, throws: Transcript, corners: Ints) -> Scores:
-        """The luck that one agent's throws bring to the given corners."""
-        turns = throws.rows[:, :TURN_COLUMNS].copy()
-        turns[:, TURN_MISSES] = throws.misses
-        following, ends = every_throw(turns, house_of(self._rules))
-        moves = np.diff(ends.ravel(), prepend=0).reshape(ends.shape)
-        every, thrown = np.arange(len(turns)), throws.rows[:, DIE] - 1
-        if isinstance(thrower, Baseline) and thrower.pilot == RANDOM:
-            # Its picks are luck as well.
-            asked = np.repeat(corners, moves.sum(axis=1))
-            chances = self._chances(following)[np.arange(len(following)), asked].astype(np.float64)
-            by_face = np.add.reduceat(chances, (ends - moves).ravel()).reshape(ends.shape) / moves
-            played = self._picks(thrower, throws, ends, moves)[every, thrown]
-            return np.asarray(chances[played] - by_face.mean(axis=1))
-        if isinstance(thrower, Baseline | TrainedAgent | Shipped) and not isinstance(
-            thrower, Judge
-        ):
-            picks = self._picks(thrower, throws, ends, moves)
-            after = self._chances(following[picks.ravel()]).reshape(*ends.shape, -1)
-        else:
-            # A search is slow to ask, and a user's code may keep state: expect the judge's move.
-            after = self._chances(following)
-            after = after[best_by_throw(turns, after.astype(np.float32, copy=False), ends)]
-        by_face = after[every, :, corners].astype(np.float64)
-        return np.asarray(by_face[every, thrown] - by_face.mean(axis=1))
+    def _a_throw_on(self, match: Match, turns: Ints, corners: Ints) -> Terms:
+        """The agent's chances after one more throw, which allows for a mistake that is coming."""
+        chances = np.empty(len(turns))
+        for _, some, outcomes in self._by_thrower(match, turns, corners):
+            after = _of_corners(outcomes.chances, corners[some[outcomes.sources]])
+            chances[some] = np.bincount(outcomes.sources, outcomes.likelihoods * after)
+        return chances
 
-    def _picks(self, thrower: BatchAgent, throws: Transcript, ends: Ints, moves: Ints) -> Ints:
-        """(n, 6): which of the turns from `every_throw` the thrower would go to with each face."""
-        turns, faces = np.nonzero(moves > 1)
-        rows = _with_dice(throws.rows[turns], faces + 1, house_of(self._rules))
-        positions = Positions(self._rules, rows)
-        lower = np.arange(ACTIONS) < thrower.act_batch(positions)[:, None]
-        picks = ends - 1  # A face's turns end with that of its lowest action.
-        picks[turns, faces] -= (positions.action_masks() * lower).sum(axis=1)
-        return picks
+    def _by_thrower(
+        self, match: Match, turns: Ints, corners: Ints
+    ) -> Iterator[tuple[BatchAgent, Ints, Outcomes]]:
+        """The outcomes of turns, a few at a time. The agent sits at `corners`."""
+        own = turns[:, CORNER] == corners
+        for thrower, mask in ((match.agent, own), (match.against, ~own)):
+            places = np.flatnonzero(mask)
+            for start in range(0, len(places), _TURNS_AT_ONCE):
+                some = places[start : start + _TURNS_AT_ONCE]
+                yield thrower, some, outcomes_of(turns[some], thrower, self._chances, self._rules)
 
     def _chances(self, turns: Ints) -> Chances:
         if isinstance(self._judge, Expert):  # Without its look-ahead, which costs tenfold a throw.
@@ -96,8 +89,6 @@ class Luck:
         return self._judge.turn_chances(turns, self._rules)
 
 
-@compiled
-def _with_dice(rows: Ints, dice: Ints, house: House) -> Ints:
-    for at in range(len(rows)):
-        rows[at, DIE], rows[at, LEGAL] = dice[at], landings(rows[at, OWN], dice[at], house)
-    return rows
+def _of_corners(chances: Chances, corners: Ints) -> Terms:
+    # A network with huge weights can overflow. Any number will do, as long as it is one.
+    return np.nan_to_num(chances[np.arange(len(chances)), corners].astype(np.float64))

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from trefliki.arena.corrections import Terms, corrected
 from trefliki.arena.luck import Luck
 from trefliki.arena.match import Deals, Match, portions
 from trefliki.arena.statistics import Scores, deals_needed
@@ -35,26 +36,23 @@ def deals_for_precision(
     match: Match, half_width: float, seed: int, luck: Luck | None, progress: bool
 ) -> int:
     pilot = replace(match, key=seed_key(seed, "pilot"))
-    scores = np.empty((0, match.rules.players))
-    size = _SMALLEST_PILOT
+    played: list[tuple[Scores, Terms]] = []
+    done, size = 0, _SMALLEST_PILOT
     with progress_bar("Pilot match", 1, progress) as report:
         while True:
-            more = [
-                _scores(Deals(pilot, some), luck) for some in portions(range(len(scores), size))
-            ]
-            scores = np.concatenate([scores, *more])
-            needed = deals_needed(scores, half_width)
+            played += [_play(Deals(pilot, some), luck) for some in portions(range(done, size))]
+            scores, terms = map(np.concatenate, zip(*played, strict=True))
+            needed = deals_needed(corrected(scores, terms), half_width)
             # A larger pilot needs a smaller margin, which pays up to about a tenth of the match.
             enough = min(needed / 12, _LARGEST_PILOT)
             report(min(size / enough, 1))
             if size >= enough:
                 return needed
-            size *= 2
+            done, size = size, 2 * size
 
 
-def _scores(deals: Deals, luck: Luck | None) -> Scores:
+def _play(deals: Deals, luck: Luck | None) -> tuple[Scores, Terms]:
     if luck:
-        transcript = play_transcribed(deals)
-        return deals.wins() - luck.of(deals, transcript)
+        return luck.taken_out(deals, play_transcribed(deals))
     deals.play()
-    return deals.wins()
+    return deals.wins(), np.empty((*deals.wins().shape, 0))

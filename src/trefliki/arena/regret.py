@@ -13,8 +13,9 @@ from trefliki.agents.perfect import Perfect
 from trefliki.arena.match import Deals
 from trefliki.arena.results import AgainstPerfect, CostlyMove
 from trefliki.arena.statistics import Sums, adjusted, as_rate, interval
-from trefliki.arena.transcript import NO_CHOICE, Transcript, by_agent
+from trefliki.arena.transcript import NO_CHOICE, Transcript
 from trefliki.game.positions import Positions
+from trefliki.game.rows import CORNER
 
 MISTAKES_KEPT = 10
 _AS_GOOD = 1e-6  # The tables promise no more.
@@ -31,7 +32,8 @@ class Regret:
 
     @classmethod
     def of(cls, deals: Deals, transcript: Transcript, perfect: Perfect) -> "Regret":
-        own = transcript.part(by_agent(deals, transcript) & (transcript.actions != NO_CHOICE))
+        by_agent = transcript.rows[:, CORNER] == deals.engine.corners[deals.seats[transcript.games]]
+        own = transcript.part(by_agent & (transcript.actions != NO_CHOICE))
         positions = Positions(deals.match.rules, own.rows)
         chances = np.fmax(perfect.own_chances_after(positions), -1)
         costs = chances.max(axis=1) - chances[np.arange(len(chances)), own.actions]

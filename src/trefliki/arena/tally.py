@@ -5,6 +5,7 @@ from itertools import zip_longest
 from pathlib import Path
 
 from trefliki.agents.perfect import Perfect
+from trefliki.arena.corrections import corrected
 from trefliki.arena.entrants import Entrant
 from trefliki.arena.luck import Luck
 from trefliki.arena.match import Deals
@@ -36,7 +37,7 @@ class Tally:
         if luck or folder or isinstance(against, Perfect):
             transcript = play_transcribed(deals)
             if luck:
-                without_luck = Sums.of(deals.wins() - luck.of(deals, transcript))
+                without_luck = Sums.of(corrected(*luck.taken_out(deals, transcript)))
             if isinstance(against, Perfect):
                 regret = Regret.of(deals, transcript, against)
             if folder:

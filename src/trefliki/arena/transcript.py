@@ -24,7 +24,7 @@ class Transcript(NamedTuple):
     misses: Ints
     actions: Ints  # NO_CHOICE where the move was forced, or there was none.
 
-    def part(self, throws: Ints | NDArray[np.bool_]) -> "Transcript":
+    def part(self, throws: NDArray[np.bool_]) -> "Transcript":
         return Transcript(*(column[throws] for column in self))
 
 
@@ -42,11 +42,6 @@ def play_transcribed(deals: Deals) -> Transcript:
     starters = engine.corners[deals.firsts]
     replayed = _replay(deals.match.key, deals.numbers, starters, choices, len(throws), engine.house)
     return Transcript(throws, *replayed)
-
-
-def by_agent(deals: Deals, transcript: Transcript) -> NDArray[np.bool_]:
-    """Which throws were the agent's own, and not its opponents'."""
-    return np.equal(transcript.rows[:, CORNER], deals.engine.corners[deals.seats[transcript.games]])
 
 
 @compiled
