@@ -83,7 +83,7 @@ def config_text(config: Config) -> str:
 
 
 def shareable(config: Config) -> dict[str, Any]:
-    """The config for an agent file. It names other agents without their folders, which are private."""
+    """The config for an agent file. It leaves out the folders of other agents, as private."""
     table = config.model_dump()
     table["opponents"] = [Path(spec).name for spec in config.opponents]
     table["start_from"] = config.start_from and Path(config.start_from).name
@@ -97,7 +97,7 @@ def config_name(source: ConfigSource) -> str:
 
 def flattened(table: Mapping[str, Any]) -> dict[str, Any]:
     """The values of a config's table by dotted key."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in table.items():
         if isinstance(value, Mapping) and value:
             flat |= {f"{key}.{inner}": item for inner, item in value.items()}
@@ -129,9 +129,9 @@ def _parsed(text: str, name: str) -> dict[str, Any]:
         place = re.search(r"at line (\d+)", str(problem))
         line = text.rstrip("\n").split("\n")[int(place[1]) - 1 if place else -1 :][:1]
         raise ConfigError(
-            f"{name} is not valid TOML: {str(problem)[:200]}: {shown(''.join(line))}. Write numbers "
-            "as 1_000_000, 1e6 or 0.5, switches as true or false, text in straight quotes, and a "
-            "Windows path in 'single quotes'."
+            f"{name} is not valid TOML: {str(problem)[:200]}: {shown(''.join(line))}. "
+            "Write numbers as 1_000_000, 1e6 or 0.5, switches as true or false, text in straight "
+            "quotes, and a Windows path in 'single quotes'."
         ) from None
 
 

@@ -5,12 +5,8 @@ import io
 import json
 import platform
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from trefliki.errors import FolderError
 from trefliki.files import write_whole
@@ -23,7 +19,6 @@ CONFIG, VERSIONS, METRICS = "config.toml", "versions.json", "metrics.csv"
 CHECKPOINT, CURVE, TENSORBOARD = "checkpoint.safetensors", "curve.png", "tensorboard"
 
 _RUNS = Path("runs")
-_LOCK = ".lock"
 _PACKAGES = ("numpy", "numba", "torch", "gymnasium", "stable-baselines3", "sb3-contrib")
 # They say how the work is done, not what it is, so a resumed run may change them.
 _FREE_KEYS = ("device", "threads", "checkpoint_every")
@@ -37,30 +32,11 @@ def default_folder(name: str, resume: bool) -> Path:
     return _RUNS / f"{name}-{max(latest, 1) if resume else latest + 1}"
 
 
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Keep other processes out. The system frees the lock even when its holder is killed."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(folder / _LOCK)
-        lock.acquire(timeout=0)
-    except Timeout:
-        raise FolderError(
-            f"Another process is working in {folder}. Wait for it, or choose another folder."
-        ) from None
-    except OSError as problem:
-        raise FolderError(f"Cannot use the folder {folder}: {problem.strerror}.") from None
-    try:
-        yield
-    finally:
-        lock.release()
-
-
 def check_folder(folder: Path, config: Config, resume: bool) -> None:
     """Refuse to overwrite anything, or to resume something else."""
     if resume and not folder.is_dir():
         raise FolderError(f"There is no run to resume in {folder}. Name its folder with --out.")
-    if not any(path.name != _LOCK and path.suffix != ".part" for path in folder.glob("*")):
+    if not any(not path.name.startswith(".") for path in folder.glob("*")):
         return
     if not (folder / CONFIG).is_file():
         raise FolderError(f"{folder} holds other files. Choose a new or empty folder with --out.")

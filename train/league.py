@@ -108,7 +108,8 @@ class League(Tables):
         for spec, now, then in zip(self.opponents, self._digests, state["digests"], strict=True):
             if now != then:
                 raise ConfigError(
-                    f"The opponent {spec} has changed since this run began. Put the earlier file back, or start a new run."
+                    f"The opponent {spec} has changed since this run began. "
+                    "Put the earlier file back, or start a new run."
                 )
         for number, weights in state["snapshots"].items():
             file = AgentFile("scorer", "features", self.rules, weights)

@@ -1,5 +1,6 @@
 """What the run loop asks of a learning method, and the torch chores that both methods share."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Protocol
@@ -16,6 +17,8 @@ from trefliki.game.dice import seed_key
 from trefliki.game.rows import Floats
 from trefliki.train.checkpoint import State
 from trefliki.train.config import Config
+
+_GLOBAL_GENERATOR = threading.Lock()  # A Dask worker may train on several threads.
 
 
 class Learner(Protocol):
@@ -40,7 +43,7 @@ def generator(config: Config, purpose: str, steps: int) -> np.random.Generator:
 @contextmanager
 def seeded_layers(config: Config) -> Iterator[None]:
     """torch draws new layers from its global generator: lend it our seed, then put it back."""
-    with torch.random.fork_rng(devices=[]):
+    with _GLOBAL_GENERATOR, torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed_key(config.seed, "weights"))
         yield
 
@@ -65,8 +68,9 @@ def device_of(config: Config) -> torch.device:
     try:
         torch.zeros(1, device=name).cpu()
     except Exception as problem:  # Each backend fails in a way of its own.
+        cause = str(problem).partition("\n")[0][:120]
         raise ConfigError(
-            f"device = {config.device!r} does not work here ({str(problem).splitlines()[0][:120]}). "
+            f"device = {config.device!r} does not work here ({cause}). "
             "The choices are cpu, auto, and any device that this torch has, such as cuda or mps."
         ) from None
     return torch.device(name)

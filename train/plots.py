@@ -12,7 +12,9 @@ from trefliki.files import replacing
 Curve = Sequence[Mapping[str, float]]
 
 
-def plot_curves(path: Path, curves: Mapping[str, Curve], title: str, fair_share: float) -> None:
+def plot_curves(
+    path: Path, curves: Mapping[str, Curve], title: str, fair_shares: set[float]
+) -> None:
     figure = Figure(figsize=(7, 4.2), layout="constrained")
     axes = figure.subplots()
     for label, curve in curves.items():
@@ -21,7 +23,8 @@ def plot_curves(path: Path, curves: Mapping[str, Curve], title: str, fair_share:
         )
         (line,) = axes.plot(steps, rates, marker=".", label=_plain(label))
         axes.fill_between(steps, lows, highs, color=line.get_color(), alpha=0.2, linewidth=0)
-    axes.axhline(fair_share, color="grey", linestyle=":", label="fair share")
+    for share in fair_shares:
+        axes.axhline(share, color="grey", linestyle=":", label=f"fair share of {1 / share:.0f}")
     axes.xaxis.set_major_formatter(EngFormatter())
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.set(xlabel="steps", ylabel="win rate", title=_plain(title))

@@ -32,9 +32,9 @@ class _Rollouts(MaskableRolloutBuffer):
 
     chance: np.random.Generator
 
-    def get(
+    def get(  # type: ignore[override]
         self, batch_size: int | None = None
-    ) -> Generator[MaskableRolloutBufferSamples, None, None]:  # type: ignore[override]
+    ) -> Generator[MaskableRolloutBufferSamples, None, None]:
         size = self.buffer_size * self.n_envs
         observations, masks = (
             self.observations.reshape(size, -1),
@@ -102,9 +102,8 @@ class PpoLearner:
         self._policy.chance = rollouts.chance = generator(config, "ppo", before)
         if config.league.snapshots and not before:
             self.league.add_snapshot(self.agent_file())
-        self.model.learn(
-            config.games * config.rollout, reset_num_timesteps=False, log_interval=2
-        )  # It dumps no log after one rollout.
+        # With this interval SB3 does not dump, and so clear, the figures of the one rollout.
+        self.model.learn(config.games * config.rollout, reset_num_timesteps=False, log_interval=2)
         if config.league.snapshots and is_due(config.league.snapshot_every, before, self.steps):
             self.league.add_snapshot(self.agent_file())
         figures = {name: float(value) for name, value in self.model.logger.name_to_value.items()}

@@ -12,7 +12,9 @@ from trefliki.files import PathLike, user_path
 from trefliki.game.baselines import BASELINES
 from trefliki.game.dice import seed_key
 from trefliki.game.rules import Rules
+from trefliki.train.config import Config
 from trefliki.train.config_file import ConfigSource, config_name, load_config
+from trefliki.train.folder import check_folder, default_folder
 
 
 @dataclass(frozen=True)
@@ -46,16 +48,18 @@ def train(
     """
     require("train", "Training")
     settings = load_config(config, overrides)
-    from trefliki.train.folder import default_folder
-    from trefliki.train.training import run_training
-
     folder = default_folder(config_name(config), resume) if out is None else user_path(out)
+    check_folder(folder, settings, resume)
+    from trefliki.train.training import run_training  # It loads torch, so mistakes come first.
+
     training = run_training(settings, folder, resume, progress)
-    agent, seed = folder / AGENT_FILE_NAME, seed_key(settings.seed, "report")
-    results = {
-        against: evaluate(
-            agent, against, rules=settings.rules, games=settings.report_games, seed=seed
-        )
-        for against in dict.fromkeys([*BASELINES, settings.selection.against])
-    }
+    agent = folder / AGENT_FILE_NAME
+    opponents = dict.fromkeys([*BASELINES, settings.selection.against])
+    results = {against: report(agent, against, settings) for against in opponents}
     return Run(folder, agent, settings.rules, training.learner.steps, training.seconds, results)
+
+
+def report(agent: Path, against: str, config: Config) -> Evaluation:
+    """Measure a trained agent on games that neither training nor selection has seen."""
+    seed = seed_key(config.seed, "report")
+    return evaluate(agent, against, rules=config.rules, games=config.report_games, seed=seed)

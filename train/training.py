@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from trefliki.agents.agent_file import AGENT_FILE_NAME, write_agent_file
+from trefliki.arena.folder import locked_folder
 from trefliki.errors import ConfigError
 from trefliki.progress import progress_bar
 from trefliki.train.checkpoint import load_checkpoint, save_checkpoint
@@ -19,7 +20,6 @@ from trefliki.train.folder import (
     TENSORBOARD,
     check_folder,
     furnish,
-    locked,
     write_metrics,
 )
 from trefliki.train.learner import Learner, starting_file, torch_settings
@@ -127,19 +127,16 @@ class Training:
         write_metrics(self._folder, selector.curve)
         title = f"Against {Path(config.selection.against).name}, with 95% intervals"
         plot_curves(
-            self._folder / CURVE, {config.method: selector.curve}, title, 1 / config.rules.players
+            self._folder / CURVE, {config.method: selector.curve}, title, {1 / config.rules.players}
         )
 
 
 def run_training(config: Config, folder: Path, resume: bool, progress: bool) -> Training:
-    existed = folder.is_dir()
-    if not existed:  # Nothing is created until the config has proved sound.
+    # Nothing is created until the config has proved sound, and nothing is read without the lock.
+    fresh = None if resume else Training(config, folder, resume)
+    with locked_folder(folder):
         check_folder(folder, config, resume)
-        training = Training(config, folder, resume=False)
-    with locked(folder):
-        check_folder(folder, config, resume)
-        if existed:
-            training = Training(config, folder, resume)
+        training = fresh or Training(config, folder, resume)
         furnish(folder, config)
         training.run(progress)
     return training
