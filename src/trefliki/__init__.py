@@ -6,6 +6,7 @@ from trefliki.errors import IllegalActionError, TreflikiError
 from trefliki.game.batch import Batch
 from trefliki.game.game import Game, Throw
 from trefliki.game.positions import Positions
+from trefliki.game.record import Record
 from trefliki.game.rules import Rules
 from trefliki.version import __version__
 
@@ -16,6 +17,7 @@ __all__ = [
     "Game",
     "IllegalActionError",
     "Positions",
+    "Record",
     "Rules",
     "Throw",
     "TreflikiError",

@@ -3,13 +3,12 @@
 import io
 import sys
 import warnings
-from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from trefliki.cli import analyse, eval, play, replay, serve, solve, sweep, tournament, train
 from trefliki.errors import TreflikiError
 from trefliki.version import __version__
 
@@ -31,19 +30,8 @@ def _root(
         raise typer.Exit
 
 
-for _name in (
-    "train",
-    "sweep",
-    "eval",
-    "tournament",
-    "solve",
-    "play",
-    "serve",
-    "replay",
-    "analyse",
-):
-    if find_spec(f"trefliki.cli.{_name}"):
-        app.command(_name)(import_module(f"trefliki.cli.{_name}").command)
+for _module in (train, sweep, eval, tournament, solve, play, serve, replay, analyse):
+    app.command(_module.__name__.rpartition(".")[2])(_module.command)
 
 
 def main() -> None:

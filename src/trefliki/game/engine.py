@@ -86,7 +86,8 @@ class Engine:
 
     def players(self, games: Ints) -> Ints:
         """Who must move in each game; the winner where it is over."""
-        return self._players_at.take(self.rows[games, CORNER])
+        players: Ints = self._players_at.take(self.rows[games, CORNER])
+        return players
 
     def throws(self) -> Ints:
         return self.rows[:, THROWS].copy()

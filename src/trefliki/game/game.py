@@ -140,6 +140,12 @@ class Game:
             return f"<Game won by player {self.winner}: {self.pawns}>"
         return f"<Game: player {self.player} to play a {self.die} in {self.pawns}>"
 
+    def _repr_png_(self) -> bytes:
+        """The board, which a notebook shows."""
+        from trefliki.view.picture import png
+
+        return png(self)
+
     def _throw_until_usable(self, sides: Sides, corner: int, misses: int) -> None:
         house = self._house
         while True:

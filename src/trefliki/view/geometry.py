@@ -5,7 +5,7 @@ written out, and the others are the same quarter turned clockwise.
 """
 
 from trefliki.game.game import Game, Throw
-from trefliki.game.moves import CORNER_GAP, CORNERS, YARD
+from trefliki.game.moves import CORNER_GAP, CORNERS, TRACK_SQUARES, YARD
 from trefliki.game.rules import Rules
 
 Cell = tuple[int, int]
@@ -38,6 +38,13 @@ def yard_centre(corner: int) -> tuple[float, float]:
     return sum(columns) / len(columns), sum(rows) / len(rows)
 
 
+def place_of(progress: int) -> tuple[str, int]:
+    """What people call a square: its area, and its number there. The home counts from 1."""
+    if progress >= TRACK_SQUARES:
+        return "home", progress - TRACK_SQUARES + 1
+    return {YARD: "yard", 0: "start"}.get(progress, "track"), progress
+
+
 def pawn_cells(game: Game) -> list[list[Cell]]:
     """The cell of each pawn, in the order of `Game.pawns`."""
     return [
@@ -47,7 +54,7 @@ def pawn_cells(game: Game) -> list[list[Cell]]:
 
 
 def route(throw: Throw, rules: Rules) -> list[Cell]:
-    """The cells of a move, from the one it leaves to the one it reaches. None if it was unusable."""
+    """The cells of a move, from the one it leaves to the one it reaches; empty for no move."""
     if throw.action is None or throw.source is None or throw.target is None:
         return []
     corner = rules.corners[throw.player]

@@ -7,11 +7,12 @@ from PIL import Image, ImageDraw, ImageFont
 
 from trefliki.game.game import Game
 from trefliki.game.rules import CHARACTERS
+from trefliki.game.throws import last_move
 from trefliki.view.geometry import CENTRE, pawn_cells, route, yard_centre
 from trefliki.view.pieces import COLOURS, INK, NIGHT, PIECE_CELLS, SNOW, die, figure
 from trefliki.view.scenery import BOARD_CELLS, RIBBON_DROP, scenery
 from trefliki.view.shapes import Point, Shape, mixed, oval, painted, star
-from trefliki.view.words import last_move, status, throw_words
+from trefliki.view.words import status, throw_words
 
 CELL = 44
 # Video encoders want both sides to be multiples of 16.
@@ -98,8 +99,8 @@ def _lettering(text: str, size: int) -> Image.Image:
     ImageDraw.Draw(mask).text((1, 0), plain, 255, font)
     if "ł" in text:
         stem = 1 + font.getlength(plain[: text.index("ł")]) + font.getlength("l") / 2
-        bar = painted([Shape([(-0.15, 0.09), (0.15, -0.09)], None, INK, 0.075)], 1, size)
-        mask.paste(255, (round(stem - size / 2), round(0.1 * size)), bar)
+        bar = painted([Shape([(-0.14, 0.11), (0.14, -0.11)], None, INK, 0.07)], 1, size)
+        mask.paste(255, (round(stem - size / 2), round(0.13 * size)), bar)
     return mask
 
 

@@ -50,13 +50,14 @@ def _fir() -> list[Shape]:
 
 
 def _star() -> list[Shape]:
-    bow = [(0.17, -0.25), (0.19, -0.42), (0.33, -0.3), (0.17, -0.25), (0.02, -0.3), (0.1, -0.13)]
+    bow = [(0, -0.27), (0.19, -0.38), (0.21, -0.27), (0.19, -0.17)]
     return [
         Shape(star(0, 0.02, 0.52, 0.29), GOLD, INK),
         Shape(oval(-0.175, 0.08, 0.05), "#f58a5b"),
         Shape(oval(0.175, 0.08, 0.05), "#f58a5b"),
-        Shape(bow, RED, INK, 0.025),
-        *_face(0),
+        Shape(bow + mirrored(bow), RED, INK, 0.025),
+        Shape(oval(0, -0.27, 0.045), RED, INK, 0.025),
+        *_face(0.02),
     ]
 
 

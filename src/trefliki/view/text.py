@@ -4,8 +4,9 @@ from rich.text import Text
 
 from trefliki.game.game import Game
 from trefliki.game.rules import CHARACTERS
+from trefliki.game.throws import last_move
 from trefliki.view.geometry import CENTRE, HOMES, PATHS, SIDE, TRACK, YARDS, Cell, pawn_cells
-from trefliki.view.words import for_console, last_move, status, throw_words
+from trefliki.view.words import for_console, status, throw_words
 
 LETTERS = "TKMR"  # Treflik has the T, so Treflinka takes her K.
 STYLES = ("green", "yellow", "red", "bright_blue")

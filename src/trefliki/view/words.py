@@ -3,17 +3,13 @@
 import sys
 
 from trefliki.game.game import Game, Throw
-from trefliki.game.moves import TRACK_SQUARES, YARD
 from trefliki.game.rules import Rules
+from trefliki.view.geometry import place_of
 
 
 def status(game: Game) -> str:
     name = game.rules.characters[game.player]
     return f"{name} wins!" if game.winner is not None else f"{name} to play a {game.die}"
-
-
-def last_move(game: Game) -> Throw | None:
-    return next((throw for throw in reversed(game.history) if throw.action is not None), None)
 
 
 def throw_words(throw: Throw, rules: Rules) -> str:
@@ -52,6 +48,5 @@ def for_console(text: str) -> str:
 
 
 def _place(progress: int) -> str:
-    if progress >= TRACK_SQUARES:
-        return f"home {progress - TRACK_SQUARES + 1}"
-    return {YARD: "yard", 0: "start"}.get(progress, str(progress))
+    area, number = place_of(progress)
+    return {"track": str(number), "home": f"home {number}"}.get(area, area)

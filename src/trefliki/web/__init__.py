@@ -1,0 +1,1 @@
+"""The page on which people play, watch and analyse games, and its server."""

@@ -1,0 +1,28 @@
+"""`trefliki play`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from trefliki.cli.table import with_rules
+from trefliki.game.rules import Rules
+
+
+@with_rules()
+def command(
+    rules: Rules,
+    against: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="The agent in every other seat, or once for each, clockwise.  [default: expert]"
+        ),
+    ] = None,
+    seat: Annotated[int, typer.Option(help="Your player number, clockwise from Treflik.")] = 0,
+    seed: Annotated[int | None, typer.Option(help="Fixes the dice.")] = None,
+    out: Annotated[Path | None, typer.Option(help="Save the record here without asking.")] = None,
+) -> None:
+    """Play against agents in the terminal."""
+    from trefliki.arena.terminal import play
+
+    play(rules, against or ["expert"], seat, seed, out)

@@ -1,0 +1,24 @@
+"""`trefliki replay`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from trefliki.game.record import Record
+from trefliki.view.screen import RENDER_FPS
+
+
+def command(
+    record: Annotated[str, typer.Argument(help="A saved game.")],
+    out: Annotated[Path | None, typer.Option(help="Write a GIF to this file instead.")] = None,
+    fps: Annotated[int, typer.Option(help="Moves a second, from 1 to 50.")] = RENDER_FPS,
+) -> None:
+    """Show a saved game in the terminal, or write it as a GIF."""
+    from trefliki.view.film import save_gif, show_replay
+
+    if out is None:
+        show_replay(Record.load(record), fps)
+    else:
+        save_gif(Record.load(record), out, fps)
+        print(f"Wrote {out}")

@@ -1,0 +1,64 @@
+"""A record from its first move to its last: as a GIF, and in the terminal."""
+
+import time
+
+from PIL import Image
+from rich.console import Console
+from rich.live import Live
+from rich.text import Text
+
+from trefliki.errors import ArgumentError, whole_number
+from trefliki.files import PathLike, replacing, user_path
+from trefliki.game.record import Record
+from trefliki.view.picture import picture
+from trefliki.view.text import board_text
+from trefliki.view.words import for_console, titles
+
+MOST_FPS = 50  # Browsers slow a faster GIF down.
+MOST_FRAMES = 2000  # Pillow holds every frame of a GIF in memory.
+_LAST_FRAME_MS = 3000
+
+
+def save_gif(record: Record, path: PathLike, fps: int) -> None:
+    """Write a looping GIF with a frame for each move, which rests on the last."""
+    frame_ms = round(1000 * _seconds_a_move(fps))
+    path = user_path(path)
+    if path.suffix.lower() != ".gif":
+        raise ArgumentError(f"A replay is written as a GIF, so {path} must end in .gif.")
+    moves = sum(throw.action is not None for throw in record.throws)
+    if moves >= MOST_FRAMES:
+        raise ArgumentError(
+            f"A GIF holds up to {MOST_FRAMES:,} frames, and this record has {moves:,} moves. "
+            "Replay it in the terminal."
+        )
+    games = list(record.replay())
+    # With one palette for all frames, each stores only the pixels that changed.
+    samples = [picture(game) for game in games[:: len(games) // 4 + 1]]
+    sheet = Image.new("RGB", (samples[0].width * len(samples), samples[0].height))
+    for place, sample in enumerate(samples):
+        sheet.paste(sample, (place * sample.width, 0))
+    palette = sheet.quantize(127, Image.Quantize.FASTOCTREE)
+    frames = (picture(game).quantize(palette=palette, dither=Image.Dither.NONE) for game in games)
+    with replacing(path) as scratch:
+        durations = [frame_ms] * moves + [_LAST_FRAME_MS]
+        next(frames).save(
+            scratch, "GIF", save_all=True, append_images=frames, duration=durations, loop=0
+        )
+
+
+def show_replay(record: Record, fps: int) -> None:
+    """Play the game on one board in a terminal. A pipe or a file gets every board at once."""
+    pause, console = _seconds_a_move(fps), Console()
+    console.print(Text(for_console(", ".join(titles(record.rules, record.names)))), soft_wrap=True)
+    if not console.is_interactive:
+        for game in record.replay():
+            console.print(Text("\n") + board_text(game), soft_wrap=True)
+        return
+    with Live(console=console, auto_refresh=False) as live:
+        for game in record.replay():
+            live.update(Text("\n") + board_text(game), refresh=True)
+            time.sleep(pause)
+
+
+def _seconds_a_move(fps: int) -> float:
+    return 1 / whole_number("fps", fps, 1, MOST_FPS)

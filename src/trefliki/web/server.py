@@ -1,0 +1,45 @@
+"""Running the page's server."""
+
+import errno
+import socket
+from collections.abc import Iterable
+from contextlib import suppress
+
+from trefliki.errors import ArgumentError, shown, whole_number
+from trefliki.extras import require
+
+
+def serve(
+    port: int = 8000, agents: Iterable[str] = (), host: str = "127.0.0.1", seed: int | None = None
+) -> None:
+    """Print the page's address, and serve it until Ctrl-C. Port 0 takes any free one."""
+    require("web", "The web page")
+    import uvicorn
+
+    from trefliki.web.app import create_app
+
+    with _listening(host, whole_number("port", port, 0, 65535)) as listener:
+        config = uvicorn.Config(
+            create_app(agents, host, seed), log_level="warning", ws="none", proxy_headers=False
+        )
+        name = f"[{host}]" if ":" in host else host
+        with suppress(KeyboardInterrupt):
+            print(f"Open http://{name}:{listener.getsockname()[1]}/ (Ctrl-C stops it)", flush=True)
+            uvicorn.Server(config).run([listener])
+
+
+def _listening(host: str, port: int) -> socket.socket:
+    # To a socket an empty host means every address, which nobody should get by accident.
+    if not host.strip():
+        raise ArgumentError("The host is empty. Give an address, such as 127.0.0.1.")
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family)
+    except (OSError, TypeError) as problem:
+        if getattr(problem, "errno", None) == errno.EADDRINUSE:
+            raise ArgumentError(
+                f"Port {port} is in use. Choose another with --port, or any free one with --port 0."
+            ) from None
+        raise ArgumentError(
+            f"Cannot listen on {shown(host)}, port {port}: {problem}. Check --host and --port."
+        ) from None

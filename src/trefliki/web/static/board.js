@@ -1,0 +1,140 @@
+// The board. It knows no rules and no geometry: it puts things on the cells that the server names.
+
+import { art, artUrl, byId, element } from "./dom.js";
+
+const HOP_MS = 170;
+const TUMBLE_MS = 420;
+const same = (one, other) => one[0] === other[0] && one[1] === other[1];
+export const wait = (ms) => (ms ? new Promise((done) => setTimeout(done, ms)) : undefined);
+
+export class Board {
+  #setup;
+  #corners;
+  #pawns;
+  #root = element("div", { className: "board" });
+  #marks = element("div");
+  #offers = element("div");
+  #die = element("div", { className: "spot die" });
+
+  constructor(setup, corners) {
+    this.#setup = setup;
+    this.#corners = corners;
+    this.#pawns = corners.map(() => []);
+    this.characters = corners.map((corner) => setup.corners[corner].character);
+    this.#root.style.setProperty("--cells", setup.board.cells);
+    this.#root.style.setProperty("--piece", setup.board.piece);
+    this.#root.style.backgroundImage = `url(${artUrl(`board-${corners.join("")}`)})`;
+    const ribbons = corners.map((corner) => {
+      const { character, ribbon } = setup.corners[corner];
+      return this.#put(element("span", { className: "spot ribbon" }, character), ribbon);
+    });
+    this.#root.append(...ribbons, this.#marks, this.#offers);
+    this.#root.append(this.#put(this.#die, setup.board.centre));
+    byId("board").replaceChildren(this.#root);
+  }
+
+  colour(player) {
+    return this.#setup.corners[this.#corners[player]].colour;
+  }
+
+  figure(player) {
+    return art(`pawn-${this.#corners[player]}`);
+  }
+
+  // 1 is the calm pace, and 0 skips every animation.
+  set pace(pace) {
+    this.#root.style.setProperty("--hop", `${pace * HOP_MS}ms`);
+  }
+
+  // Pawns that already stand right stay, so the one that is left over slides to its new cell.
+  place(cellsByPlayer) {
+    cellsByPlayer.forEach((cells, player) => {
+      const pawns = this.#pawns[player];
+      const astray = pawns.filter((pawn) => !cells.some((cell) => same(cell, pawn.cell)));
+      for (const cell of cells.filter((cell) => !this.#pawnAt(player, cell))) {
+        this.#put(astray.pop() ?? this.#newPawn(player), cell);
+      }
+    });
+  }
+
+  showDie(face, player, onClick = null) {
+    this.#die.replaceChildren(...(face ? [art(`die-${face}`)] : []));
+    this.#die.style.setProperty("--colour", this.colour(player));
+    this.#die.classList.toggle("ready", Boolean(onClick));
+    this.#die.onclick = onClick;
+  }
+
+  async tumble({ die, player }, pace) {
+    this.showDie(die, player);
+    const turn = [{ transform: "rotate(-300deg) scale(2)" }, { transform: "none" }];
+    this.#die.firstChild.animate(turn, { duration: pace * TUMBLE_MS, easing: "ease-out" });
+    await wait(pace * TUMBLE_MS * 1.4);
+  }
+
+  async hop(move, pace) {
+    const [start, ...cells] = move.route;
+    const pawn = this.#pawnAt(move.player, start);
+    this.trace([]);
+    pawn.classList.add("hopping");
+    for (const cell of cells) {
+      this.#put(pawn, cell);
+      await wait(pace * HOP_MS);
+    }
+    pawn.classList.remove("hopping");
+  }
+
+  async shrug(pace) {
+    const shake = [0, -14, 14, -14, 0].map((angle) => ({ rotate: `${angle}deg` }));
+    this.#die.firstChild.animate(shake, { duration: pace * TUMBLE_MS });
+    await wait(pace * TUMBLE_MS);
+  }
+
+  // Footprints along each move, and a ring or a burst where it ends.
+  trace(moves) {
+    const marks = moves.flatMap(({ route, player, captured, better }) =>
+      route.map((cell, step) => {
+        const ending = captured === null ? "ring" : "burst";
+        const kind = step < route.length - 1 ? "footprint" : ending;
+        const mark = element("span", { className: `spot ${kind}${better ? " better" : ""}` });
+        mark.style.setProperty("--colour", this.colour(player));
+        return this.#put(mark, cell);
+      }),
+    );
+    this.#marks.replaceChildren(...marks);
+  }
+
+  // The panel lists the same moves for the keyboard, so these buttons stay out of the tab order.
+  offer(offers) {
+    const buttons = offers.map(({ move, badge, label, pick, preview }) => {
+      const button = element("button", { className: "spot offer", tabIndex: -1, title: label });
+      button.append(element("span", {}, badge));
+      button.onclick = pick;
+      button.onpointerenter = preview;
+      return this.#put(button, move.route[0]);
+    });
+    this.#offers.replaceChildren(...buttons);
+  }
+
+  celebrate(player) {
+    for (const pawn of this.#pawns[player]) pawn.classList.add("winner");
+  }
+
+  #pawnAt(player, cell) {
+    return this.#pawns[player].find((pawn) => same(pawn.cell, cell));
+  }
+
+  #newPawn(player) {
+    const pawn = element("span", { className: "spot pawn" }, this.figure(player));
+    pawn.dataset.character = this.characters[player];
+    this.#pawns[player].push(pawn);
+    this.#root.append(pawn);
+    return pawn;
+  }
+
+  #put(thing, cell) {
+    const [x, y] = this.#setup.board.centre;
+    thing.style.setProperty("--x", cell[0] - x);
+    thing.style.setProperty("--y", cell[1] - y);
+    return Object.assign(thing, { cell });
+  }
+}
