@@ -1,0 +1,1 @@
+"""`make bench`: trefliki and its peers, side by side. See docs/performance.md."""
