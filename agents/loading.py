@@ -87,12 +87,12 @@ def _by_name_or_path(spec: str | os.PathLike[str], seed: int | None) -> BatchAge
     if isinstance(spec, str) and is_built_in(spec):
         name = spec.strip().lower()
         return Baseline(name, seed) if name in BASELINES else _BUILT_IN[name]()
-    if isinstance(spec, str) and not re.search(r"[./\\~]", spec):
-        if not spec or not os.path.exists(spec):  # noqa: PTH110
-            raise AgentError(
-                f"{unknown('agent', spec, AGENT_NAMES)} An agent can also be the path of an agent "
-                "file or run folder, or 'package.module:name'."
-            )
+    is_word = isinstance(spec, str) and not re.search(r"[./\\~]", spec)
+    if is_word and not os.path.exists(spec):  # noqa: PTH110
+        raise AgentError(
+            f"{unknown('agent', spec, AGENT_NAMES)} An agent can also be the path of an agent "
+            "file or run folder, or 'package.module:name'."
+        )
     return open_agent(user_path(spec), os.fspath(spec))
 
 

@@ -60,13 +60,13 @@ class raw_env(AECEnv[str, Observation, Any]):
         max_cycles: int | None = None,
         **rules: Any,
     ) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self.rules = rules_from({"players": players, **rules}, _OWN_OPTIONS)
         self.render_mode = render_mode
         self.max_cycles = None if max_cycles is None else whole_number("max_cycles", max_cycles, 1)
         self.possible_agents = [f"player_{player}" for player in range(self.rules.players)]
         self._size = observation_size(observation)
-        self.observation_spaces = {
+        self.observation_spaces: dict[str, Space[Any]] = {
             agent: Dict(
                 observation=observation_box(self._size), action_mask=Box(0, 1, (ACTIONS,), np.int8)
             )

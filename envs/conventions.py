@@ -4,7 +4,7 @@ import warnings
 from typing import Any
 
 import numpy as np
-from gymnasium.spaces import Box, Discrete
+from gymnasium.spaces import Box, Discrete, Space
 
 from trefliki.errors import IllegalActionError, ResetNeededError, whole_number
 from trefliki.game.moves import ACTIONS
@@ -21,7 +21,7 @@ def loss_reward(players: int) -> float:
     return -WIN_REWARD / (players - 1)
 
 
-def observation_box(size: int) -> Box:
+def observation_box(size: int) -> Space[Any]:
     return Box(0.0, 1.0, (size,), np.float32)
 
 

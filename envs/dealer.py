@@ -20,7 +20,7 @@ class Dealer:
         self._key, self._number = seed_key(None), 0
 
     def deal(self, seed: int | None, options: Mapping[str, Any] | None) -> tuple[Game, int]:
-        """The next game, and the lot for a learner's seat. Bad options leave the series as it is."""
+        """The next game, and the lot for a learner's seat. Bad options use up no game."""
         key, number = (self._key, self._number) if seed is None else (seed_key(seed), 0)
         counter = first_counter(key, number)
         game = Game(self._rules, Stream(counter), **known_options(options, _RESET_OPTIONS))

@@ -15,12 +15,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from trefliki.game.bits import only_if
 from trefliki.game.compiling import compiled, inlined
 from trefliki.game.moves import SIX, TRACK_SQUARES
 from trefliki.game.rows import Ints
 
 Values = NDArray[np.int32]
 Shares = NDArray[np.float64]
+Span = tuple[int, int]
 
 NO_MOVE = -1
 
@@ -49,7 +51,7 @@ def refresh_captures(half: Half) -> None:
                 if half.sides[side] >> square & 1:
                     victims, survivors = half.victims[square], half.survivors[square]
                     for at in range(len(victims)):
-                        row[np.uint64(victims[at])] = row[np.uint64(survivors[at])]
+                        row[_unsigned(victims[at])] = row[_unsigned(survivors[at])]
 
 
 @compiled
@@ -60,7 +62,7 @@ def sweep(first: Half, second: Half, mirrored: bool) -> int:
         for level in range(len(half.levels) - 1):
             widest = max(widest, half.levels[level + 1] - half.levels[level])
     ours, theirs = np.empty((widest, widest), np.int32), np.empty((widest, widest), np.int32)
-    scratch = np.empty(widest, np.int32)
+    scratch = np.empty((3, widest), np.int32)
     change = 0
     for other in range(len(second.levels) - 2, -1, -1):
         columns = second.levels[other], second.levels[other + 1]
@@ -74,54 +76,63 @@ def sweep(first: Half, second: Half, mirrored: bool) -> int:
 
 
 @inlined
-def _sum_best_moves(
-    sums: Values, half: Half, rows: tuple[int, int], columns: tuple[int, int]
-) -> None:
+def _sum_best_moves(sums: Values, half: Half, rows: Span, columns: Span) -> None:
     """The value of the best move, summed over the faces that can be used."""
-    left, right = columns
+    values, successors = half.values, half.successors
+    left, width = _unsigned(columns[0]), _unsigned(columns[1] - columns[0])
     for side in range(rows[0], rows[1]):
-        total = sums[side - rows[0]]
-        for at in range(right - left):
-            total[at] = 0
+        row = side - rows[0]
+        for at in range(width):
+            sums[row, at] = 0
         for face in range(SIX):
-            if half.successors[side, face, 0] != NO_MOVE:
-                one = half.values[half.successors[side, face, 0], left:right]
-                two = half.values[half.successors[side, face, 1], left:right]
-                three = half.values[half.successors[side, face, 2], left:right]
-                for at in range(right - left):
-                    total[at] += max(one[at], two[at], three[at])
+            one, two = successors[side, face, 0], successors[side, face, 1]
+            three = successors[side, face, 2]
+            if one != NO_MOVE:
+                for at in range(width):
+                    best = max(values[one, left + at], values[two, left + at])
+                    sums[row, at] += max(best, values[three, left + at])
 
 
 @inlined
 def _settle(
-    half: Half,
-    other: Half,
-    rows: tuple[int, int],
-    columns: tuple[int, int],
-    ours: Values,
-    theirs: Values,
-    answers: Values,
+    half: Half, other: Half, rows: Span, columns: Span, ours: Values, theirs: Values, new: Values
 ) -> int:
     """Write new values. The die may go to and fro unused, which is two equations, solved here."""
-    left, right = columns
-    sides = other.sides[left:right]
-    their_usable, their_passing = other.usable[left:right], other.passing[left:right]
+    values, sides, their_usable, their_passing = (
+        half.values,
+        other.sides,
+        other.usable,
+        other.passing,
+    )
+    left, width = _unsigned(columns[0]), _unsigned(columns[1] - columns[0])
     change = np.int32(0)
     for side in range(rows[0], rows[1]):
-        sums = ours[side - rows[0]]
-        for at in range(right - left):
-            answers[at] = theirs[at, side - rows[0]]
-        throwing = half.values[side, left:right]
-        waiting = half.values[len(half.values) // 2 + side, left:right]
+        row, waiting = side - rows[0], len(values) // 2 + side
         usable, passing, shadow = half.usable[side], half.passing[side], half.shadows[side]
-        for at in range(right - left):
-            own, reply = sums[at] * usable, answers[at] * their_usable[at]
-            repeats = 1 / (1 - passing * their_passing[at])
-            to_throw = np.int32(np.rint((own - passing * reply) * repeats))
-            to_wait = np.int32(np.rint((their_passing[at] * own - reply) * repeats))
-            clash = sides[at] & shadow != 0
-            old_throw, old_wait = throwing[at], waiting[at]
-            to_throw = old_throw if clash else to_throw
-            throwing[at], waiting[at] = to_throw, old_wait if clash else to_wait
-            change = max(change, np.int32(to_throw - old_throw), np.int32(old_throw - to_throw))
+        # Several short loops, since LLVM will not vectorise one that touches so many arrays.
+        for at in range(width):
+            new[2, at] = theirs[at, row]
+        for at in range(width):
+            own, reply = ours[row, at] * usable, new[2, at] * their_usable[left + at]
+            returning = their_passing[left + at]
+            repeats = 1 / (1 - passing * returning)
+            new[0, at] = np.int32(np.rint((own - passing * reply) * repeats))
+            new[1, at] = np.int32(np.rint((returning * own - reply) * repeats))
+        for at in range(width):
+            step = np.int32(
+                only_if(sides[left + at] & shadow == 0, new[0, at] - values[side, left + at])
+            )
+            values[side, left + at] += step
+            change = max(change, step, np.int32(-step))
+        for at in range(width):
+            step = np.int32(
+                only_if(sides[left + at] & shadow == 0, new[1, at] - values[waiting, left + at])
+            )
+            values[waiting, left + at] += step
     return int(change)
+
+
+@inlined
+def _unsigned(index: int) -> int:
+    """Spares the test for an index that counts from the end, which would stop vectorising."""
+    return np.uint64(index)  # type: ignore[return-value]
