@@ -1,0 +1,52 @@
+import gymnasium
+import numpy as np
+import pytest
+import torch
+from sb3_contrib import MaskablePPO
+from stable_baselines3 import PPO
+from stable_baselines3.common.vec_env import VecNormalize
+
+import trefliki
+from trefliki.agents.stored import agent_from
+from trefliki.errors import AgentError
+from trefliki.train.config_file import load_config
+from trefliki.train.ppo import PpoLearner
+
+
+def same_moves(agent, model):
+    batch, played = trefliki.Batch(trefliki.Rules(2), 200, seed=0), trefliki.load_agent(model)
+    picked = set()
+    for _ in range(40):
+        actions = agent.act_batch(batch)
+        assert np.array_equal(actions[~batch.over], played.act_batch(batch)[~batch.over])
+        batch.step(actions)
+        picked |= set(actions)
+    assert len(picked) > 2
+
+
+@pytest.mark.parametrize(
+    ("observation", "activation"), [("features", torch.nn.Tanh), ("board", torch.nn.ReLU)]
+)
+def test_stock_policy_picks_the_same_moves_from_its_file(observation, activation, tmp_path):
+    env = gymnasium.make("Trefliki-v0", players=2, observation=observation)
+    model = MaskablePPO("MlpPolicy", env, seed=0, policy_kwargs={"activation_fn": activation})
+    trefliki.export_agent(model, tmp_path / "mine.safetensors")
+    same_moves(trefliki.load_agent(tmp_path / "mine.safetensors"), model)
+
+
+@pytest.mark.parametrize("sees_board", [False, True])
+def test_our_policy_picks_the_same_moves_from_its_file(sees_board):
+    shape = {"ppo.scorer": [40, 8], "ppo.scorer_sees_board": sees_board, "games": 64}
+    learner = PpoLearner(load_config("quick", shape), None)
+    learner.improve()
+    same_moves(agent_from(learner.agent_file(), "ours"), learner.model)
+
+
+def test_model_that_a_file_cannot_hold_is_refused(tmp_path):
+    rescaled = MaskablePPO("MlpPolicy", VecNormalize(trefliki.sb3_vec_env(2)))
+    with pytest.raises(AgentError, match="norm_obs=False"):
+        trefliki.export_agent(rescaled, tmp_path / "mine.safetensors")
+    with pytest.raises(AgentError, match="another encoding"):
+        trefliki.load_agent(MaskablePPO("MlpPolicy", "CartPole-v1"))
+    with pytest.raises(AgentError, match="Use MaskablePPO"):
+        trefliki.load_agent(PPO("MlpPolicy", "Trefliki-v0"))

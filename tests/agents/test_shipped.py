@@ -1,0 +1,55 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import trefliki.agents
+from trefliki import Batch, Game, Rules, load_agent
+from trefliki.agents.agent_file import read_agent_file
+from trefliki.arena import evaluate
+from trefliki.train.config_file import load_config, shareable
+
+FILES = sorted(Path(trefliki.agents.__file__).parent.glob("*.safetensors"))
+
+
+def test_six_files_stay_under_five_megabytes():
+    assert len(FILES) == 6
+    assert sum(file.stat().st_size for file in FILES) < 5_000_000
+
+
+@pytest.mark.parametrize("file", FILES, ids=lambda file: file.stem)
+def test_file_was_made_by_its_shipped_config(file):
+    name, players = file.stem.split("-")
+    recipe = load_config(name, {"rules.players": int(players)})
+    assert load_config(read_agent_file(file).training["config"]) == load_config(shareable(recipe))
+
+
+@pytest.mark.parametrize("players", [2, 3, 4])
+@pytest.mark.parametrize(("name", "games"), [("ppo", 12_000), ("expert", 4_800)])
+def test_shipped_agent_clearly_beats_heuristic(name, games, players):
+    result = evaluate(name, "heuristic", rules=Rules(players), games=games)
+    assert result.interval[0] > result.fair_share + 0.02
+
+
+@pytest.mark.parametrize("name", ["ppo", "expert"])
+def test_agent_plays_alone_as_in_a_batch(name):
+    agent, batch = load_agent(name), Batch(Rules(3), 8, seed=0)
+    for _ in range(60):
+        actions = agent.act_batch(batch)
+        assert actions.tolist() == [agent.act(batch.game(slot)) for slot in range(8)]
+        batch.step(actions)
+
+
+@pytest.mark.filterwarnings("ignore:Agent 'expert' was trained")
+def test_expert_gives_every_players_chances_under_any_rules(every_rules, positions):
+    expert = load_agent("expert")
+    for rules in every_rules[::5]:
+        *games, last, end = positions(rules)
+        chances = expert.chances(games[len(games) // 2])
+        assert (len(chances), sum(chances)) == (rules.players, pytest.approx(1, abs=1e-5))
+        assert expert.chances(last) == expert.chances(end) == tuple(np.eye(rules.players)[end.winner])
+
+
+def test_expert_sees_who_leads():
+    pawns = [[3, -1, -1, -1], [43, 42, 41, 35], [-1] * 4]
+    assert load_agent("expert").chances(Game(Rules(3), pawns=pawns, first=0, dice=[1]))[1] > 0.8

@@ -1,0 +1,26 @@
+import pettingzoo
+import pytest
+from pettingzoo.test import parallel_api_test, parallel_seed_test, state_test
+
+import trefliki
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("players", [2, 3, 4])
+def test_pettingzoo_conformance(players):
+    parallel_api_test(trefliki.parallel_env(players=players), num_cycles=1000)
+    parallel_seed_test(lambda: trefliki.parallel_env(players=players))
+    state_test(trefliki.env(players=players), trefliki.parallel_env(players=players))
+
+
+def test_only_the_movers_action_counts_and_every_mask_can_be_sampled():
+    env = pettingzoo.make("parallel", "trefliki/trefliki-v0", players=3)
+    (observations, infos), game = env.reset(seed=4), trefliki.Game(trefliki.Rules(3), seed=4)
+    while env.agents:
+        mover, action = f"player_{game.player}", game.legal_actions()[-1]
+        assert [agent for agent, info in infos.items() if info["to_move"]] == [mover]
+        assert all(seen["action_mask"].any() for seen in observations.values())
+        observations, rewards, *_, infos = env.step(dict.fromkeys(env.agents, 3) | {mover: action})
+        game.play(action)
+    assert env.unwrapped.game.history == game.history
+    assert (rewards[f"player_{game.winner}"], sum(rewards.values())) == (1, 0)

@@ -1,0 +1,46 @@
+"""Over an episode the bonuses add up to a constant of its start, so no policy gains by them."""
+
+import gymnasium
+import numpy as np
+import pytest
+
+import trefliki
+from trefliki.envs.shaping import lead
+
+ID = "trefliki:Trefliki-v0"
+
+
+@pytest.mark.parametrize("gamma", [1.0, 0.9])
+def test_single_environment(gamma):
+    env = trefliki.shaped(gymnasium.make(ID, players=2), scale=2, gamma=gamma)
+    (start, info), rewards, over = env.reset(seed=0), [], False
+    while not over:
+        _, reward, over, _, info = env.step(info["action_mask"].argmax())
+        rewards.append(reward)
+    discounts = gamma ** np.arange(len(rewards))
+    result = 1 if env.unwrapped.game.winner == info["seat"] else -1
+    assert np.count_nonzero(rewards) > 10
+    expected = discounts[-1] * result - 2 * lead(start[None])[0]
+    assert discounts @ rewards == pytest.approx(expected, abs=1e-5)
+
+
+def test_vector_environment():
+    envs = trefliki.shaped(gymnasium.make_vec(ID, 16, players=2))
+    observations, infos = envs.reset(seed=0)
+    totals, ended, results = lead(observations), np.zeros(16, bool), []
+    for _ in range(100):
+        restarted = ended
+        observations, rewards, ended, _, infos = envs.step(infos["action_mask"].argmax(axis=1))
+        totals = np.where(restarted, lead(observations), totals) + rewards
+        results += list(abs(totals[ended]))
+    assert results == pytest.approx([1] * max(len(results), 32), abs=1e-5)
+
+
+def test_sb3_environment():
+    venv = trefliki.shaped(trefliki.sb3_vec_env(16, players=2, seed=0))
+    totals, results = lead(venv.reset()), []
+    for _ in range(100):
+        observations, rewards, ended, _ = venv.step(venv.action_masks().argmax(axis=1))
+        results += list(abs(totals + rewards)[ended])
+        totals = np.where(ended, lead(observations), totals + rewards)
+    assert results == pytest.approx([1] * max(len(results), 32), abs=1e-5)
