@@ -37,7 +37,9 @@ _AT_YARD = _DISTANCE + CORNERS * _OTHERS * TRACK_SQUARES  # side, attacker, plac
 _OPTION = _AT_YARD + CORNERS * _OTHERS * 3 * SIX  # house rules, and tries used up
 INPUTS = _OPTION + 6
 
-MOST_LISTED = 320
+# Nothing checks the bounds of a list, so this allows for every pawn being hunted by all the others.
+_MOST_FOR_A_PAWN = 3 + _OTHERS * (1 + 2 * MOST_PAWNS)
+MOST_LISTED = CORNERS * (1 + MOST_PAWNS * _MOST_FOR_A_PAWN) + INPUTS - _OPTION
 
 
 @inlined

@@ -1,0 +1,23 @@
+"""Compiled code checks no bounds, so the same function runs here as plain Python, which does."""
+
+from trefliki import Game, Rules
+from trefliki.agents.value_inputs import INPUTS, MOST_LISTED, list_inputs
+from trefliki.game.game import position_of
+from trefliki.game.rules import house_of
+
+
+def listed(game, misses=0):
+    room, (sides, corner, _, _) = [0] * MOST_LISTED, position_of(game)
+    return room[: list_inputs(room, sides, corner, misses, house_of(game.rules))]
+
+
+def test_list_has_room_when_every_pawn_is_hunted_by_all_the_others():
+    crowded = Game(Rules.preset("maedn", tries=3), pawns=[[3, 2, 1, 0]] * 4)
+    assert len(listed(crowded, misses=2)) > 2 * 16 * 12
+
+
+def test_every_input_has_a_weight(every_rules, positions):
+    inputs = {
+        one for rules in every_rules[::9] for game in positions(rules) for one in listed(game)
+    }
+    assert inputs <= set(range(INPUTS))
