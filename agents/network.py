@@ -8,16 +8,12 @@ import numpy as np
 from trefliki.agents.agent import BatchAgent
 from trefliki.agents.agent_file import AgentFile
 from trefliki.agents.layers import forward
-from trefliki.errors import AgentFileError, shown
+from trefliki.errors import AgentFileError, OtherRulesWarning, shown
 from trefliki.game.encoding import BLOCK_SIZE, BOARD_SIZE, SIZES, Masks
 from trefliki.game.moves import ACTIONS
 from trefliki.game.positions import Positions
 from trefliki.game.rows import Floats, Ints
 from trefliki.game.rules import Rules, describe
-
-
-class OtherRulesWarning(UserWarning):
-    """An agent plays under rules that it was not trained for."""
 
 
 class TrainedAgent(BatchAgent):

@@ -6,15 +6,11 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import Box, Discrete, Space
 
-from trefliki.errors import IllegalActionError, ResetNeededError, whole_number
+from trefliki.errors import IllegalActionError, MaskedActionWarning, ResetNeededError, whole_number
 from trefliki.game.moves import ACTIONS
 
 WIN_REWARD = 1.0
 FORFEIT_REWARD = -1.0
-
-
-class MaskedActionWarning(UserWarning):
-    """A player chose a masked action, and forfeited."""
 
 
 def loss_reward(players: int) -> float:

@@ -14,7 +14,9 @@ from hypothesis import strategies as st
 
 import trefliki
 
-hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=300)
+hypothesis.settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=300
+)
 hypothesis.settings.load_profile("seeded")
 
 

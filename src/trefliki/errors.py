@@ -8,6 +8,25 @@ from typing import Any
 
 import numpy as np
 
+__all__ = [
+    "AgentError",
+    "AgentFileError",
+    "ArgumentError",
+    "ClusterError",
+    "ConfigError",
+    "FolderError",
+    "IllegalActionError",
+    "MaskedActionWarning",
+    "MissingExtraError",
+    "OtherRulesWarning",
+    "PositionError",
+    "RecordError",
+    "ResetNeededError",
+    "ResultsError",
+    "RulesError",
+    "TreflikiError",
+]
+
 
 class TreflikiError(Exception):
     """The root of every error that trefliki raises on purpose."""
@@ -55,6 +74,22 @@ class ResetNeededError(TreflikiError, RuntimeError):
 
 class MissingExtraError(TreflikiError, ImportError):
     """An optional dependency is not installed."""
+
+
+class ClusterError(TreflikiError):
+    """A Dask cluster cannot be reached, or cannot do the work."""
+
+
+class ResultsError(TreflikiError, ValueError):
+    """A file of results is missing, damaged, foreign or of an unknown version."""
+
+
+class MaskedActionWarning(UserWarning):
+    """A player chose a masked action, and forfeited."""
+
+
+class OtherRulesWarning(UserWarning):
+    """An agent plays under rules that it was not trained for."""
 
 
 def shown(value: object) -> str:

@@ -47,7 +47,9 @@ def test_expert_gives_every_players_chances_under_any_rules(every_rules, positio
         *games, last, end = positions(rules)
         chances = expert.chances(games[len(games) // 2])
         assert (len(chances), sum(chances)) == (rules.players, pytest.approx(1, abs=1e-5))
-        assert expert.chances(last) == expert.chances(end) == tuple(np.eye(rules.players)[end.winner])
+        assert (
+            expert.chances(last) == expert.chances(end) == tuple(np.eye(rules.players)[end.winner])
+        )
 
 
 def test_expert_sees_who_leads():

@@ -35,7 +35,8 @@ def test_native_batch_plays_the_single_environments_game(every_rules):
             one, many = env.step(action), envs.step([action])
             assert np.array_equal(one[0], many[0][0])
             assert np.array_equal(one[-1]["action_mask"], many[-1]["action_mask"][0])
-            assert (np.float32(one[1]), over := one[2]) == (many[1][0], many[2][0])
+            over = one[2]
+            assert (np.float32(one[1]), over) == (many[1][0], many[2][0])
 
 
 def test_reset_step_ignores_its_action_and_masks_belong_to_observations():

@@ -118,7 +118,9 @@ def test_refused_action_changes_nothing(action):
     assert (game.pawns[0], game.die, game.history) == ((3, Y, Y, Y), 2, ())
 
 
-@pytest.mark.parametrize("clone", [Game.copy, copy.deepcopy, lambda g: pickle.loads(pickle.dumps(g))])
+@pytest.mark.parametrize(
+    "clone", [Game.copy, copy.deepcopy, lambda g: pickle.loads(pickle.dumps(g))]
+)
 def test_copy_is_independent_and_continues_identically(clone):
     game = Game(seed=3, dice=[6, 2, 6])
     twin = clone(game)

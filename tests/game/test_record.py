@@ -66,7 +66,8 @@ def test_later_version_asks_for_an_upgrade(record):
 
 
 @pytest.mark.parametrize(
-    ("content", "message"), [(b" " * (2**20 + 1), "over the limit"), (b"[" * 10**6, "too deeply")],
+    ("content", "message"),
+    [(b" " * (2**20 + 1), "over the limit"), (b"[" * 10**6, "too deeply")],
     ids=["large", "deep"],
 )
 def test_huge_or_deep_file_is_refused(content, message, tmp_path):

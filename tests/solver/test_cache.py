@@ -36,7 +36,11 @@ def test_table_is_solved_once(sweeps):
 
 @pytest.mark.parametrize(
     "damage",
-    [lambda old: old[:-1], lambda old: old[:5000] + b"\x55" + old[5001:], lambda old: b"?" + old[1:]],
+    [
+        lambda old: old[:-1],
+        lambda old: old[:5000] + b"\x55" + old[5001:],
+        lambda old: b"?" + old[1:],
+    ],
     ids=["cut", "value", "header"],
 )
 def test_damaged_table_is_noticed_and_rebuilt(damage):

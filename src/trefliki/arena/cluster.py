@@ -9,7 +9,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
 
-from trefliki.errors import TreflikiError, shown
+from trefliki.errors import ClusterError, TreflikiError, shown
 from trefliki.extras import require
 from trefliki.version import __version__
 
@@ -18,10 +18,6 @@ Result = TypeVar("Result")
 
 SECONDS_TO_CONNECT = 5
 SECONDS_WITHOUT_WORKERS = 60
-
-
-class ClusterError(TreflikiError):
-    """A Dask cluster cannot be reached, or cannot do the work."""
 
 
 def run_jobs(

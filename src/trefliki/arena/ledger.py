@@ -7,9 +7,9 @@ from pathlib import Path
 from trefliki.arena.entrants import Entrant
 from trefliki.arena.reports import REPORT_FILES
 from trefliki.arena.standings import RESULTS_FILE
-from trefliki.arena.stored import ResultsError, StoredRules, as_json, read_json
+from trefliki.arena.stored import StoredRules, as_json, read_json
 from trefliki.arena.tally import Tally
-from trefliki.errors import FolderError
+from trefliki.errors import FolderError, ResultsError
 from trefliki.files import write_whole
 from trefliki.game.rules import describe
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import PlainValidator, TypeAdapter, ValidationError
 
-from trefliki.errors import RulesError, TreflikiError, shown
+from trefliki.errors import ResultsError, RulesError, shown
 from trefliki.files import PathLike, decode, read_bytes
 from trefliki.game.rules import Rules, rules_from
 
@@ -14,10 +14,6 @@ FORMAT_VERSION = 1
 SIZE_LIMIT = 16 * 1024**2
 
 Stored = TypeVar("Stored")
-
-
-class ResultsError(TreflikiError, ValueError):
-    """A file of results is missing, damaged, foreign or of an unknown version."""
 
 
 def _rules(options: Any) -> Rules:

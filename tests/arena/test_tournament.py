@@ -1,0 +1,108 @@
+import csv
+import hashlib
+import json
+import shutil
+import socket
+from pathlib import Path
+
+import pytest
+
+from trefliki import Rules, TreflikiError, __version__
+from trefliki.arena import Standings, tournament
+from trefliki.arena.folder import locked_folder
+
+AGENT_FILE = Path(__file__).parents[1] / "promises/samples/run-1/agent.safetensors"
+TWO = Rules(2)
+
+
+@pytest.mark.parametrize("players", [2, 3, 4])
+def test_real_differences_are_told_from_chance(players):
+    standings = tournament(["random", "greedy", "greedy"], rules=Rules(players), games=2400)
+    real = {frozenset((d.better, d.worse)): d.significant for d in standings.differences}
+    assert standings.ratings[-1].name == "random"
+    assert not real[frozenset(("greedy", "greedy (2)"))]
+    assert real[frozenset(("greedy", "random"))]
+    assert standings.cross_table[1][2].win_rate == pytest.approx(1 / players)
+    assert standings.cross_table[0][1].win_rate < 1 / players < standings.cross_table[1][0].win_rate
+
+
+def test_rating_intervals_cover():
+    agents, rules = ["random", "greedy", "heuristic"], Rules(2, pawns=2)
+    large = tournament(agents, rules=rules, games=1_000_000, seed=10**6)
+    truth = {rating.name: rating.rating for rating in large.ratings}
+    covered = [
+        rating.interval[0] <= truth[rating.name] <= rating.interval[1]
+        for seed in range(300)
+        for rating in tournament(agents, rules=rules, games=400, seed=seed).ratings
+    ]
+    assert 0.92 < sum(covered) / len(covered) < 0.985
+
+
+def test_folder_says_what_was_played_and_names_stay_text(tmp_path):
+    agents = {'=HYPERLINK("x")': "random", "$a^$, Mikołaj": AGENT_FILE}
+    standings = tournament(agents, rules=TWO, games=200, seed=5, out=tmp_path)
+    stored = json.loads((tmp_path / "results.json").read_text())
+    assert Standings.load(tmp_path) == standings
+    assert (stored["seed"], stored["version"], stored["rules"]["players"]) == (5, __version__, 2)
+    assert stored["agents"][1]["sha256"] == hashlib.sha256(AGENT_FILE.read_bytes()).hexdigest()
+    assert (tmp_path / "results.png").read_bytes().startswith(b"\x89PNG")
+    for name in ("ratings.csv", "matches.csv"):
+        rows = csv.reader((tmp_path / name).read_text("utf-8-sig").splitlines())
+        assert {'\'=HYPERLINK("x")', "$a^$, Mikołaj"} <= {cell for row in rows for cell in row}
+
+
+def test_finished_parts_outlive_a_failing_policy(tmp_path):
+    def policy(observation):
+        return 1 / 0 if broken else observation["action_mask"].argmax()
+
+    agents, broken = ["random", "greedy", policy], True
+    with pytest.raises(TreflikiError, match="'policy' raised ZeroDivisionError"):
+        tournament(agents, rules=TWO, games=100, out=tmp_path)
+    [kept] = (tmp_path / "parts").iterdir()
+    written, broken = kept.stat().st_mtime_ns, False
+    resumed = tournament(agents, rules=TWO, games=100, out=tmp_path)
+    assert resumed == tournament(agents, rules=TWO, games=100)
+    assert kept.stat().st_mtime_ns == written
+
+
+def test_killed_tournament_carries_on(tmp_path, start, wait_for):
+    agents, out = ["random", "greedy", "heuristic"], tmp_path / "cup"
+    process = start("trefliki", "tournament", *agents, "--games", 200_000, "--out", out)
+    wait_for(lambda: len(list(out.glob("parts/*.json"))) > 3)
+    process.kill()
+    process.wait()
+    assert not (out / "results.json").exists()
+    next(out.glob("parts/*.json")).write_text("{")
+    with pytest.warns(UserWarning, match="is damaged, and is played again"):
+        assert tournament(agents, games=200_000, out=out) == tournament(agents, games=200_000)
+
+
+def test_folder_of_other_work_is_refused(tmp_path):
+    tournament(["random", "greedy"], games=40, out=tmp_path)
+    with pytest.raises(TreflikiError, match="its seed was 0, and is now 1"):
+        tournament(["random", "greedy"], games=40, seed=1, out=tmp_path)
+    with locked_folder(tmp_path), pytest.raises(TreflikiError, match="Another process"):
+        tournament(["random", "greedy"], games=40, out=tmp_path)
+
+
+def test_cluster_gives_the_local_result_though_a_worker_dies(cluster, start, wait_for, tmp_path):
+    # Neither the user's module nor the agent file lies where a worker could find it by its name.
+    shutil.copy(AGENT_FILE, tmp_path / "mine.safetensors")
+    (tmp_path / "own.py").write_text("def act(seen): return seen['action_mask'].argmax()")
+    command = "trefliki", "tournament", "random", "mine.safetensors", "own:act", "--json"
+    command += "--players", 2, "--games", 10_000
+    remote = start(*command, "--scheduler", cluster.address, "--out", "cup")
+    wait_for(lambda: any(tmp_path.glob("cup/parts/*.json")) or remote.poll() is not None)
+    cluster.workers[0].kill()
+    assert not (tmp_path / "cup/results.json").exists()
+    printed, problems = remote.communicate()
+    assert remote.returncode == 0, problems
+    assert printed == start(*command).communicate()[0]
+
+
+def test_unreachable_scheduler_is_named():
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
+        with pytest.raises(TreflikiError, match=f"Cannot reach a Dask scheduler at '{address}'"):
+            tournament(["random", "greedy"], games=40, scheduler=address)

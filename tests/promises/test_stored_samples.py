@@ -1,0 +1,71 @@
+"""What users stored with a release opens in every later one. A sample is never edited."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from trefliki import Game, Record, Rules, load_agent
+from trefliki.arena import Evaluation, Standings, tournament
+from trefliki.solver import is_solved, solve
+from trefliki.train import Sweep, sweep, train
+
+SAMPLES = Path(__file__).with_name("samples")
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning:trefliki")
+
+
+@pytest.fixture
+def samples(tmp_path):
+    return Path(shutil.copytree(SAMPLES, tmp_path / "samples"))
+
+
+@pytest.mark.parametrize("name", ["run-1", "value-run-1", "exported-1.safetensors"])
+def test_agent_file_plays_the_same_moves(name):
+    agent, game = load_agent(SAMPLES / name), Game(Rules(2), seed=0)
+    for action in json.loads((SAMPLES / "moves.json").read_text())[name]:
+        assert agent.act(game) == int(action)
+        game.play(int(action))
+    assert game.winner is not None
+
+
+@pytest.mark.parametrize("name", ["run-1", "value-run-1"])
+def test_half_finished_run_resumes(samples, name):
+    earlier = (samples / name / "metrics.csv").read_text()
+    run = train(samples / name / "config.toml", samples / name, resume=True, progress=False)
+    assert run.steps >= 2048
+    assert (samples / name / "metrics.csv").read_text().startswith(earlier)
+
+
+def test_sweep_opens_and_carries_on(samples):
+    folder = samples / "sweep-1"
+    stored, config = Sweep.load(folder / "sweep.json"), folder / "setting-1-seed-0/config.toml"
+    [again] = sweep(config, {"seed": [0]}, folder).settings
+    assert (again.runs, again.win_rates) == (stored.settings[0].runs, stored.settings[0].win_rates)
+
+
+def test_record():
+    record = Record.load(SAMPLES / "record-1.json")
+    assert (record.rules, record.names) == (Rules(2, pawns=2), ("greedy", "runner"))
+    assert (len(record.throws), record.game().winner) == (49, record.throws[-1].player)
+
+
+def test_evaluation_keeps_every_field():
+    path = SAMPLES / "evaluation-1.json"
+    assert json.loads(Evaluation.load(path).to_json()) == json.loads(path.read_text())
+
+
+def test_tournament_opens_and_its_parts_are_not_played_again(samples):
+    folder = samples / "tournament-1"
+    stored, written = Standings.load(folder), (folder / "parts/0-1-0.json").stat().st_mtime_ns
+    assert json.loads(stored.to_json()) == json.loads((folder / "results.json").read_text())
+    again = tournament(["random", "greedy"], rules=Rules(2), games=40, out=folder)
+    assert again.cross_table == stored.cross_table
+    assert (folder / "parts/0-1-0.json").stat().st_mtime_ns == written
+
+
+def test_solver_table(samples, monkeypatch):
+    monkeypatch.setenv("TREFLIKI_CACHE", str(samples))
+    assert is_solved(Rules(2, pawns=1))
+    assert solve(Rules(2, pawns=1)).first_player_wins == pytest.approx(0.523984914, abs=1e-6)

@@ -1,0 +1,98 @@
+import contextlib
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from trefliki import Rules
+from trefliki.errors import ConfigError
+from trefliki.train.config_file import config_text, load_config, parse_settings
+
+CLEAN = """steps = 1000000
+opponents = ["heuristic"]
+
+[rules]
+preset = "maedn"
+characters = ["Treflik", "Mikołaj"]
+"""
+
+
+@pytest.fixture(scope="module")
+def path(tmp_path_factory):
+    return tmp_path_factory.mktemp("zażółć gęślą") / "my config.toml"
+
+
+def loaded(path, content):
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return load_config(path)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.replace("\n", "\r\n").encode("utf-16"),
+        CLEAN.encode("utf-16-be"),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("1000000", "1e6"),
+        CLEAN.replace("1000000", "1_000_000"),
+        CLEAN.replace("heuristic", "Heuristic").replace("maedn", "MAEDN"),
+        CLEAN.replace("Mikołaj", "MIKOLAJ"),
+    ],
+)
+def test_config_as_people_save_it(path, content):
+    config = loaded(path, content)
+    assert config == loaded(path, CLEAN)
+    assert (config.steps, config.rules) == (10**6, Rules.preset("maedn", players=2))
+
+
+def test_paths_are_relative_to_the_config_or_the_home(path, monkeypatch):
+    monkeypatch.setenv("HOME", str(path.parent))
+    path.write_text("start_from = 'old runs\\one'\nopponents = ['~/two', 'mine:act']")
+    config = load_config("~/my config.toml")
+    assert config.start_from == str(path.parent / "old runs/one")
+    assert config.opponents == [str(path.parent / "two"), "mine:act"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("seed = 1\nstep = 5", "line 2: Unknown config key 'step'. Did you mean 'steps'"),
+        ("\n\nepochs = 5", "line 3: .* Did you mean 'ppo.epochs'"),
+        ("[rules]\nplayer = 2", "line 2: .* Did you mean 'players'"),
+        ("[rules]\nplayers = 5", "line 2: .* from 2 to 4, not 5"),
+        ("steps = 1.5", "line 1: steps = 1.5 is wrong"),
+        ("steps = 1,000,000", "line 1.* Write numbers as"),
+        ("learning_rate = nan", "line 1: learning_rate = nan is wrong"),
+        ("seed = 1\nseed = 2", "line 2"),
+        ("format_version = 2", "Upgrade trefliki"),
+        (CLEAN.encode("cp1250"), "line 6: this is not UTF-8"),
+        ("a = " + "[" * 30_000, "nested too deeply"),
+        ("a." * 30_000 + "b = 1", "nested too deeply"),
+        ("#" * 70_000, "over the limit of 64 KiB"),
+    ],
+    ids=lambda value: repr(value[:30]),
+)
+def test_mistake_is_named_with_its_line(path, content, message):
+    with pytest.raises(ConfigError, match=message):
+        loaded(path, content)
+
+
+def test_settings_override_the_file():
+    settings = parse_settings(["rules.players=4", "steps=1e3", "opponents=[greedy, random]"])
+    config = load_config("Quick", settings)
+    assert (config.rules.players, config.steps, config.opponents) == (4, 1000, ["greedy", "random"])
+
+
+@pytest.mark.parametrize("name", ["quick", "ppo", "expert"])
+def test_resolved_config_loads_back(path, name):
+    assert loaded(path, config_text(load_config(name))) == load_config(name)
+
+
+@given(data=st.data())
+def test_fuzzed_config_loads_or_gives_our_error(path, damaged, altered, data):
+    config = load_config("ppo")
+    with contextlib.suppress(ConfigError):
+        assert loaded(path, data.draw(damaged(config_text(config).encode()))).steps > 0
+    with contextlib.suppress(ConfigError):
+        assert load_config(data.draw(altered(config.model_dump(mode="json")))).steps > 0

@@ -1,0 +1,111 @@
+import csv
+import json
+import random
+
+import gymnasium
+import numpy as np
+import pytest
+import torch
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import trefliki
+from trefliki.agents.agent_file import read_agent_file
+from trefliki.arena import evaluate
+from trefliki.train import train
+from trefliki.train.config_file import load_config
+from trefliki.train.selection import Selector
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    short = {"steps": 200_000, "games": 256, "selection.every": 100_000}
+    short |= {"report_games": 4000, "selection.games": 2000}
+    return train("quick", tmp_path_factory.mktemp("run"), overrides=short, progress=False)
+
+
+def test_short_run_clearly_beats_random(run):
+    assert run.results["random"].interval[0] > 0.7
+
+
+def test_trained_agent_plays_as_an_opponent(run):
+    envs = gymnasium.make_vec("Trefliki-v0", num_envs=500, players=2, opponents=run.folder)
+    infos, chance, rewards = envs.reset(seed=0)[1], np.random.default_rng(0), []
+    for _ in range(100):
+        actions = (infos["action_mask"] * (1 + chance.random((500, 4)))).argmax(axis=1)
+        _, reward, ended, _, infos = envs.step(actions)
+        rewards += reward[ended].tolist()
+    assert np.mean(rewards) < -0.3
+
+
+def test_run_folder_tells_how_it_went(run):
+    assert load_config(run.folder / "config.toml").steps == 200_000
+    packages = json.loads((run.folder / "versions.json").read_text())["packages"]
+    assert packages["trefliki"] == trefliki.__version__
+    first, *_, last = csv.DictReader((run.folder / "metrics.csv").read_text().splitlines())
+    assert float(first["high"]) < float(last["low"]) < float(last["win_rate"])
+    assert (run.folder / "curve.png").read_bytes().startswith(b"\x89PNG")
+    logged = EventAccumulator(str(run.folder / "tensorboard")).Reload()
+    assert logged.Scalars("selection/win_rate")[-1].value == pytest.approx(float(last["win_rate"]))
+
+
+def test_earlier_run_is_never_overwritten(run, small, tmp_path, monkeypatch):
+    with pytest.raises(trefliki.TreflikiError, match="holds an earlier run"):
+        train("quick", run.folder)
+    monkeypatch.chdir(tmp_path)
+    folders = [train("quick", overrides=small, progress=False).folder for _ in range(2)]
+    assert [folder.name for folder in folders] == ["quick-1", "quick-2"]
+
+
+def test_run_starts_from_and_plays_against_an_earlier_agent(run, small, tmp_path):
+    earlier = {"start_from": run.folder, "opponents": [run.agent], "learning_rate": 1e-9}
+    later = train("quick", tmp_path, overrides=small | earlier, progress=False)
+    then, now = read_agent_file(run.agent), read_agent_file(later.agent)
+    assert all(np.allclose(now.weights[name], then.weights[name], 0, 1e-6) for name in then.weights)
+    assert str(run.folder) not in json.dumps(now.training)
+
+
+def test_selection_keeps_the_latest_checkpoint_that_is_not_measurably_worse(run):
+    selector = Selector(load_config("quick", {"selection.games": 2000}))
+    good, bad = read_agent_file(run.agent), read_agent_file(run.agent)
+    bad.weights["scorer.1.weight"] *= -1
+    for steps, file in enumerate([bad, good, good, bad]):
+        selector.measure(file, steps, {})
+    assert selector.kept_steps == 2
+
+
+def test_value_network_learns_by_self_play_alone(tmp_path):
+    short = {"steps": 400_000, "games": 128, "td.hidden": [32], "td.lookahead": 0}
+    short |= {"rules.pawns": 2, "selection.games": 200, "report_games": 2}
+    run = train("expert", tmp_path, overrides=short | {"td.other_rules": 0}, progress=False)
+    exact = evaluate(run.agent, "perfect", rules=run.rules, games=2000).against_perfect
+    assert exact.interval[0] > 0.46  # `heuristic` wins 44%.
+
+
+@pytest.mark.parametrize(("config", "players"), [("ppo", 3), ("ppo", 4), ("expert", 3)])
+def test_seed_fixes_a_run_and_global_generators_are_left_alone(config, players, small, tmp_path):
+    def global_states():
+        return random.getstate(), repr(np.random.get_state()), torch.get_rng_state().tolist()  # noqa: NPY002
+
+    def weights(name, seed):
+        overrides = small | {"seed": seed, "rules.players": players, "steps": 2048}
+        run = train(config, tmp_path / name, overrides=overrides, progress=False)
+        return [array.tolist() for _, array in sorted(read_agent_file(run.agent).weights.items())]
+
+    before = global_states()
+    assert weights("first", 1) == weights("again", 1) != weights("other", 2)
+    assert global_states() == before
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        ({"device": "abacus"}, "device = 'abacus' does not work here"),
+        ({"opponents": ["heuristik"]}, "Did you mean 'heuristic'"),
+        ({"opponents": []}, "nobody to play"),
+        ({"start_from": "expert"}, "is not a scorer network"),
+    ],
+)
+def test_mistake_is_found_before_anything_is_written(overrides, message, tmp_path):
+    with pytest.raises(trefliki.TreflikiError, match=message):
+        train("quick", tmp_path / "run", overrides=overrides)
+    assert not (tmp_path / "run").exists()

@@ -1,0 +1,111 @@
+import csv
+import resource
+import signal
+
+import numpy as np
+import pytest
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from trefliki import TreflikiError
+from trefliki.train import train
+from trefliki.train.checkpoint import load_checkpoint
+
+
+@pytest.fixture(scope="module")
+def settings(small):
+    return small | {"steps": 65_536, "selection.every": 16_384, "ppo.shaping": 0.5}
+
+
+@pytest.fixture(scope="module")
+def left_alone(settings, tmp_path_factory):
+    """What a run of each config ends with when nothing stops it."""
+    ends = {}
+
+    def end(config):
+        if config not in ends:
+            folder = tmp_path_factory.mktemp(config)
+            ends[config] = end_of(train(config, folder, overrides=settings, progress=False).folder)
+        return ends[config]
+
+    return end
+
+
+@pytest.fixture
+def training(start, wait_for, settings, tmp_path):
+    """Starts `trefliki train` into `run`, and returns the process at its first checkpoint."""
+
+    def begin(config):
+        sets = (f"--set={key}={value}" for key, value in settings.items())
+        process = start("trefliki", "train", config, "--out", "run", *sets)
+        wait_for(lambda: (tmp_path / "run/curve.png").exists() or process.poll() is not None)
+        return process
+
+    return begin
+
+
+def end_of(folder):
+    metrics = list(csv.DictReader((folder / "metrics.csv").read_text().splitlines()))
+    logged = EventAccumulator(str(folder / "tensorboard")).Reload().Scalars("train/learning_rate")
+    return {
+        "learner": load_checkpoint(folder / "checkpoint.safetensors")["learner"],
+        "agent": (folder / "agent.safetensors").read_bytes(),
+        "metrics": [row | {"seconds": None} for row in metrics],
+        "log": [(event.step, event.value) for event in logged],
+    }
+
+
+def resumed(folder):
+    return end_of(train(folder / "config.toml", folder, resume=True, progress=False).folder)
+
+
+@pytest.mark.parametrize(
+    ("config", "stop"),
+    [
+        ("ppo", signal.SIGINT),
+        ("ppo", signal.SIGKILL),
+        ("expert", signal.SIGTERM),
+        ("expert", signal.SIGKILL),
+    ],
+)
+def test_stopped_run_ends_as_one_left_alone(config, stop, training, left_alone, tmp_path):
+    process = training(config)
+    process.send_signal(stop)
+    said = process.communicate()[1]
+    steps = load_checkpoint(tmp_path / "run/checkpoint.safetensors")["learner"]["steps"]
+    assert steps < 65_536
+    if stop != signal.SIGKILL:
+        assert process.returncode == 128 + stop
+        assert f"Stopped and saved at step {steps:,}" in said
+        assert "Traceback" not in said
+    np.testing.assert_equal(resumed(tmp_path / "run"), left_alone(config))
+
+
+@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="Only Linux limits a running process.")
+def test_full_disk_loses_only_the_work_since_the_checkpoint(training, left_alone, tmp_path):
+    process = training("ppo")
+    resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (200_000, 200_000))
+    said = process.communicate()[1]
+    assert process.returncode == 2
+    assert "Cannot write run/checkpoint.safetensors" in said
+    assert "Traceback" not in said
+    np.testing.assert_equal(resumed(tmp_path / "run"), left_alone("ppo"))
+
+
+def test_second_process_is_refused(training, tmp_path):
+    training("ppo").send_signal(signal.SIGSTOP)
+    with pytest.raises(TreflikiError, match="Another process is working in"):
+        resumed(tmp_path / "run")
+
+
+def test_resume_refuses_what_it_cannot_continue(small, tmp_path):
+    with pytest.raises(TreflikiError, match="no run to resume"):
+        train("quick", tmp_path / "nothing", resume=True)
+    train("quick", tmp_path, overrides=small, progress=False)
+    with pytest.raises(TreflikiError, match="seed was 0 and is now 1"):
+        train("quick", tmp_path, overrides=small | {"seed": 1}, resume=True)
+    checkpoint = tmp_path / "checkpoint.safetensors"
+    content = bytearray(checkpoint.read_bytes())
+    content[-100] ^= 1
+    checkpoint.write_bytes(content)
+    with pytest.raises(TreflikiError, match="checksum does not match"):
+        resumed(tmp_path)
