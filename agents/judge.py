@@ -19,6 +19,8 @@ Chances = NDArray[np.floating[Any]]
 class Judge(ABC):
     """Gives every player's winning chances."""
 
+    name: str
+
     @abstractmethod
     def turn_chances(self, turns: Ints, rules: Rules) -> Chances:
         """(n, 4): each corner's chances in turns (see `game.turns`), finished ones included."""

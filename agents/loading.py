@@ -10,12 +10,14 @@ from typing import Any
 from trefliki.agents.agent import Agent, AgentSpec, BatchAgent
 from trefliki.agents.baseline import Baseline
 from trefliki.agents.guests import FunctionAgent, ModelAgent, ObjectAgent
+from trefliki.agents.judge import Judge
 from trefliki.agents.perfect import Perfect
 from trefliki.agents.stored import Shipped, ShippedExpert, open_agent
 from trefliki.errors import AgentError, shown, unknown
 from trefliki.files import user_path
 from trefliki.game.baselines import BASELINES
 from trefliki.game.encoding import observation_size
+from trefliki.game.rules import Rules
 
 # The built-in agents other than the baselines.
 _BUILT_IN: dict[str, Callable[[], BatchAgent]] = {
@@ -73,6 +75,18 @@ def load_batch_agent(
     if isinstance(agent, str) and isinstance(batched, ObjectAgent | FunctionAgent | ModelAgent):
         batched.name = agent
     return batched
+
+
+def load_judge(spec: AgentSpec, rules: Rules) -> Judge:
+    """An agent that knows winning chances, ready for these rules."""
+    agent = load_batch_agent(spec)
+    if not isinstance(agent, Judge):
+        raise AgentError(
+            f"Agent {agent.name!r} knows no winning chances. Name 'expert', 'perfect' or the file "
+            "of a value network."
+        )
+    agent.prepare(rules)
+    return agent
 
 
 def is_import(spec: str) -> bool:

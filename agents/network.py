@@ -9,11 +9,16 @@ from trefliki.agents.agent import BatchAgent
 from trefliki.agents.agent_file import AgentFile
 from trefliki.agents.layers import forward
 from trefliki.errors import AgentFileError, OtherRulesWarning, shown
-from trefliki.game.encoding import BLOCK_SIZE, BOARD_SIZE, SIZES, Masks
-from trefliki.game.moves import ACTIONS
+from trefliki.game.encoding import BLOCK_SIZE, BOARD_SIZE, SIDE_SIZE, SIZES, Masks
+from trefliki.game.moves import ACTIONS, PATH_SQUARES
 from trefliki.game.positions import Positions
 from trefliki.game.rows import Floats, Ints
 from trefliki.game.rules import Rules, describe
+
+# A scorer may also see the squares that a move leaves and reaches, each as one of 45.
+FROM_AND_TO = slice(4, 6)
+SQUARES_SIZE = 2 * SIDE_SIZE
+_ONE_HOT = np.eye(SIDE_SIZE, dtype=np.float32)
 
 
 class TrainedAgent(BatchAgent):
@@ -65,12 +70,18 @@ class MlpAgent(TrainedAgent):
         return forward(positions.observe(self.file.encoding), self._layers, self._activation)
 
 
+def sees_squares(file: AgentFile) -> bool:
+    return file.weights.get("scorer.0.weight", np.empty(0)).shape[:1] > (BLOCK_SIZE,)
+
+
 class ScorerAgent(TrainedAgent):
     """Our own policy: one network scores each move from its block, and may see the board too."""
 
     def __init__(self, file: AgentFile, name: str) -> None:
         super().__init__(file, name, ("features",))
-        self._first, *self._rest = file.layers("scorer", BLOCK_SIZE, 1)
+        self._sees_squares = sees_squares(file)
+        inputs = BLOCK_SIZE + SQUARES_SIZE * self._sees_squares
+        self._first, *self._rest = file.layers("scorer", inputs, 1)
         if not self._rest:
             raise AgentFileError("its scorer has no hidden layer")
         self._board = None
@@ -81,6 +92,9 @@ class ScorerAgent(TrainedAgent):
         observations = positions.observe("features")
         games, actions = np.nonzero(masks)
         blocks = observations[:, BOARD_SIZE:].reshape(-1, ACTIONS, BLOCK_SIZE)[games, actions]
+        if self._sees_squares:
+            squares = np.rint(blocks[:, FROM_AND_TO] * PATH_SQUARES).astype(np.int64)
+            blocks = np.hstack((blocks, _ONE_HOT[squares].reshape(-1, SQUARES_SIZE)))
         hidden = self._first(blocks)
         if self._board:
             hidden += self._board(observations)[games]

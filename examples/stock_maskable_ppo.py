@@ -8,7 +8,7 @@ from trefliki.arena import evaluate
 
 env = gymnasium.make("trefliki:Trefliki-v0", players=2, opponents="random")
 model = MaskablePPO("MlpPolicy", env, n_steps=512, seed=0)
-model.learn(4096)  # A strong policy takes millions of steps, on trefliki.sb3_vec_env.
+model.learn(2048)  # A strong policy takes millions of steps, on trefliki.sb3_vec_env.
 
 trefliki.export_agent(model, "mine.safetensors")  # No pickle, and it plays without torch.
 result = evaluate("mine.safetensors", "random", rules=trefliki.Rules(players=2), games=2000)

@@ -1,5 +1,6 @@
 """The settings of a training run. docs/training.md explains every key."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 from typing import Annotated, Any, Literal
 
@@ -51,6 +52,7 @@ class Section(BaseModel):
 class Ppo(Section):
     scorer: Widths = [32]
     scorer_sees_board: bool = False
+    scorer_sees_squares: bool = False
     critic: Widths = [64]
     epochs: Count = 2
     gamma: Share = 1.0
@@ -59,6 +61,8 @@ class Ppo(Section):
     value_weight: Weight = 0.5
     max_grad_norm: Positive = 0.5
     shaping: Weight = 0.0
+    coach: str | None = None
+    coach_weight: Positive = 10.0
 
 
 class League(Section):
@@ -103,6 +107,26 @@ class Config(Section):
     league: League = League()
     td: Td = Td()
     selection: Selection = Selection()
+
+    def named_agents(self) -> dict[str, list[str] | str | None]:
+        """Every key that names agents, by its dotted name."""
+        return {
+            "opponents": self.opponents,
+            "start_from": self.start_from,
+            "ppo.coach": self.ppo.coach,
+            "selection.against": self.selection.against,
+        }
+
+    def agent_specs(self) -> set[str]:
+        return {spec for named in self.named_agents().values() for spec in _listed(named) or ()}
+
+    def renamed_agents(self, rename: Callable[[str], str]) -> dict[str, Any]:
+        """Overrides that put another name or path in the place of each agent's."""
+        return {
+            key: rename(named) if isinstance(named, str) else list(map(rename, named))
+            for key, named in self.named_agents().items()
+            if named is not None
+        }
 
     def learning_rate_at(self, steps: int) -> float:
         """The schedule: a straight line from `learning_rate` to `final_learning_rate`."""

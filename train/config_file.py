@@ -17,9 +17,13 @@ from trefliki.train.config import Config
 
 SIZE_LIMIT = 64 * 1024
 _SHIPPED = Path(trefliki.configs.__file__).parent
-_AGENT_KEYS = ("opponents", "start_from", "selection.against")
+_AGENT_KEYS = tuple(Config().named_agents())
 # tomllib takes quadratic time and memory on a key with thousands of dots.
 _LONG_KEY = re.compile(r"^[^=#\n]*?(?:\.[^.=#\n]*+){16}", re.MULTILINE)
+_SPELLING = (
+    "Write numbers as 1_000_000, 1e6 or 0.5, switches as true or false, text in straight quotes, "
+    "and a Windows path in 'single quotes'."
+)
 
 ConfigSource = PathLike | Mapping[str, Any]
 
@@ -85,9 +89,9 @@ def config_text(config: Config) -> str:
 def shareable(config: Config) -> dict[str, Any]:
     """The config for an agent file. It leaves out the folders of other agents, as private."""
     table = config.model_dump()
-    table["opponents"] = [Path(spec).name for spec in config.opponents]
-    table["start_from"] = config.start_from and Path(config.start_from).name
-    table["selection"]["against"] = Path(config.selection.against).name
+    for key, named in config.renamed_agents(lambda spec: Path(spec).name).items():
+        section, _, name = key.rpartition(".")
+        table.get(section, table)[name] = named
     return table
 
 
@@ -126,12 +130,12 @@ def _parsed(text: str, name: str) -> dict[str, Any]:
     except RecursionError:
         raise ConfigError(f"{name} is nested too deeply. A config has two levels.") from None
     except ValueError as problem:
-        place = re.search(r"at line (\d+)", str(problem))
-        line = text.rstrip("\n").split("\n")[int(place[1]) - 1 if place else -1 :][:1]
+        lines, place = text.rstrip("\n").split("\n"), re.search(r"at line (\d+)", str(problem))
+        number = min(int(place[1]), len(lines)) if place else len(lines)
+        cause = str(problem).partition(" (at ")[0][:200]
+        cure = "Give each key and table once." if cause.startswith("Cannot") else _SPELLING
         raise ConfigError(
-            f"{name} is not valid TOML: {str(problem)[:200]}: {shown(''.join(line))}. "
-            "Write numbers as 1_000_000, 1e6 or 0.5, switches as true or false, text in straight "
-            "quotes, and a Windows path in 'single quotes'."
+            f"{name}, line {number}: {shown(lines[number - 1])} is not valid TOML ({cause}). {cure}"
         ) from None
 
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from trefliki.agents.agent import AgentSpec
 from trefliki.agents.agent_file import AgentFile
 from trefliki.agents.loading import load_batch_agent
-from trefliki.agents.network import ScorerAgent, TrainedAgent
+from trefliki.agents.network import ScorerAgent
 from trefliki.envs.tables import Flags, Outcome, Tables
 from trefliki.errors import ConfigError
 from trefliki.game.rows import Ints
@@ -43,9 +43,6 @@ class League(Tables):
         self.opponents = opponents
         agents = [load_batch_agent(spec) for spec in opponents]
         self.pool = [Member(self.lineup.add(agent), is_snapshot=False) for agent in agents]
-        self._digests = [
-            agent.file.sha256 if isinstance(agent, TrainedAgent) else None for agent in agents
-        ]
 
     def add_snapshot(self, file: AgentFile) -> None:
         """Freeze the learner into the pool. If that is full, its oldest snapshot leaves."""
@@ -99,18 +96,11 @@ class League(Tables):
         return {
             "games": super().state(),
             "draws": self._draws,
-            "digests": self._digests,
             "pool": [asdict(member) for member in self.pool],
             "snapshots": snapshots,
         }
 
     def restore(self, state: State) -> None:
-        for spec, now, then in zip(self.opponents, self._digests, state["digests"], strict=True):
-            if now != then:
-                raise ConfigError(
-                    f"The opponent {spec} has changed since this run began. "
-                    "Put the earlier file back, or start a new run."
-                )
         for number, weights in state["snapshots"].items():
             file = AgentFile("scorer", "features", self.rules, weights)
             self.lineup.add(ScorerAgent(file, "snapshot"), int(number))

@@ -131,3 +131,7 @@ def restore_torch(network: torch.nn.Module, optimiser: torch.optim.Optimizer, st
         for index, arrays in state["optimiser"].items()
     }
     optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})
+    # Fused Adam ignores strides, so each moment has to be laid out as its weights are.
+    for weights, kept in optimiser.state.items():
+        for name in ("exp_avg", "exp_avg_sq"):
+            kept[name] = torch.empty_like(weights).copy_(kept[name])

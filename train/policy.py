@@ -9,8 +9,9 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 
 from trefliki.agents.export import stacked
-from trefliki.game.encoding import BLOCK_SIZE, BOARD_SIZE
-from trefliki.game.moves import ACTIONS
+from trefliki.agents.network import FROM_AND_TO, SQUARES_SIZE
+from trefliki.game.encoding import BLOCK_SIZE, BOARD_SIZE, SIDE_SIZE
+from trefliki.game.moves import ACTIONS, PATH_SQUARES
 from trefliki.game.rows import Floats
 from trefliki.train.learner import load_stack, relu_stack
 
@@ -23,14 +24,20 @@ class ScorerPolicy(MaskableActorCriticPolicy):
     chance: np.random.Generator  # The learner sets it before each rollout.
 
     def __init__(
-        self, *spaces: Any, scorer: list[int], sees_board: bool, critic: list[int], **options: Any
+        self,
+        *spaces: Any,
+        scorer: list[int],
+        sees_board: bool,
+        sees_squares: bool,
+        critic: list[int],
+        **options: Any,
     ) -> None:
-        self._shape = scorer, sees_board, critic
+        self._shape, self._sees_squares = (scorer, sees_board, critic), sees_squares
         super().__init__(*spaces, **options)
 
     def _build(self, lr_schedule: Schedule) -> None:
         scorer, sees_board, critic = self._shape
-        self.scorer = relu_stack(BLOCK_SIZE, scorer, 1)
+        self.scorer = relu_stack(BLOCK_SIZE + SQUARES_SIZE * self._sees_squares, scorer, 1)
         self.board = relu_stack(BOARD_SIZE, [], scorer[0]) if sees_board else None
         # The critic also sees the best that the throw offers: the largest value across the blocks.
         self.critic = relu_stack(BOARD_SIZE + BLOCK_SIZE, critic, 1)
@@ -76,8 +83,13 @@ class ScorerPolicy(MaskableActorCriticPolicy):
         blocks = obs[:, BOARD_SIZE:].unflatten(1, (ACTIONS, BLOCK_SIZE))
         legal = blocks[:, :, 0] if masks is None else torch.as_tensor(masks, device=obs.device)
         games, actions = legal.reshape(-1, ACTIONS).nonzero(as_tuple=True)
+        moves = blocks[games, actions]
+        if self._sees_squares:
+            squares = (moves[:, FROM_AND_TO] * PATH_SQUARES).round().long()
+            ones = moves.new_zeros((len(moves), 2, SIDE_SIZE)).scatter_(2, squares[:, :, None], 1.0)
+            moves = torch.cat((moves, ones.flatten(1)), dim=1)
         first, *rest = self.scorer
-        hidden = first(blocks[games, actions])
+        hidden = first(moves)
         if self.board is not None:
             hidden = hidden + self.board(obs[:, :BOARD_SIZE]).index_select(0, games)
         for module in rest:

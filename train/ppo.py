@@ -8,12 +8,16 @@ import torch
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer, MaskableRolloutBufferSamples
 from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.vec_env import VecEnv
 
 from trefliki.agents.agent_file import AgentFile
+from trefliki.agents.loading import load_judge
+from trefliki.agents.network import sees_squares
 from trefliki.envs.sb3 import ShapedVecEnv, TreflikiVecEnv
 from trefliki.envs.shaping import shaped
 from trefliki.game.dice import seed_key
 from trefliki.train.checkpoint import State
+from trefliki.train.coaching import CoachedVecEnv
 from trefliki.train.config import Config, is_due
 from trefliki.train.league import League
 from trefliki.train.learner import (
@@ -58,13 +62,17 @@ class PpoLearner:
 
     def __init__(self, config: Config, start: AgentFile | None) -> None:
         self._config, self.league, ppo = config, League(config), config.ppo
-        self._env = TreflikiVecEnv(self.league, seed=seed_key(config.seed, "training"))
+        self._env: VecEnv = TreflikiVecEnv(self.league, seed=seed_key(config.seed, "training"))
+        if ppo.coach is not None:
+            coach = load_judge(ppo.coach, config.rules)
+            self._env = CoachedVecEnv(self._env, self.league.engine, coach, ppo.coach_weight)
         if ppo.shaping:
             self._env = shaped(self._env, ppo.shaping, ppo.gamma)
         self._learning_rate = config.learning_rate
         shape = {
             "scorer": widths_in(start, "scorer") if start else ppo.scorer,
             "sees_board": "board.0.weight" in start.weights if start else ppo.scorer_sees_board,
+            "sees_squares": sees_squares(start) if start else ppo.scorer_sees_squares,
             "critic": widths_in(start, "critic") if start else ppo.critic,
         }
         with seeded_layers(config):

@@ -30,10 +30,7 @@ class Job:
         return Evaluation.load(self.folder / RESULT)
 
     def curve(self) -> list[dict[str, float]]:
-        curve: list[dict[str, float]] = load_checkpoint(self.folder / CHECKPOINT)["selector"][
-            "curve"
-        ]
-        return curve
+        return list(load_checkpoint(self.folder / CHECKPOINT)["selector"]["curve"])
 
     def run(self, progress: bool = False) -> None:
         """Train in the folder, from its checkpoint if it has one, and measure the agent."""
@@ -44,18 +41,13 @@ class Job:
         write_whole(self.folder / RESULT, result.to_json())
 
     def parcel(self) -> "Parcel":
-        config = self.config
-        specs = {*config.opponents, config.selection.against, config.start_from}
-        paths = {
-            spec: Path(spec)
-            for spec in specs
-            if spec and not (is_built_in(spec) or is_import(spec))
-        }
+        specs = self.config.agent_specs()
+        paths = {spec: Path(spec) for spec in specs if not (is_built_in(spec) or is_import(spec))}
         files = {
             spec: (path / AGENT_FILE_NAME if path.is_dir() else path).read_bytes()
             for spec, path in paths.items()
         }
-        return Parcel(config, files)
+        return Parcel(self.config, files)
 
     def unpack(self, files: dict[str, bytes]) -> None:
         """Take in the run folder that a worker sent. The result goes last: it marks the end."""
@@ -78,13 +70,8 @@ class Parcel:
             for number, (spec, content) in enumerate(self.agents.items()):
                 write_whole(path := Path(temporary, str(number), Path(spec).name), content)
                 here[spec] = str(path)
-            config = self.config
-            moved = {
-                "opponents": [here.get(spec, spec) for spec in config.opponents],
-                "start_from": config.start_from and here.get(config.start_from, config.start_from),
-                "selection.against": here.get(config.selection.against, config.selection.against),
-            }
-            job = Job(load_config(config.model_dump(), moved), Path(temporary, "run"))
+            moved = self.config.renamed_agents(lambda spec: here.get(spec, spec))
+            job = Job(load_config(self.config.model_dump(), moved), Path(temporary, "run"))
             job.run()
             files = (path for path in job.folder.rglob("[!.]*") if path.is_file())
             return {path.relative_to(job.folder).as_posix(): path.read_bytes() for path in files}

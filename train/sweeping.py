@@ -130,9 +130,8 @@ def _check(jobs: list[Job], folder: Path) -> None:
             f"{folder} holds {strangers[0]}, which is not part of this sweep. Choose another --out."
         )
     for job in jobs:
-        config = job.config
-        check_folder(job.folder, config, resume=job.folder.is_dir())
-        for spec in filter(None, {*config.opponents, config.selection.against, config.start_from}):
+        check_folder(job.folder, job.config, resume=job.folder.is_dir())
+        for spec in job.config.agent_specs():
             load_batch_agent(spec)
 
 

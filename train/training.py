@@ -8,6 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from trefliki.agents.agent_file import AGENT_FILE_NAME, write_agent_file
+from trefliki.agents.loading import is_built_in, is_import
+from trefliki.arena.entrants import enter
 from trefliki.arena.folder import locked_folder
 from trefliki.errors import ConfigError
 from trefliki.progress import progress_bar
@@ -46,7 +48,9 @@ class Training:
             if resume and (folder / CHECKPOINT).exists()
             else None
         )
+        self._digests = _digests(config)
         if saved:
+            _refuse_changed_agents(self._digests, saved["digests"])
             self.selector.restore(saved["selector"])
         # The kept agent has the network's shape, so a resumed run needs no start_from file.
         start = self.selector.kept if saved else starting_file(config, method.kind)
@@ -111,6 +115,7 @@ class Training:
             "learner": self.learner.state(),
             "selector": self.selector.state(),
             "seconds": self.seconds,
+            "digests": self._digests,
         }
         save_checkpoint(self._folder / CHECKPOINT, state)
         self._publish()
@@ -129,6 +134,22 @@ class Training:
         plot_curves(
             self._folder / CURVE, {config.method: selector.curve}, title, {1 / config.rules.players}
         )
+
+
+def _digests(config: Config) -> list[tuple[str, str | None]]:
+    """The agent files that a run goes on using. A user's own code may be mended in mid-run."""
+    used = (*config.opponents, config.selection.against, config.ppo.coach)
+    files = (spec for spec in used if spec and not (is_built_in(spec) or is_import(spec)))
+    return [(Path(spec).name, enter(spec, config.rules)[1].sha256) for spec in files]
+
+
+def _refuse_changed_agents(now: list[tuple[str, str | None]], then: list[list[str | None]]) -> None:
+    for (name, digest), (_, earlier) in zip(now, then, strict=True):
+        if digest != earlier:
+            raise ConfigError(
+                f"The agent {name} has changed since this run began. "
+                "Put the earlier file back, or start a new run."
+            )
 
 
 def run_training(config: Config, folder: Path, resume: bool, progress: bool) -> Training:

@@ -37,8 +37,11 @@ def test_stock_policy_picks_the_same_moves_from_its_file(observation, activation
 @pytest.mark.parametrize("sees_board", [False, True])
 def test_our_policy_picks_the_same_moves_from_its_file(sees_board):
     shape = {"ppo.scorer": [40, 8], "ppo.scorer_sees_board": sees_board, "games": 64}
+    shape["ppo.scorer_sees_squares"] = sees_board
     learner = PpoLearner(load_config("quick", shape), None)
     learner.improve()
+    with torch.no_grad():  # Untrained scores lie so close that SB3's softmax rounds some to a tie.
+        learner.model.policy.scorer[-1].weight *= 1000
     same_moves(agent_from(learner.agent_file(), "ours"), learner.model)
 
 

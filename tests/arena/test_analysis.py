@@ -24,7 +24,7 @@ def test_exact_where_a_table_applies(tries):
     assert analysis.given_away[0] == 0
     # The result is the opening chances, the luck and what the opponent gave away.
     explained = opening[0] + analysis.luck[0] + analysis.given_away[1]
-    assert explained == pytest.approx(record.winner == 0, abs=1e-3)
+    assert explained == pytest.approx(1 - record.winner, abs=1e-3)
 
 
 def test_expert_judges_elsewhere():

@@ -66,15 +66,15 @@ def test_finished_parts_outlive_a_failing_policy(tmp_path):
 
 
 def test_killed_tournament_carries_on(tmp_path, start, wait_for):
-    agents, out = ["random", "greedy", "heuristic"], tmp_path / "cup"
-    process = start("trefliki", "tournament", *agents, "--games", 200_000, "--out", out)
+    agents, out = ["random", "greedy"], tmp_path / "cup"
+    process = start("trefliki", "tournament", *agents, "--games", 120_000, "--out", out)
     wait_for(lambda: len(list(out.glob("parts/*.json"))) > 3)
     process.kill()
     process.wait()
     assert not (out / "results.json").exists()
     next(out.glob("parts/*.json")).write_text("{")
     with pytest.warns(UserWarning, match="is damaged, and is played again"):
-        assert tournament(agents, games=200_000, out=out) == tournament(agents, games=200_000)
+        assert tournament(agents, games=120_000, out=out) == tournament(agents, games=120_000)
 
 
 def test_folder_of_other_work_is_refused(tmp_path):

@@ -7,7 +7,7 @@ import pytest
 from trefliki import Record
 
 RECORD = Path(__file__).parents[1] / "promises/samples/record-1.json"
-PLAY = "play", "--players", 2, "--pawns", 2, "--against", "greedy", "--seed", 1
+PLAY = "play", "--players", 2, "--against", "greedy", "--seed", 1
 TINY = [
     f"--set={setting}"
     for setting in ("steps=2048", "games=64", "report_games=12", "selection.games=12")
@@ -64,7 +64,7 @@ def test_play_asks_again_after_a_typo_and_offers_the_record_on_quitting(command,
 
 
 def test_play_goes_to_the_end(command, tmp_path):
-    printed = command(*PLAY, "--out", "game.json", stdin="0\n" * 500).stdout
+    printed = command(*PLAY, "--out", "game.json", stdin="0\n1\n2\n3\n" * 200).stdout
     record = Record.load(tmp_path / "game.json")
     assert f"{record.rules.characters[record.winner]} wins!" in printed
 
@@ -90,7 +90,7 @@ def test_replay_and_analyse_write_pictures(command, tmp_path):
     [
         ("eval heuristik", "Did you mean 'heuristic'?"),
         ("eval greedy --games 0", "games must be a whole number"),
-        ("eval greedy --games many", "'many' is not a valid"),
+        ("eval greedy --games many", "Invalid value for '--games'"),
         ("eval greedy --players 5", "from 2 to 4"),
         ("eval missing.safetensors", "Cannot read the agent file missing.safetensors"),
         ("tournament greedy", "two or more agents"),

@@ -26,7 +26,8 @@ def test_masks_arrive_and_belong_to_the_observation(maker):
         observations = venv.reset()
         for _ in range(150):
             masks = get_action_masks(venv)
-            assert np.array_equal(masks, observations[:, 190::32])
+            running = observations[:, 180] == 1  # A game can end before the learner's first choice.
+            assert np.array_equal(masks[running], observations[running, 190::32])
             observations, _, dones, infos = venv.step(masks.argmax(axis=1))
             for game in np.flatnonzero(dones):
                 episodes += 1
@@ -66,9 +67,8 @@ def test_opponent_is_swapped_through_wrappers(maker):
     venv = MAKERS[maker]()
     venv.reset()
     venv.env_method("set_opponents", newcomer)
-    for _ in range(5):
-        venv.step(get_action_masks(venv).argmax(axis=1))
-    assert not asked
+    while not venv.step(get_action_masks(venv).argmax(axis=1))[2].any():
+        assert not asked
     for _ in range(100):
         venv.step(get_action_masks(venv).argmax(axis=1))
     assert asked

@@ -15,7 +15,7 @@ def test_single_environment(gamma):
     env = trefliki.shaped(gymnasium.make(ID, players=2), scale=2, gamma=gamma)
     (start, info), rewards, over = env.reset(seed=0), [], False
     while not over:
-        _, reward, over, _, info = env.step(info["action_mask"].argmax())
+        _, reward, over, _, info = env.step(info["action_mask"].nonzero()[0][-1])
         rewards.append(reward)
     discounts = gamma ** np.arange(len(rewards))
     result = 1 if env.unwrapped.game.winner == info["seat"] else -1

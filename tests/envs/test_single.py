@@ -99,7 +99,7 @@ def test_opponent_never_sees_the_dice_to_come():
 
     class Seer:
         def act(self, game):
-            future, action = game.copy(), game.legal_actions()[0]
+            future, action = game.copy(), game.legal_actions()[-1]
             future.play(action)
             foreseen.append((len(future.history), future.die))
             return action

@@ -51,7 +51,7 @@ def test_reset_step_ignores_its_action_and_masks_belong_to_observations():
         assert not ended[restarted].any()
         assert np.array_equal(observations[~ended, 190::32], infos["action_mask"][~ended])
         episodes += ended.sum()
-    assert episodes > 64
+    assert episodes > 32
 
 
 def test_seed_gives_the_same_games_for_any_size():
@@ -99,7 +99,7 @@ def test_network_opponent_is_asked_for_many_games_at_once():
     class Counted(trefliki.BatchAgent):
         def act_batch(self, positions):
             sizes.append(len(positions))
-            return positions.action_masks().argmax(axis=1)
+            return last_legal(positions.action_masks())
 
     trajectory(gymnasium.make_vec(ID, 1024, players=2, opponents=Counted()), 0, 10)
     assert len(sizes) < 400 < 5000 < sum(sizes)

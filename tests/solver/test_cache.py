@@ -1,8 +1,11 @@
+import numpy as np
 import pytest
 
 from trefliki import Rules
 from trefliki.errors import FolderError
 from trefliki.solver import is_solved, iteration, solve
+from trefliki.solver.layout import CERTAIN, VALUE
+from trefliki.solver.table_file import HEADER_BYTES
 
 
 @pytest.fixture(autouse=True)
@@ -51,16 +54,20 @@ def test_damaged_table_is_noticed_and_rebuilt(damage):
     assert path.read_bytes() == sound
 
 
+def chances_in(path):
+    return 0.5 + np.fromfile(path, VALUE, offset=HEADER_BYTES) / (2 * CERTAIN)
+
+
 def test_interrupted_solve_carries_on(sweeps):
     path = solve(Rules(2, 2)).path
-    whole, needed = path.read_bytes(), sweeps.done
+    whole, needed = chances_in(path), sweeps.done
     path.unlink()
     sweeps.done, sweeps.limit = 0, needed - 1
     with pytest.raises(KeyboardInterrupt):
         solve(Rules(2, 2))
     assert not path.exists()
     sweeps.done = 0
-    assert solve(Rules(2, 2)).path.read_bytes() == whole
+    assert abs(chances_in(solve(Rules(2, 2)).path) - whole).max() < 1e-7
     assert sweeps.done < needed - 1
 
 

@@ -64,7 +64,7 @@ def test_paths_are_relative_to_the_config_or_the_home(path, monkeypatch):
         ("steps = 1.5", "line 1: steps = 1.5 is wrong"),
         ("steps = 1,000,000", "line 1.* Write numbers as"),
         ("learning_rate = nan", "line 1: learning_rate = nan is wrong"),
-        ("seed = 1\nseed = 2", "line 2"),
+        ("seed = 1\nseed = 2", "line 2: .* Give each key and table once"),
         ("format_version = 2", "Upgrade trefliki"),
         (CLEAN.encode("cp1250"), "line 6: this is not UTF-8"),
         ("a = " + "[" * 30_000, "nested too deeply"),
@@ -84,7 +84,7 @@ def test_settings_override_the_file():
     assert (config.rules.players, config.steps, config.opponents) == (4, 1000, ["greedy", "random"])
 
 
-@pytest.mark.parametrize("name", ["quick", "ppo", "expert"])
+@pytest.mark.parametrize("name", ["quick", "league", "ppo", "expert"])
 def test_resolved_config_loads_back(path, name):
     assert loaded(path, config_text(load_config(name))) == load_config(name)
 

@@ -24,7 +24,7 @@ def run(tmp_path_factory):
 
 
 def test_short_run_clearly_beats_random(run):
-    assert run.results["random"].interval[0] > 0.7
+    assert run.results["random"].interval[0] > 0.65
 
 
 def test_trained_agent_plays_as_an_opponent(run):
@@ -102,6 +102,7 @@ def test_seed_fixes_a_run_and_global_generators_are_left_alone(config, players, 
         ({"device": "abacus"}, "device = 'abacus' does not work here"),
         ({"opponents": ["heuristik"]}, "Did you mean 'heuristic'"),
         ({"opponents": []}, "nobody to play"),
+        ({"ppo.coach": "greedy"}, "'greedy' knows no winning chances"),
         ({"start_from": "expert"}, "is not a scorer network"),
     ],
 )

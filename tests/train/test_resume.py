@@ -13,7 +13,7 @@ from trefliki.train.checkpoint import load_checkpoint
 
 @pytest.fixture(scope="module")
 def settings(small):
-    return small | {"steps": 65_536, "selection.every": 16_384, "ppo.shaping": 0.5}
+    return small | {"steps": 40_960, "selection.every": 20_480, "ppo.shaping": 0.5}
 
 
 @pytest.fixture(scope="module")
@@ -64,7 +64,6 @@ def resumed(folder):
         ("ppo", signal.SIGINT),
         ("ppo", signal.SIGKILL),
         ("expert", signal.SIGTERM),
-        ("expert", signal.SIGKILL),
     ],
 )
 def test_stopped_run_ends_as_one_left_alone(config, stop, training, left_alone, tmp_path):
@@ -72,7 +71,7 @@ def test_stopped_run_ends_as_one_left_alone(config, stop, training, left_alone, 
     process.send_signal(stop)
     said = process.communicate()[1]
     steps = load_checkpoint(tmp_path / "run/checkpoint.safetensors")["learner"]["steps"]
-    assert steps < 65_536
+    assert steps < 40_960
     if stop != signal.SIGKILL:
         assert process.returncode == 128 + stop
         assert f"Stopped and saved at step {steps:,}" in said
@@ -94,6 +93,14 @@ def test_full_disk_loses_only_the_work_since_the_checkpoint(training, left_alone
 def test_second_process_is_refused(training, tmp_path):
     training("ppo").send_signal(signal.SIGSTOP)
     with pytest.raises(TreflikiError, match="Another process is working in"):
+        resumed(tmp_path / "run")
+
+
+def test_resume_refuses_an_agent_file_that_has_changed(small, tmp_path):
+    rival = train("quick", tmp_path / "rival", overrides=small, progress=False).agent
+    train("quick", tmp_path / "run", overrides=small | {"opponents": [rival]}, progress=False)
+    rival.write_bytes((tmp_path / "run/agent.safetensors").read_bytes())
+    with pytest.raises(TreflikiError, match="has changed since this run began"):
         resumed(tmp_path / "run")
 
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from trefliki.agents.agent import AgentSpec
 from trefliki.agents.judge import Chances, Judge
-from trefliki.agents.loading import load_batch_agent
-from trefliki.errors import AgentError, RecordError, shown
+from trefliki.agents.loading import load_judge
+from trefliki.errors import RecordError, shown
 from trefliki.files import PathLike
 from trefliki.game.game import Game, Throw, opening_of
 from trefliki.game.moves import play_throw, turned
@@ -102,7 +102,7 @@ def analyse(record: Record | PathLike, judge: AgentSpec = None) -> Analysis:
     if not isinstance(record, Record):
         raise RecordError(f"Expected Record.of(game) or the path of a record, not {shown(record)}.")
     rules = record.rules
-    name, agent = _judge(judge, rules)
+    agent = load_judge(best_judge(rules) if judge is None else judge, rules)
 
     games = list(record.replay())
     by_face = _chances_by_face(agent, _turns(record, games[0]), rules)
@@ -120,7 +120,7 @@ def analyse(record: Record | PathLike, judge: AgentSpec = None) -> Analysis:
             mistakes.append(Mistake(number, played, legal_moves(game)[best], cost))
     return Analysis(
         record=record,
-        judge=name,
+        judge=agent.name,
         chances=tuple(map(tuple, chances.tolist())),
         luck=tuple((thrown - expected[:-1]).sum(axis=0).tolist()),
         given_away=tuple(given_away),
@@ -130,7 +130,7 @@ def analyse(record: Record | PathLike, judge: AgentSpec = None) -> Analysis:
 
 def hint(game: Game) -> dict[int, float]:
     """The mover's winning chances after each legal action."""
-    by_action = _judge(None, game.rules)[1].move_chances(game)
+    by_action = load_judge(best_judge(game.rules), game.rules).move_chances(game)
     return {action: chances[game.player] for action, chances in by_action.items()}
 
 
@@ -138,14 +138,6 @@ def best_judge(rules: Rules) -> str:
     """`perfect` if it can answer without minutes of solving first, and otherwise `expert`."""
     at_hand = solvable(rules) and (rules.pawns <= _PAWNS_SOLVED_IN_SECONDS or is_solved(rules))
     return "perfect" if at_hand else "expert"
-
-
-def _judge(spec: AgentSpec, rules: Rules) -> tuple[str, Judge]:
-    agent = load_batch_agent(best_judge(rules) if spec is None else spec)
-    if not isinstance(agent, Judge):
-        raise AgentError(f"Agent {agent.name!r} knows no winning chances. Use 'expert' as judge.")
-    agent.prepare(rules)
-    return agent.name, agent
 
 
 def _turns(record: Record, start: Game) -> Ints:
