@@ -30,11 +30,12 @@ test-trainers:
 	.venv-trainers/bin/pytest tests/test_examples.py -m trainers
 
 # The tests, with each direct dependency at the lowest version that pyproject.toml allows.
+# That torch is a CUDA build of several gigabytes.
 test-lowest:
 	$(PYTHON) -m venv .venv-lowest
 	.venv-lowest/bin/python tests/lowest_versions.py > .venv-lowest/lowest.txt
-	.venv-lowest/bin/python $(INSTALL) --constraint .venv-lowest/lowest.txt --editable ".[dev]"
-	.venv-lowest/bin/pytest --numprocesses 2 --dist loadfile -m "not trainers" $(ARGS)
+	.venv-lowest/bin/python -m pip install --quiet --constraint .venv-lowest/lowest.txt --editable ".[dev]"
+	NUMBA_CACHE_DIR=$(CURDIR)/.venv-lowest/numba .venv-lowest/bin/pytest --numprocesses 2 --dist loadfile -m "not trainers" $(ARGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

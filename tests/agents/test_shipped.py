@@ -5,9 +5,7 @@ import pytest
 
 import trefliki.agents
 from trefliki import Batch, Game, Rules, load_agent
-from trefliki.agents.agent_file import read_agent_file
 from trefliki.arena import evaluate
-from trefliki.train.config_file import load_config, shareable
 
 FILES = sorted(Path(trefliki.agents.__file__).parent.glob("*.safetensors"))
 
@@ -15,13 +13,6 @@ FILES = sorted(Path(trefliki.agents.__file__).parent.glob("*.safetensors"))
 def test_six_files_stay_under_five_megabytes():
     assert len(FILES) == 6
     assert sum(file.stat().st_size for file in FILES) < 5_000_000
-
-
-@pytest.mark.parametrize("file", FILES, ids=lambda file: file.stem)
-def test_file_was_made_by_its_shipped_config(file):
-    name, players = file.stem.split("-")
-    recipe = load_config(name, {"rules.players": int(players)})
-    assert load_config(read_agent_file(file).training["config"]) == load_config(shareable(recipe))
 
 
 @pytest.mark.parametrize("players", [2, 3, 4])

@@ -35,7 +35,8 @@ class Window:
                 return
             if closing.window is not None:
                 pygame.event.post(closing)  # It is for another environment's window.
-        self._window.get_surface().blit(pygame.image.frombytes(image.tobytes(), image.size, "RGB"))
+        frame = pygame.image.frombytes(image.tobytes(), image.size, "RGB")
+        self._window.get_surface().blit(frame, (0, 0))
         self._window.flip()
         self._clock.tick(self._frames_a_second)
 
