@@ -6,7 +6,7 @@ from importlib.metadata import version
 # Every row but the one on threads is for one core. This has to precede NumPy and torch.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
 
-from benchmarks import footprint, races
+from benchmarks import footprint, races, waits
 
 PARTS = {
     "engine": races.engine,
@@ -18,6 +18,8 @@ PARTS = {
     "start": footprint.start_up,
     "scaling": footprint.scaling,
     "memory": footprint.growth,
+    "matches": waits.matches,
+    "moments": waits.moments,
 }
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")

@@ -167,8 +167,8 @@ def _check_format(document: Any) -> None:
             f'This is not a game record, which is a JSON object with "format": "{FORMAT}". '
             "Check that it is the right file."
         )
-    version = document.get("format_version", VERSION)
-    if type(version) is not int or version != VERSION:
+    version = whole_number("format_version", document.get("format_version", VERSION), 1)
+    if version != VERSION:
         raise RecordError(
             f"The record has format_version {shown(version)}, and this release reads {VERSION}. "
             "Upgrade trefliki."

@@ -1,0 +1,55 @@
+"""How long a user waits: for a match, for a decision and for a frame."""
+
+import statistics
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+
+import trefliki
+from trefliki.arena import evaluate
+from trefliki.view.screen import Screen
+
+
+def seconds(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def matches(rounds: int) -> None:
+    print("Two-player matches against heuristic, once each (seconds)")
+    match = partial(evaluate, rules=trefliki.Rules(players=2))
+    for agent, games in (("greedy", 1_000_000), ("ppo", 100_000), ("expert", 100_000)):
+        match(agent, games=2)
+        print(f"  {agent:<8}{games:>10,} games {seconds(partial(match, agent, games=games)):6.1f}")
+    print("Luck adjustment against heuristic: the games, and the time, that it saves (factor)")
+    for players in (2, 4):
+        for agent in ("greedy", "ppo", "expert"):
+            match = partial(evaluate, agent, rules=trefliki.Rules(players), games=2400)
+            gain = match(luck_adjusted=True).luck_adjusted.gain
+            cost = seconds(partial(match, luck_adjusted=True)) / seconds(match)
+            print(f"  {agent:<8}{players} players {gain:6.1f} {gain / cost:6.2f}")
+
+
+def moments(rounds: int) -> None:
+    print("In single games (milliseconds: median, and 99th percentile)")
+    tasks = {name: trefliki.load_agent(name).act for name in ("ppo", "expert")}
+    for players in (2, 4):
+        games = list(_choices(trefliki.Rules(players), 4 * rounds))
+        for name, task in (tasks | {"rgb_array": Screen("rgb_array").render}).items():
+            task(games[0])
+            laps = [1000 * seconds(partial(task, game)) for game in games]
+            median, slow = statistics.median(laps), np.percentile(laps, 99)
+            print(f"  {name:<10}{players} players {median:6.2f} {slow:6.2f}")
+
+
+def _choices(rules: trefliki.Rules, games: int) -> Iterator[trefliki.Game]:
+    player = trefliki.load_agent("heuristic")
+    for seed in range(games):
+        game = trefliki.Game(rules, seed)
+        while game.winner is None:
+            if len(game.legal_actions()) > 1:
+                yield game.copy()
+            game.play(player.act(game))
