@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer, MaskableRolloutBufferSamples
+from stable_baselines3.common.callbacks import CallbackList
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecEnv
 
@@ -95,6 +96,8 @@ class PpoLearner:
                 device=device_of(config),
             )
         self.model.set_logger(Logger(None, []))
+        # SB3 would make a new one for each rollout, in a cycle that holds on to its observations.
+        self._callback = CallbackList([])
         self._policy = cast(ScorerPolicy, self.model.policy)
         if start:
             self._policy.load_weights(start.weights)
@@ -111,7 +114,9 @@ class PpoLearner:
         if config.league.snapshots and not before:
             self.league.add_snapshot(self.agent_file())
         # With this interval SB3 does not dump, and so clear, the figures of the one rollout.
-        self.model.learn(config.games * config.rollout, reset_num_timesteps=False, log_interval=2)
+        self.model.learn(
+            config.games * config.rollout, self._callback, log_interval=2, reset_num_timesteps=False
+        )
         if config.league.snapshots and is_due(config.league.snapshot_every, before, self.steps):
             self.league.add_snapshot(self.agent_file())
         figures = {name: float(value) for name, value in self.model.logger.name_to_value.items()}

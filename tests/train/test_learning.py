@@ -1,6 +1,8 @@
 import csv
+import gc
 import json
 import random
+import weakref
 
 import gymnasium
 import numpy as np
@@ -13,6 +15,7 @@ from trefliki.agents.agent_file import read_agent_file
 from trefliki.arena import evaluate
 from trefliki.train import train
 from trefliki.train.config_file import load_config
+from trefliki.train.ppo import PpoLearner
 from trefliki.train.selection import Selector
 
 
@@ -71,6 +74,18 @@ def test_selection_keeps_the_latest_checkpoint_that_is_not_measurably_worse(run)
     for steps, file in enumerate([bad, good, good, bad]):
         selector.measure(file, steps, {})
     assert selector.kept_steps == 2
+
+
+def test_rollout_is_freed_without_waiting_for_the_garbage_collector(small):
+    learner = PpoLearner(load_config("quick", small), None)
+    gc.disable()
+    try:
+        learner.improve()
+        observations = weakref.ref(learner.model._last_obs)
+        learner.improve()
+        assert observations() is None
+    finally:
+        gc.enable()
 
 
 def test_value_network_learns_by_self_play_alone(tmp_path):
