@@ -11,8 +11,20 @@ from numpy.typing import NDArray
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
+from trefliki.agents.expert import Expert
 from trefliki.agents.judge import Judge
+from trefliki.agents.loading import load_judge
+from trefliki.agents.stored import ShippedExpert
 from trefliki.game.engine import Engine
+from trefliki.game.rules import Rules
+
+
+def load_coach(spec: str, rules: Rules) -> Judge:
+    coach = load_judge(spec, rules)
+    network = coach.at(rules) if isinstance(coach, ShippedExpert) else coach
+    if isinstance(network, Expert):  # Each further throw would slow training down tenfold.
+        network.lookahead = min(network.lookahead, 1)
+    return network
 
 
 class CoachedVecEnv(VecEnvWrapper):

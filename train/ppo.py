@@ -12,13 +12,12 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecEnv
 
 from trefliki.agents.agent_file import AgentFile
-from trefliki.agents.loading import load_judge
 from trefliki.agents.network import sees_squares
 from trefliki.envs.sb3 import ShapedVecEnv, TreflikiVecEnv
 from trefliki.envs.shaping import shaped
 from trefliki.game.dice import seed_key
 from trefliki.train.checkpoint import State
-from trefliki.train.coaching import CoachedVecEnv
+from trefliki.train.coaching import CoachedVecEnv, load_coach
 from trefliki.train.config import Config, is_due
 from trefliki.train.league import League
 from trefliki.train.learner import (
@@ -65,7 +64,7 @@ class PpoLearner:
         self._config, self.league, ppo = config, League(config), config.ppo
         self._env: VecEnv = TreflikiVecEnv(self.league, seed=seed_key(config.seed, "training"))
         if ppo.coach is not None:
-            coach = load_judge(ppo.coach, config.rules)
+            coach = load_coach(ppo.coach, config.rules)
             self._env = CoachedVecEnv(self._env, self.league.engine, coach, ppo.coach_weight)
         if ppo.shaping:
             self._env = shaped(self._env, ppo.shaping, ppo.gamma)

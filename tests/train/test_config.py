@@ -84,7 +84,7 @@ def test_settings_override_the_file():
     assert (config.rules.players, config.steps, config.opponents) == (4, 1000, ["greedy", "random"])
 
 
-@pytest.mark.parametrize("name", ["quick", "league", "ppo", "expert"])
+@pytest.mark.parametrize("name", ["quick", "league", "ppo", "expert", "expert-4"])
 def test_resolved_config_loads_back(path, name):
     assert loaded(path, config_text(load_config(name))) == load_config(name)
 
