@@ -1,0 +1,79 @@
+"""The code in the README and the docs runs, and their tables are complete."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+import typer
+
+from trefliki import Record, __version__
+from trefliki.agents.agent_file import read_agent_file
+from trefliki.cli import app
+from trefliki.train.config import Config
+from trefliki.train.config_file import flattened, load_config, parse_settings, shareable
+
+ROOT = Path(__file__).parents[1]
+PAGES = {page.stem: page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", PAGES[page].read_text("utf-8"), re.DOTALL)
+
+
+def commands(page):
+    """The parsed options of each `trefliki` command on a page. A wrong one raises."""
+    text = "".join(blocks(page, "sh"))
+    for line in re.findall(r"^(?:\.venv/bin/)?trefliki (.*)", text, re.MULTILINE):
+        name, *words = shlex.split(line, comments=True)
+        yield name, typer.main.get_command(app).commands[name].make_context(name, words).params
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")])
+def test_python_runs(page, python):
+    assert python("".join(blocks(page, "python")) + "print('the end')").endswith("the end\n")
+
+
+def test_commands_parse_and_every_one_is_shown():
+    shown = {name for page in PAGES for name, _ in commands(page)}
+    assert shown == set(typer.main.get_command(app).commands)
+
+
+def test_example_files_load(tmp_path):
+    (tmp_path / "config.toml").write_text(*blocks("training", "toml"))
+    (tmp_path / "record.json").write_text(*blocks("formats", "json"))
+    assert load_config(tmp_path / "config.toml").league.snapshots == 5
+    assert len(Record.load(tmp_path / "record.json").throws) == 3
+
+
+def test_every_config_key_is_listed():
+    listed = re.findall(r"^\| `([\w.]+)` \|.*\|.*\|$", PAGES["training"].read_text("utf-8"), re.M)
+    assert set(listed) == {key for key in flattened(Config().model_dump()) if "rules." not in key}
+
+
+def test_each_shipped_agent_was_made_by_its_documented_command():
+    recipes = {
+        Path(options["out"]).name: load_config(
+            options["config"], parse_settings(options["settings"] or [])
+        )
+        for name, options in commands("agents")
+        if name == "train" and options["out"]
+    }
+    for file in ROOT.glob("agents/*.safetensors"):
+        stored = read_agent_file(file).training["config"]
+        assert load_config(stored) == load_config(shareable(recipes[file.stem]))
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", PAGES[page].read_text("utf-8"))
+    for file, anchor in links:
+        target = PAGES[page].parent / file if file else PAGES[page]
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+
+
+def test_citation_names_this_version():
+    assert f"\nversion: {__version__}\n" in (ROOT / "CITATION.cff").read_text("utf-8")
