@@ -28,7 +28,7 @@ def race(title: str, unit: str, runners: dict[str, Runner], rounds: int) -> None
     print(f"{title} ({unit} a second; median, and range of the ratio over {rounds} rounds)")
     for place, name in enumerate(runners):
         ratios = [lap[0] / lap[place] for lap in laps]
-        ratio = f"{statistics.median(ratios):9,.2f}x ({min(ratios):,.2f} to {max(ratios):,.2f})"
+        ratio = f"{statistics.median(ratios):12,.2f}x ({min(ratios):,.2f} to {max(ratios):,.2f})"
         rate = statistics.median(lap[place] for lap in laps)
         print(f"  {name:<44}{rate:>12,.0f}{ratio if place else ''}")
 
@@ -58,7 +58,10 @@ def random_games(threads: int) -> Callable[[], int]:
 def engine(rounds: int) -> None:
     game, seeds = pyspiel.load_game("maedn", {"players": 4}), itertools.count()
     bots = [pyspiel.make_uniform_random_bot(player, player) for player in range(4)]
-    rollouts = pyspiel.RandomRolloutEvaluator(200, 0)
+    # Python reaches the rollouts only through a search. Each simulation plays 200 whole games.
+    search = pyspiel.MCTSBot(
+        game, pyspiel.RandomRolloutEvaluator(200, 0), 2, 2, 100, False, 0, False
+    )
     chance = random.Random(0)
 
     def with_bots() -> int:
@@ -66,8 +69,8 @@ def engine(rounds: int) -> None:
         return 1
 
     def with_rollouts() -> int:
-        rollouts.evaluate(game.new_initial_state())
-        return 200
+        after_a_six = game.new_initial_state().child(5)  # A search cannot start before a throw.
+        return 200 * search.mcts_search(after_a_six).explore_count
 
     def with_ludopy() -> int:
         table, won = ludopy.Game(), False
