@@ -8,9 +8,10 @@ import numpy as np
 from trefliki.agents.agent import BatchAgent
 from trefliki.agents.baseline import Baseline
 from trefliki.errors import AgentError, TreflikiError, shown
+from trefliki.game.compiling import compiled
 from trefliki.game.engine import Engine
 from trefliki.game.game import Game, whim_of, with_other_dice
-from trefliki.game.rows import ASK_ALWAYS, ASK_CHOICES, Ints
+from trefliki.game.rows import ASK_ALWAYS, ASK_CHOICES, CORNER, LEGAL, Ints
 
 # The number of the seat that no agent takes: its games wait for whoever called `play`.
 CALLER = 0
@@ -59,10 +60,9 @@ class Lineup:
         """Play until each of the games is over or waits for the caller."""
         engine = self.engine
         while len(games):
-            games = engine.advance(games)
-            to_move = self.seated[games, engine.players(games)]
-            games, to_move = games[to_move != CALLER], to_move[to_move != CALLER]
-            for number in np.flatnonzero(np.bincount(to_move)).tolist():
+            engine.advance(games)
+            games, to_move = _waiting(engine.rows, games, self.seated, engine.players_at)
+            for number in np.bincount(to_move).nonzero()[0].tolist():
                 self._ask(number, games[to_move == number])
 
     def _ask(self, number: int, games: Ints) -> None:
@@ -79,6 +79,17 @@ class Lineup:
             raise _masked(agent, actions[place], positions.game(place))
         if self._watcher:
             self._watcher(number, games, actions)
+
+
+@compiled
+def _waiting(rows: Ints, games: Ints, seated: Ints, players_at: Ints) -> tuple[Ints, Ints]:
+    """The games that wait for an agent, and that agent's number."""
+    waiting, numbers = np.empty_like(games), np.empty_like(games)
+    found = 0
+    for game in games:
+        waiting[found], numbers[found] = game, seated[game, players_at[rows[game, CORNER]]]
+        found += (rows[game, LEGAL] != 0) & (numbers[found] != CALLER)
+    return waiting[:found], numbers[:found]
 
 
 def ask(agent: BatchAgent, game: Game) -> int:

@@ -13,11 +13,11 @@ from trefliki.agents.agent import AgentSpec
 from trefliki.envs.conventions import action_choice, observation_box
 from trefliki.envs.dealer import known_options
 from trefliki.envs.shaping import Shaping
-from trefliki.envs.tables import Flags, Tables
+from trefliki.envs.tables import Tables
 from trefliki.envs.vector import batch_screen, frames
 from trefliki.errors import ArgumentError
 from trefliki.game.dice import seed_key
-from trefliki.game.rows import Floats
+from trefliki.game.rows import Flags, Floats
 
 
 class TreflikiVecEnv(VecEnv):

@@ -3,10 +3,10 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from trefliki.agents.agent import AgentSpec
-from trefliki.agents.lineup import CALLER, Lineup
+from trefliki.agents.lineup import Lineup
 from trefliki.envs.conventions import (
     FORFEIT_REWARD,
     WIN_REWARD,
@@ -15,15 +15,14 @@ from trefliki.envs.conventions import (
     warn_of_forfeit,
 )
 from trefliki.envs.learner_seat import LearnerSeat
+from trefliki.envs.referee import results, seating_around, sort_actions
 from trefliki.errors import whole_number
 from trefliki.game.batch import action_array
 from trefliki.game.dice import NEXT_GAME, seed_key
 from trefliki.game.encoding import Masks, masks_of
 from trefliki.game.engine import Engine, refuse_beyond_memory
 from trefliki.game.positions import Positions, observe_from
-from trefliki.game.rows import LEGAL, Floats, Ints
-
-Flags = NDArray[np.bool_]
+from trefliki.game.rows import LEGAL, Flags, Floats, Ints
 
 
 class Outcome(NamedTuple):
@@ -80,28 +79,23 @@ class Tables:
         """Play the learner's actions. Slots that are `redealt` start a game and ignore theirs."""
         if not self._running:
             raise reset_needed(started=bool(self._numbers.max() >= 0))
-        engine = self.engine
-        stepped = np.ones(len(self.seats), bool) if redealt is None else ~redealt
-        chosen = action_array(actions, len(stepped), np.flatnonzero(stepped))
-        forfeited = stepped & (self.masks[engine.every_game, chosen * stepped] == 0)
-        if forfeited.any():
+        engine, size = self.engine, len(self.seats)
+        redealt = np.zeros(size, bool) if redealt is None else redealt
+        chosen = action_array(actions, size, ignored=redealt)
+        moving, forfeited = sort_actions(engine.rows, self.masks, chosen, redealt)
+        if len(forfeited):
             warn_of_forfeit('info["action_mask"]')
-        # A game that ended before the learner had a choice takes its one step with no move.
-        moving = np.flatnonzero(stepped & ~forfeited & (engine.rows[:, LEGAL] != 0))
         engine.choose(moving, chosen[moving])
         self._steps += 1
-        if redealt is not None:
-            self._seat_new_games(fresh := np.flatnonzero(redealt))
-            moving = np.concatenate((moving, fresh))
-        self._play(moving)
+        if len(fresh := redealt.nonzero()[0]):
+            self._seat_new_games(fresh)
+        self._play(np.concatenate((moving, fresh)))
 
-        ended = np.flatnonzero(stepped & (engine.rows[:, LEGAL] == 0))
-        rewards, terminated = np.zeros(len(stepped), np.float32), forfeited.copy()
-        won = engine.players(ended) == self.seats[ended]
-        rewards[ended] = np.where(won, WIN_REWARD, loss_reward(self.rules.players))
-        rewards[forfeited], terminated[ended] = FORFEIT_REWARD, True
-        truncated = ~terminated & (self._steps == self._step_limit if self._step_limit else False)
-        return Outcome(rewards, terminated, truncated)
+        loss = loss_reward(self.rules.players)
+        rewards, ended = results(engine.rows, self.seats, engine.corners, redealt, WIN_REWARD, loss)
+        rewards[forfeited], ended[forfeited] = FORFEIT_REWARD, True
+        truncated = ~ended & (self._steps == self._step_limit if self._step_limit else False)
+        return Outcome(rewards, ended, truncated)
 
     def observe(self, games: Ints | slice = slice(None)) -> Floats:
         """Fresh observations from each learner's corner."""
@@ -128,18 +122,14 @@ class Tables:
 
     def opponents_for(self, games: Ints) -> Ints:
         """Lineup numbers for new games, clockwise from the learner: (games, players - 1)."""
-        return np.tile(self._seating, (len(games), 1))
+        return self._seating[None].repeat(len(games), axis=0)
 
     def _seat_new_games(self, games: Ints) -> None:
         self._numbers[games] += NEXT_GAME
         self._steps[games] = 0
         drawn = self.engine.deal(games, self._key, self._numbers[games])
         self.seats[games] = drawn if self.options.seat is None else self.options.seat
-        players = self.rules.players
-        seating = np.full((len(games), players), CALLER)
-        others = (self.seats[games, None] + np.arange(1, players)) % players
-        seating[np.arange(len(games))[:, None], others] = self.opponents_for(games)
-        self.lineup.seat(games, seating)
+        self.lineup.seat(games, seating_around(self.seats[games], self.opponents_for(games)))
 
     def _play(self, games: Ints) -> None:
         self._running = False  # An opponent that fails leaves no episodes to go on with.

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 from trefliki.agents.agent import AgentSpec
 from trefliki.envs.conventions import action_choice, observation_box
 from trefliki.envs.dealer import known_options
-from trefliki.envs.tables import Flags, Tables
+from trefliki.envs.tables import Tables
 from trefliki.errors import ArgumentError
-from trefliki.game.rows import Floats
+from trefliki.game.rows import Flags, Floats
 from trefliki.view.screen import RENDER_FPS, Screen
 
 BATCH_RENDER_MODES = ("ansi", "rgb_array")

@@ -9,9 +9,9 @@ from trefliki.agents.agent import AgentSpec
 from trefliki.agents.agent_file import AgentFile
 from trefliki.agents.loading import load_batch_agent
 from trefliki.agents.network import ScorerAgent
-from trefliki.envs.tables import Flags, Outcome, Tables
+from trefliki.envs.tables import Outcome, Tables
 from trefliki.errors import ConfigError
-from trefliki.game.rows import Ints
+from trefliki.game.rows import Flags, Ints
 from trefliki.train.checkpoint import State
 from trefliki.train.config import Config
 from trefliki.train.learner import generator

@@ -38,7 +38,6 @@ def captures(sides: Sides, landing: int) -> bool:
 def victim_of(sides: Sides, landing: int) -> tuple[int, int]:
     """Whom a move captures, as corners on from the mover, and that pawn's progress; or 0, 0."""
     after = moved(sides, landing, 0)
-    for corners_on in (1, 2, 3):
-        if after[corners_on] != sides[corners_on]:
-            return corners_on, index_of(after[corners_on] ^ sides[corners_on])
-    return 0, 0
+    left, across, right = after[1] ^ sides[1], after[2] ^ sides[2], after[3] ^ sides[3]
+    corners_on = int(left != 0) + 2 * int(across != 0) + 3 * int(right != 0)
+    return corners_on, max(progress_of(left | across | right), 0)

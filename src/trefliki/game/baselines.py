@@ -48,7 +48,7 @@ def baseline_landing(
 
 @inlined
 def _reaches_home(landing: int, die: int) -> bool:
-    return landing & HOME != 0 and origin(landing, die) & TRACK != 0
+    return (landing & HOME != 0) & (origin(landing, die) & TRACK != 0)
 
 
 @inlined

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from trefliki.errors import ArgumentError, IllegalActionError, shown, unknown, whole_number
 from trefliki.game.actions import landing_of
@@ -15,7 +15,7 @@ from trefliki.game.engine import Engine
 from trefliki.game.game import Game, position_of
 from trefliki.game.moves import ACTIONS, play_throw
 from trefliki.game.positions import Positions
-from trefliki.game.rows import ASK_ALWAYS, CORNER, LEGAL, MISSES, OWN, Ints
+from trefliki.game.rows import ASK_ALWAYS, CORNER, LEGAL, MISSES, OWN, Flags, Ints
 from trefliki.game.rules import Rules
 
 
@@ -54,9 +54,9 @@ class Batch(Positions):
         return self._engine.rows
 
     @property
-    def over(self) -> NDArray[np.bool_]:
+    def over(self) -> Flags:
         """(size,): which games have ended."""
-        ended: NDArray[np.bool_] = self._rows[:, LEGAL] == 0
+        ended: Flags = self._rows[:, LEGAL] == 0
         return ended
 
     @property
@@ -74,8 +74,9 @@ class Batch(Positions):
 
         Raises `IllegalActionError` if any action is not legal, and then no game has changed.
         """
-        running = np.flatnonzero(self._rows[:, LEGAL])
-        chosen = action_array(actions, len(self), running)[running]
+        over = self.over
+        running = np.flatnonzero(~over)
+        chosen = action_array(actions, len(self), ignored=over)[running]
         if (place := self._engine.choose(running, chosen)) >= 0:
             raise IllegalActionError(
                 f"Action {chosen[place]} is not legal in game {running[place]}, where the legal "
@@ -110,8 +111,8 @@ class Batch(Positions):
                     f"not {marked.dtype} of shape {marked.shape}."
                 )
             games = games[marked]
-        self._numbers[games] += NEXT_GAME
-        self._engine.deal(games, self._key, self._numbers[games])
+        self._numbers[games] = numbers = self._numbers[games] + NEXT_GAME
+        self._engine.deal(games, self._key, numbers)
         self._open(games)
 
     def game(self, index: int) -> Game:
@@ -127,8 +128,8 @@ class Batch(Positions):
         self._engine.advance(games)
 
 
-def action_array(actions: Any, size: int, heeded: Ints | slice = slice(None)) -> Ints:
-    """One action for each of `size` games, with the `heeded` ones inside the action space."""
+def action_array(actions: Any, size: int, ignored: Flags) -> Ints:
+    """One action for each of `size` games, inside the action space unless it is `ignored`."""
     try:
         array = np.asarray(actions)
     except ValueError:  # A ragged list.
@@ -138,9 +139,9 @@ def action_array(actions: Any, size: int, heeded: Ints | slice = slice(None)) ->
             f"Expected an integer array of shape ({size},), with one action for each game, "
             f"not {array.dtype} of shape {array.shape}. No game has changed."
         )
-    used = array[heeded]
-    if len(used) and (used.min() < 0 or used.max() >= ACTIONS):
-        game = np.arange(size)[heeded][(used < 0) | (used >= ACTIONS)][0]
+    outside = (((array < 0) | (array >= ACTIONS)) & ~ignored).nonzero()[0]
+    if len(outside):
+        game = outside[0]
         raise IllegalActionError(
             f"Action {array[game]} for game {game} is outside the action space, which is 0 to "
             f"{ACTIONS - 1}. No game has changed."

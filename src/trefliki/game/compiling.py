@@ -16,8 +16,11 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def inlined(function: Function) -> Function:
-    """Leave a function as plain Python, and let compiled code inline it as well."""
-    register_jitable(forceinline=True, error_model="numpy")(function)
+    """Leave a function as plain Python, and let compiled code inline it as well.
+
+    It may not allocate or return an array. In exchange it counts no references, which is slow.
+    """
+    register_jitable(forceinline=True, error_model="numpy", _nrt=False)(function)
     return function
 
 

@@ -48,7 +48,7 @@ class Engine:
         self.rows = np.zeros((size, COLUMNS), np.int64)
         self.every_game = np.arange(size, dtype=np.int64)
         self.corners = np.array(rules.corners, np.int64)
-        self._players_at = players_at(rules)
+        self.players_at = players_at(rules)
 
     def deal(self, games: Ints, key: int, numbers: Ints, firsts: Ints | None = None) -> Ints:
         """Set up games `numbers` of a seed's key, before their first throw.
@@ -60,7 +60,7 @@ class Engine:
 
     def seat(self, games: Ints, pilots: Ints) -> None:
         """Say who moves for each player: (players,) for all games, or (games, players)."""
-        self.rows[games, PILOTS] = pilots @ (1 << PILOT_BITS * self.corners)
+        _seat(self.rows, games, np.atleast_2d(pilots), self.corners)
 
     def choose(self, games: Ints, actions: Ints) -> int:
         """Note an action for each game, for `advance` to play.
@@ -69,24 +69,25 @@ class Engine:
         """
         return _choose(self.rows, games, actions)
 
-    def advance(self, games: Ints) -> Ints:
-        """Play on as far as the pilots can. Returns the games that wait for an action."""
-        parts = min(self.threads, len(games) // _GAMES_WORTH_A_THREAD)
-        passes = _passes(self.rows, games)
-        if parts > 1:
-            with ThreadPoolExecutor(parts) as pool:
-                shares = np.array_split(games, parts)
-                list(pool.map(lambda share: advance(self.rows, share, self.house, passes), shares))
-        else:
-            advance(self.rows, games, self.house, passes)
-        return games.compress(self.rows[games, LEGAL])
+    def advance(self, games: Ints) -> None:
+        """Play on as far as the pilots can: each game ends, or waits for an action."""
+        helpers = min(self.threads, len(games) // _GAMES_WORTH_A_THREAD) - 1
+        if helpers < 1:
+            self._advance([games])
+            return
+        shares = _shares(games, self.threads)
+        with ThreadPoolExecutor(helpers) as pool:
+            helping = [pool.submit(self._advance, shares) for _ in range(helpers)]
+            self._advance(shares)
+        for helper in helping:
+            helper.result()
 
     def positions(self, games: Ints) -> Positions:
         return Positions(self.rules, self.rows[games, :OPEN_COLUMNS])
 
     def players(self, games: Ints) -> Ints:
         """Who must move in each game; the winner where it is over."""
-        players: Ints = self._players_at.take(self.rows[games, CORNER])
+        players: Ints = self.players_at.take(self.rows[games, CORNER])
         return players
 
     def throws(self) -> Ints:
@@ -100,6 +101,15 @@ class Engine:
         """A game at rest as a `Game`, which goes on with the same dice."""
         row = self.rows[game].tolist()
         return game_at(self.rules, position_in(row), Stream(wrapped(row[COUNTER] + STRIDE)))
+
+    def _advance(self, shares: list[Ints]) -> None:
+        """Take shares from a list that other threads may take from too, until it is empty."""
+        while True:
+            try:
+                games = shares.pop()
+            except IndexError:
+                return
+            advance(self.rows, games, self.house, _passes(self.rows, games))
 
 
 def refuse_beyond_memory(games: int, bytes_per_game: int) -> None:
@@ -115,6 +125,16 @@ def refuse_beyond_memory(games: int, bytes_per_game: int) -> None:
         )
 
 
+def _shares(games: Ints, threads: int) -> list[Ints]:
+    """Parts of rising size. Taken from the end, they let all threads finish at the same time."""
+    shares = []
+    while len(games):
+        size = max(len(games) // (2 * threads), _GAMES_WORTH_A_THREAD)
+        shares.append(games[:size])
+        games = games[size:]
+    return shares[::-1]
+
+
 @compiled
 def _deal(rows: Ints, games: Ints, key: int, numbers: Ints, firsts: Ints, corners: Ints) -> Ints:
     seats = np.empty(len(games), np.int64)
@@ -125,6 +145,15 @@ def _deal(rows: Ints, games: Ints, key: int, numbers: Ints, firsts: Ints, corner
         first, seats[place] = lots(counter, len(corners))
         rows[game, CORNER] = corners[first if firsts[place] < 0 else firsts[place]]
     return seats
+
+
+@compiled
+def _seat(rows: Ints, games: Ints, pilots: Ints, corners: Ints) -> None:
+    for place, game in enumerate(games):
+        word = 0
+        for player, corner in enumerate(corners):
+            word |= pilots[min(place, len(pilots) - 1), player] << PILOT_BITS * corner
+        rows[game, PILOTS] = word
 
 
 @compiled

@@ -9,7 +9,7 @@ import numpy as np
 
 from trefliki.game.actions import captures
 from trefliki.game.baselines import RANDOM, baseline_landing, random_landing
-from trefliki.game.bits import only_if, without_lowest
+from trefliki.game.bits import index_of, lowest, only_if, without_lowest
 from trefliki.game.compiling import compiled, inlined
 from trefliki.game.dice import STRIDE, draw, face, whim
 from trefliki.game.moves import CORNERS, PATH, SIX, House, has_won, landings, play_throw
@@ -37,7 +37,7 @@ from trefliki.game.rows import (
 )
 
 LANES = 32
-_EMPTY = -1
+_EVERY_LANE = (1 << LANES) - 1
 _OVER = -1  # In a lane's LEGAL, where a waiting game has its legal moves.
 
 
@@ -114,6 +114,25 @@ def _play_moves(lanes: Ints, house: House) -> None:
         lanes[_at(CHOSEN, lane)] = 0
 
 
+@inlined
+def _stopped(lanes: Ints) -> tuple[int, int]:
+    """A bit for each lane that waits for a baseline, and for each whose game has to leave."""
+    thinking = stopped = 0
+    for lane in range(LANES):
+        legal = lanes[_at(LEGAL, lane)]
+        stopped |= int(legal != 0) << lane
+        thinking |= int((legal > 0) & (_pilot(lanes, lane) < ASK_CHOICES)) << lane
+    return thinking, stopped & ~thinking
+
+
+@inlined
+def _think(lanes: Ints, lane: int, house: House) -> None:
+    corner, die, legal = lanes[_at(CORNER, lane)], lanes[_at(DIE, lane)], lanes[_at(LEGAL, lane)]
+    lanes[_at(CHOSEN, lane)] = baseline_landing(
+        _pilot(lanes, lane), _sides(lanes, lane), corner, die, legal, 0, house
+    )
+
+
 @compiled
 def advance(rows: Ints, games: Ints, house: House, passes: int) -> None:
     """Play each of `games` on until it is over or its pilot has to be asked for a move.
@@ -121,37 +140,31 @@ def advance(rows: Ints, games: Ints, house: House, passes: int) -> None:
     `passes` is how many throws are played between two looks for stopped lanes. It changes the
     speed alone.
     """
-    lanes = np.zeros(COLUMNS * LANES, np.int64)
-    held = np.full(LANES, _EMPTY)
-    taken = finished = 0
+    lanes, held = np.zeros(COLUMNS * LANES, np.int64), np.zeros(LANES, np.int64)
+    free, taken = _EVERY_LANE, 0
     while True:
-        for lane in range(LANES):
-            legal, game = lanes[_at(LEGAL, lane)], held[lane]
-            if game != _EMPTY:
-                if legal == 0:
-                    continue
-                pilot = _pilot(lanes, lane)
-                if legal != _OVER and pilot < ASK_CHOICES:
-                    corner, die = lanes[_at(CORNER, lane)], lanes[_at(DIE, lane)]
-                    lanes[_at(CHOSEN, lane)] = baseline_landing(
-                        pilot, _sides(lanes, lane), corner, die, legal, 0, house
-                    )
-                    continue
-                for column in range(COLUMNS):
-                    rows[game, column] = lanes[_at(column, lane)]
-                if legal == _OVER:
-                    rows[game, DIE] = rows[game, LEGAL] = 0
-                held[lane] = _EMPTY
-                finished += 1
-            if taken < len(games):
-                game = held[lane] = games[taken]
-                taken += 1
-                for column in range(COLUMNS):
-                    lanes[_at(column, lane)] = rows[game, column]
-        if finished == len(games):
+        while free and taken < len(games):
+            lane, free = index_of(lowest(free)), without_lowest(free)
+            game = held[lane] = games[taken]
+            taken += 1
+            for column in range(COLUMNS):
+                lanes[_at(column, lane)] = rows[game, column]
+        if free == _EVERY_LANE:
             return
         for _ in range(passes):
             _throw_dice(lanes)
             _find_moves(lanes, house)
             _pick_moves(lanes)
             _play_moves(lanes, house)
+        thinking, leaving = _stopped(lanes)
+        thinking, leaving, free = thinking & ~free, leaving & ~free, free | leaving
+        while thinking:
+            _think(lanes, index_of(lowest(thinking)), house)
+            thinking = without_lowest(thinking)
+        while leaving:
+            lane, leaving = index_of(lowest(leaving)), without_lowest(leaving)
+            game = held[lane]
+            for column in range(COLUMNS):
+                rows[game, column] = lanes[_at(column, lane)]
+            if rows[game, LEGAL] == _OVER:
+                rows[game, DIE] = rows[game, LEGAL] = 0

@@ -8,6 +8,7 @@ from trefliki.game.moves import Sides
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float32]
+Flags = NDArray[np.bool_]
 
 # What a player may know. These mirror `Position`, with the chance for a random player.
 OWN, LEFT, ACROSS, RIGHT, CORNER, DIE, LEGAL, WHIM = range(8)

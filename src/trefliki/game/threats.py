@@ -2,7 +2,7 @@
 
 from trefliki.game.bits import count
 from trefliki.game.compiling import inlined
-from trefliki.game.moves import CORNERS, SIX, START, House, Sides, seen_from
+from trefliki.game.moves import CORNERS, SIX, START, TRACK_SQUARES, House, Sides, seen_from
 
 
 @inlined
@@ -11,15 +11,18 @@ def is_seated(corner: int, corners_on: int, house: House) -> bool:
 
 
 @inlined
-def behind(square: int, nearest: int, farthest: int) -> int:
-    """The squares from `nearest` to `farthest` steps behind a single one, back to the start."""
-    return (square >> nearest - 1) - 1 & -max(square >> farthest, 1) if square >> nearest else 0
+def _behind(other: int, square: int, nearest: int, farthest: int) -> int:
+    """How many pawns are `nearest` to `farthest` steps behind a square of their own track."""
+    earlier = max(square - 1, 0)
+    # With the square shifted to a fixed bit, each distance is a fixed bit too.
+    lined_up = (other & earlier) << TRACK_SQUARES - count(earlier)
+    return count(lined_up & (2 << TRACK_SQUARES - nearest) - (1 << TRACK_SQUARES - farthest))
 
 
 @inlined
 def _faces(other: int, square: int, seated: bool, house: House) -> int:
-    enters = square == START and seated and count(other) < house.pawns
-    return count(other & behind(square, 1, SIX)) + enters
+    enters = (square == START) & seated & (count(other) < house.pawns)
+    return _behind(other, square, 1, SIX) + enters
 
 
 @inlined
@@ -41,7 +44,7 @@ def chasers(sides: Sides, square: int, nearest: int, farthest: int) -> int:
     """How many opposing pawns are that far behind a square of ours, and will pass it."""
     _, left, across, right = sides
     return (
-        count(left & behind(seen_from(square, 1), nearest, farthest))
-        + count(across & behind(seen_from(square, 2), nearest, farthest))
-        + count(right & behind(seen_from(square, 3), nearest, farthest))
+        _behind(left, seen_from(square, 1), nearest, farthest)
+        + _behind(across, seen_from(square, 2), nearest, farthest)
+        + _behind(right, seen_from(square, 3), nearest, farthest)
     )
