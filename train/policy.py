@@ -19,7 +19,10 @@ _MASKED = -1e8
 
 
 class ScorerPolicy(MaskableActorCriticPolicy):
-    """`trefliki.agents.network.ScorerAgent` plays the same network without torch."""
+    """`trefliki.agents.network.ScorerAgent` plays the same network without torch.
+
+    Each block of the observation says whether its move is legal, so `action_masks` goes unused.
+    """
 
     chance: np.random.Generator  # The learner sets it before each rollout.
 
@@ -58,7 +61,7 @@ class ScorerPolicy(MaskableActorCriticPolicy):
     def forward(
         self, obs: torch.Tensor, deterministic: bool = False, action_masks: Any = None
     ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-        logs = self._log_probabilities(obs, action_masks)
+        logs = self._log_probabilities(obs)
         # The Gumbel-max trick samples without torch's global generator.
         noise = 0 if deterministic else logs.new_tensor(self.chance.gumbel(size=logs.shape))
         actions = (logs + noise).argmax(dim=1)
@@ -67,23 +70,22 @@ class ScorerPolicy(MaskableActorCriticPolicy):
     def evaluate_actions(
         self, obs: torch.Tensor, actions: torch.Tensor, action_masks: Any = None
     ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-        logs = self._log_probabilities(obs, action_masks)
+        logs = self._log_probabilities(obs)
         entropy = -(logs.exp() * logs).sum(dim=1)
         return self.predict_values(obs), logs.gather(1, actions[:, None])[:, 0], entropy
 
     def get_distribution(self, obs: Any, action_masks: Any = None) -> MaskableDistribution:
-        return self.action_dist.proba_distribution(self._log_probabilities(obs, action_masks))
+        return self.action_dist.proba_distribution(self._log_probabilities(obs))
 
     def predict_values(self, obs: Any) -> torch.Tensor:
         offered = obs[:, BOARD_SIZE:].unflatten(1, (ACTIONS, BLOCK_SIZE)).amax(dim=1)
         values: torch.Tensor = self.critic(torch.cat((obs[:, :BOARD_SIZE], offered), dim=1))
         return values
 
-    def _log_probabilities(self, obs: torch.Tensor, masks: Any) -> torch.Tensor:
-        blocks = obs[:, BOARD_SIZE:].unflatten(1, (ACTIONS, BLOCK_SIZE))
-        legal = blocks[:, :, 0] if masks is None else torch.as_tensor(masks, device=obs.device)
-        games, actions = legal.reshape(-1, ACTIONS).nonzero(as_tuple=True)
-        moves = blocks[games, actions]
+    def _log_probabilities(self, obs: torch.Tensor) -> torch.Tensor:
+        blocks = obs[:, BOARD_SIZE:].reshape(-1, BLOCK_SIZE)
+        legal = blocks[:, 0].nonzero()[:, 0]
+        games, actions, moves = legal // ACTIONS, legal % ACTIONS, blocks.index_select(0, legal)
         if self._sees_squares:
             squares = (moves[:, FROM_AND_TO] * PATH_SQUARES).round().long()
             ones = moves.new_zeros((len(moves), 2, SIDE_SIZE)).scatter_(2, squares[:, :, None], 1.0)
@@ -94,11 +96,10 @@ class ScorerPolicy(MaskableActorCriticPolicy):
             hidden = hidden + self.board(obs[:, :BOARD_SIZE]).index_select(0, games)
         for module in rest:
             hidden = module(hidden)
-        scores = obs.new_full((len(obs), ACTIONS), _MASKED).index_put(
-            (games, actions), hidden[:, 0]
-        )
         # On a CPU, log_softmax is many times faster across rows than along such short ones.
-        return scores.T.contiguous().log_softmax(dim=0).T
+        scores = obs.new_full((ACTIONS, len(obs)), _MASKED)
+        scores[0] /= 2  # A game that ended before the learner had a choice takes action 0.
+        return scores.index_put((actions, games), hidden[:, 0]).log_softmax(dim=0).T
 
     def _stacks(self) -> dict[str, torch.nn.Sequential]:
         stacks = {"scorer": self.scorer, "board": self.board, "critic": self.critic}

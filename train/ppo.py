@@ -1,7 +1,7 @@
 """Learning a policy with sb3-contrib's `MaskablePPO`, one rollout at a time."""
 
 from collections.abc import Generator
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -36,6 +36,12 @@ class _Rollouts(MaskableRolloutBuffer):
 
     chance: np.random.Generator
 
+    def reset(self) -> None:
+        kept = getattr(self, "observations", None)
+        super().reset()
+        if kept is not None:  # Fresh memory of this size is slow to touch.
+            self.observations = kept
+
     def get(  # type: ignore[override]
         self, batch_size: int | None = None
     ) -> Generator[MaskableRolloutBufferSamples, None, None]:
@@ -57,12 +63,19 @@ class _Rollouts(MaskableRolloutBuffer):
             )
 
 
+class _WithoutInfos(TreflikiVecEnv):
+    """The policy reads the legal moves from the observation, and a mask for each game is slow."""
+
+    def _infos(self) -> list[dict[str, Any]]:
+        return [{} for _ in range(self.num_envs)]
+
+
 class PpoLearner:
     kind = "scorer"
 
     def __init__(self, config: Config, start: AgentFile | None) -> None:
         self._config, self.league, ppo = config, League(config), config.ppo
-        self._env: VecEnv = TreflikiVecEnv(self.league, seed=seed_key(config.seed, "training"))
+        self._env: VecEnv = _WithoutInfos(self.league, seed=seed_key(config.seed, "training"))
         if ppo.coach is not None:
             coach = load_coach(ppo.coach, config.rules)
             self._env = CoachedVecEnv(self._env, self.league.engine, coach, ppo.coach_weight)
@@ -112,9 +125,12 @@ class PpoLearner:
         self._policy.chance = rollouts.chance = generator(config, "ppo", before)
         if config.league.snapshots and not before:
             self.league.add_snapshot(self.agent_file())
-        # With this interval SB3 does not dump, and so clear, the figures of the one rollout.
         self.model.learn(
-            config.games * config.rollout, self._callback, log_interval=2, reset_num_timesteps=False
+            config.games * config.rollout,
+            self._callback,
+            log_interval=2,  # So that SB3 does not dump, and clear, the one rollout's figures.
+            reset_num_timesteps=False,
+            use_masking=False,  # The policy masks by itself.
         )
         if config.league.snapshots and is_due(config.league.snapshot_every, before, self.steps):
             self.league.add_snapshot(self.agent_file())
