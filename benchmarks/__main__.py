@@ -24,7 +24,7 @@ PARTS = {
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("parts", nargs="*", help=f"Any of {', '.join(PARTS)}. By default all.")
-parser.add_argument("--rounds", type=int, default=5, help="Interleaved rounds of each race.")
+parser.add_argument("--rounds", type=int, default=9, help="Interleaved rounds of each race.")
 arguments = parser.parse_args()
 if unknown := set(arguments.parts) - set(PARTS):
     parser.error(f"unknown part {unknown.pop()}; the choices are {', '.join(PARTS)}")
