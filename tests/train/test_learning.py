@@ -88,6 +88,18 @@ def test_rollout_is_freed_without_waiting_for_the_garbage_collector(small):
         gc.enable()
 
 
+def test_policy_samples_exactly_the_actions_in_the_mask(small):
+    policy = PpoLearner(load_config("quick", small), None).model.policy
+    policy.chance = np.random.default_rng(0)
+    for pawns in (1, 4):  # With one pawn, every game ends before the learner has a choice.
+        venv = trefliki.sb3_vec_env(num_envs=64, players=2, pawns=pawns, seed=0)
+        observations = torch.as_tensor(venv.reset())
+        sampled = np.zeros((64, 4), bool)
+        for _ in range(100):
+            sampled[np.arange(64), policy(observations)[0]] = True
+        assert (sampled == venv.action_masks()).all()
+
+
 def test_value_network_learns_by_self_play_alone(tmp_path):
     short = {"steps": 400_000, "games": 128, "td.hidden": [32], "td.lookahead": 0}
     short |= {"rules.pawns": 2, "selection.games": 200, "report_games": 2}
