@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import Any, Protocol, SupportsIndex
 
-from trefliki.errors import IllegalActionError
+from trefliki.errors import ArgumentError, IllegalActionError
 from trefliki.game.game import Game
 from trefliki.game.positions import Positions, positions_of
 from trefliki.game.rows import Ints
@@ -22,7 +22,13 @@ class Agent(Protocol):
 class BatchAgent(ABC):
     """An agent that decides for many games in one call. One game is a batch of one."""
 
-    name = "agent"
+    name = "BatchAgent"
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        """Errors and results call an agent by its class, unless it has a name of its own."""
+        super().__init_subclass__(**options)
+        if cls.name in [base.__name__ for base in cls.__mro__]:
+            cls.name = cls.__name__
 
     @abstractmethod
     def act_batch(self, positions: Positions) -> Ints:
@@ -42,7 +48,7 @@ class BatchAgent(ABC):
 def running(game: Game) -> Game:
     """The game, unless there is no move to choose in it."""
     if not isinstance(game, Game):
-        raise TypeError(
+        raise ArgumentError(
             f"act takes a Game, such as env.unwrapped.game, not a {type(game).__name__}."
         )
     if game.winner is not None:

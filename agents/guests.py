@@ -1,5 +1,6 @@
 """Users' own policies, dressed as batch agents."""
 
+import hashlib
 from collections.abc import Callable
 from typing import Any
 
@@ -57,8 +58,26 @@ class ModelAgent(BatchAgent):
 
     def act_batch(self, positions: Positions) -> Ints:
         observations, masks = positions.observe(self._encoding), positions.action_masks()
+        # `predict` expects what the model saw in training.
+        if normaliser := getattr(self._model, "get_vec_normalize_env", lambda: None)():
+            observations = normaliser.normalize_obs(observations)
         actions, _ = self._model.predict(observations, action_masks=masks, deterministic=True)
         return np.asarray(actions, np.int64)
+
+    def sha256(self) -> str | None:
+        """A digest of the weights, unless the model only imitates SB3's `predict`."""
+        if not hasattr(getattr(self._model, "policy", None), "state_dict"):
+            return None
+        weights = self._model.policy.state_dict().values()
+        return hashlib.sha256(
+            b"".join(part.cpu().numpy().tobytes() for part in weights)
+        ).hexdigest()
+
+
+def is_users_code(agent: BatchAgent) -> bool:
+    """Whether an agent's play may depend on things that we cannot see."""
+    is_ours = type(agent).__module__.startswith("trefliki.")
+    return isinstance(agent, FunctionAgent | ObjectAgent) or not is_ours
 
 
 def encoding_of(model: Any) -> str:

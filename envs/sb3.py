@@ -43,7 +43,7 @@ class TreflikiVecEnv(VecEnv):
 
     def action_masks(self) -> Flags:
         """(num_envs, 4): the masks that belong to the last observations."""
-        return self._tables.masks.astype(bool)
+        return self._tables.action_masks()
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         """Takes effect at the next `reset`. One seed serves all slots, each with its own games."""
@@ -117,7 +117,8 @@ class TreflikiVecEnv(VecEnv):
         return [False for _ in self._get_indices(indices)]
 
     def _infos(self) -> list[dict[str, Any]]:
-        return [{"action_mask": mask} for mask in self._tables.masks.copy()]
+        games = zip(self._tables.masks.copy(), self._tables.seats.tolist(), strict=True)
+        return [{"action_mask": mask, "seat": seat} for mask, seat in games]
 
     def _refuse_some(self, indices: VecEnvIndices) -> None:
         if set(self._get_indices(indices)) != set(range(self.num_envs)):

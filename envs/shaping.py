@@ -38,9 +38,9 @@ def shaped(
         gamma: The discount that the learner uses.
         potential: From (n, size) observations to (n,) numbers. By default the lead in the race.
     """
-    for name, number, most in (("scale", scale, np.inf), ("gamma", gamma, 1)):
+    for name, number, most in (("scale", scale, 10**9), ("gamma", gamma, 1)):
         if not isinstance(number, int | float | np.number) or not 0 <= number <= most:
-            raise ArgumentError(f"{name} must be a number from 0 to {most}, not {shown(number)}.")
+            raise ArgumentError(f"{name} must be a number from 0 to {most:,}, not {shown(number)}.")
     if isinstance(env, gymnasium.Env):
         return _ShapedEnv(env, scale, gamma, potential)
     if isinstance(env, VectorEnv):

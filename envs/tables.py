@@ -61,8 +61,10 @@ class Tables:
     def set_opponents(self, opponents: AgentSpec) -> None:
         """Seat other opponents in every game that is dealt from now on."""
         agents = self.options.opponents(opponents)
-        numbers = {agent: self.lineup.add(agent) for agent in dict.fromkeys(agents)}
-        self.opponents, self._seating = opponents, np.array([numbers[agent] for agent in agents])
+        distinct = {id(agent): agent for agent in agents}  # A user's agent need not be hashable.
+        numbers = {key: self.lineup.add(agent) for key, agent in distinct.items()}
+        self._seating = np.array([numbers[id(agent)] for agent in agents])
+        self.opponents = opponents
         self.lineup.keep_only(set(numbers.values()))
 
     def reset(self, seed: int | None) -> None:
@@ -78,7 +80,8 @@ class Tables:
     def step(self, actions: ArrayLike, redealt: Flags | None = None) -> Outcome:
         """Play the learner's actions. Slots that are `redealt` start a game and ignore theirs."""
         if not self._running:
-            raise reset_needed(started=bool(self._numbers.max() >= 0))
+            self.refuse_before_reset()
+            raise reset_needed(started=True)
         engine, size = self.engine, len(self.seats)
         redealt = np.zeros(size, bool) if redealt is None else redealt
         chosen = action_array(actions, size, ignored=redealt)
@@ -96,6 +99,14 @@ class Tables:
         rewards[forfeited], ended[forfeited] = FORFEIT_REWARD, True
         truncated = ~ended & (self._steps == self._step_limit if self._step_limit else False)
         return Outcome(rewards, ended, truncated)
+
+    def refuse_before_reset(self) -> None:
+        if self._numbers[0] < 0:
+            raise reset_needed(started=False)
+
+    def action_masks(self) -> Flags:
+        self.refuse_before_reset()
+        return self.masks.astype(bool)
 
     def observe(self, games: Ints | slice = slice(None)) -> Floats:
         """Fresh observations from each learner's corner."""

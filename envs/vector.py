@@ -44,7 +44,7 @@ class TreflikiVectorEnv(VectorEnv[Floats, Any, Any]):
 
     def action_masks(self) -> Flags:
         """(num_envs, 4): the masks that belong to the last observations."""
-        return self._tables.masks.astype(bool)
+        return self._tables.action_masks()
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -81,4 +81,5 @@ def batch_screen(render_mode: str | None) -> Screen | None:
 
 
 def frames(tables: Tables, screen: Screen) -> list[Any]:
+    tables.refuse_before_reset()
     return [screen.render(tables.engine.game(game)) for game in range(len(tables.seats))]

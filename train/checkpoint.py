@@ -14,6 +14,7 @@ from trefliki.errors import FolderError
 from trefliki.files import write_whole
 
 FORMAT_VERSION = 1
+SIZE_LIMIT = 16 * 2**30
 
 # Dicts with text keys, lists, numbers, text and NumPy arrays, nested in any way.
 State = dict[str, Any]
@@ -37,6 +38,8 @@ def save_checkpoint(path: Path, state: State) -> None:
 
 def load_checkpoint(path: Path) -> State:
     try:
+        if path.stat().st_size > SIZE_LIMIT:
+            raise _unusable(path, f"is larger than the limit of {SIZE_LIMIT >> 30} GiB")
         with safetensors.safe_open(path, "numpy") as file:
             metadata = file.metadata() or {}
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118

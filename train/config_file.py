@@ -13,6 +13,7 @@ import trefliki.configs
 from trefliki.agents.loading import is_built_in, is_import
 from trefliki.errors import ConfigError, shown, unknown
 from trefliki.files import PathLike, decode, read_bytes, user_path
+from trefliki.game.rules import PRESETS
 from trefliki.train.config import Config
 
 SIZE_LIMIT = 64 * 1024
@@ -20,6 +21,12 @@ _SHIPPED = Path(trefliki.configs.__file__).parent
 _AGENT_KEYS = tuple(Config().named_agents())
 # tomllib takes quadratic time and memory on a key with thousands of dots.
 _LONG_KEY = re.compile(r"^[^=#\n]*?(?:\.[^.=#\n]*+){16}", re.MULTILINE)
+# The rule options in a file that would contradict an override, and so give way to it.
+_RETIRED_BY = {
+    "rules.players": ["characters"],
+    "rules.characters": ["players"],
+    "rules.preset": [name for options in PRESETS.values() for name in options],
+}
 _SPELLING = (
     "Write numbers as 1_000_000, 1e6 or 0.5, switches as true or false, text in straight quotes, "
     "and a Windows path in 'single quotes'."
@@ -41,10 +48,8 @@ def load_config(source: ConfigSource, overrides: Mapping[str, Any] | None = None
         _merge(table, _parsed(text, name), path.parent)
     overrides = overrides or {}
     if isinstance(table.get("rules"), dict):
-        # A table's size is given by either key, so overriding one retires the other.
-        for given, retired in (("players", "characters"), ("characters", "players")):
-            if f"rules.{given}" in overrides:
-                table["rules"].pop(retired, None)
+        retired = {name for key in overrides for name in _RETIRED_BY.get(key, ())}
+        table["rules"] = {name: one for name, one in table["rules"].items() if name not in retired}
     _merge(table, overrides, Path())
     try:
         return Config.model_validate(table)

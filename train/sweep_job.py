@@ -32,6 +32,15 @@ class Job:
     def curve(self) -> list[dict[str, float]]:
         return list(load_checkpoint(self.folder / CHECKPOINT)["selector"]["curve"])
 
+    def rehearse(self, here: bool) -> None:
+        """Find a mistake in the config now, not after hours of other runs."""
+        from trefliki.train.training import Training
+
+        if not self.folder.is_dir():
+            # A worker may have a device that this machine lacks.
+            config = self.config if here else self.config.model_copy(update={"device": "cpu"})
+            Training(config, self.folder, resume=False)
+
     def run(self, progress: bool = False) -> None:
         """Train in the folder, from its checkpoint if it has one, and measure the agent."""
         from trefliki.train.training import run_training

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from trefliki.agents.loading import load_batch_agent
 from trefliki.arena.cluster import run_jobs
 from trefliki.arena.folder import locked_folder, write_csv
 from trefliki.arena.stored import as_json, read_json
@@ -77,6 +76,8 @@ def sweep(
     groups = _planned(config, over, overrides or {}, folder)
     jobs = [job for group in groups.values() for job in group]
     _check(jobs, folder)
+    for first, *_ in groups.values():
+        first.rehearse(here=scheduler is None)
     with locked_folder(folder):
         waiting = [job for job in jobs if not job.finished]
         if scheduler is None:
@@ -123,7 +124,6 @@ def _written(value: Any) -> str:
 
 
 def _check(jobs: list[Job], folder: Path) -> None:
-    """Find every mistake before the first run, not after hours of the others."""
     ours = {job.folder.name for job in jobs} | {"sweep.json", "sweep.csv", "sweep.png"}
     if strangers := sorted({path.name for path in folder.glob("[!.]*")} - ours):
         raise FolderError(
@@ -131,8 +131,6 @@ def _check(jobs: list[Job], folder: Path) -> None:
         )
     for job in jobs:
         check_folder(job.folder, job.config, resume=job.folder.is_dir())
-        for spec in job.config.agent_specs():
-            load_batch_agent(spec)
 
 
 def _run_on_cluster(jobs: list[Job], scheduler: str, progress: bool) -> None:

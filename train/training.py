@@ -12,6 +12,7 @@ from trefliki.agents.loading import is_built_in, is_import
 from trefliki.arena.entrants import enter
 from trefliki.arena.folder import locked_folder
 from trefliki.errors import ConfigError
+from trefliki.game.engine import machine_memory
 from trefliki.progress import progress_bar
 from trefliki.train.checkpoint import load_checkpoint, save_checkpoint
 from trefliki.train.config import Config, is_due
@@ -34,6 +35,7 @@ from trefliki.train.td import TdLearner
 from trefliki.version import __version__
 
 _LEARNERS: dict[str, type[PpoLearner | TdLearner]] = {"ppo": PpoLearner, "td": TdLearner}
+_BYTES_PER_STEP = 1500  # What a rollout keeps of each, by either method.
 
 
 class Training:
@@ -41,6 +43,7 @@ class Training:
 
     def __init__(self, config: Config, folder: Path, resume: bool) -> None:
         self._config, self._folder = config, folder
+        _refuse_large_rollout(config)
         self.selector = Selector(config)
         method = _LEARNERS[config.method]
         saved = (
@@ -133,6 +136,15 @@ class Training:
         title = f"Against {Path(config.selection.against).name}, with 95% intervals"
         plot_curves(
             self._folder / CURVE, {config.method: selector.curve}, title, {1 / config.rules.players}
+        )
+
+
+def _refuse_large_rollout(config: Config) -> None:
+    steps, most = config.games * config.rollout, machine_memory() // _BYTES_PER_STEP
+    if steps > most:
+        raise ConfigError(
+            f"games times rollout is {steps:,} steps, and this machine's memory holds {most:,}. "
+            "Lower either."
         )
 
 

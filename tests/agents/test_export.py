@@ -53,3 +53,19 @@ def test_model_that_a_file_cannot_hold_is_refused(tmp_path):
         trefliki.load_agent(MaskablePPO("MlpPolicy", "CartPole-v1"))
     with pytest.raises(AgentError, match="Use MaskablePPO"):
         trefliki.load_agent(PPO("MlpPolicy", "Trefliki-v0"))
+
+
+def test_model_plays_through_its_normaliser():
+    venv = VecNormalize(trefliki.sb3_vec_env(num_envs=32, players=2, seed=0))
+    model = MaskablePPO("MlpPolicy", venv, n_steps=16, seed=0).learn(512)
+    batch = trefliki.Batch(trefliki.Rules(2), 200, seed=0)
+    agent, differences = trefliki.load_agent(model), 0
+    for _ in range(10):
+        raw, masks = batch.observe(), batch.action_masks()
+        meant = model.predict(venv.normalize_obs(raw), action_masks=masks, deterministic=True)[0]
+        differences += (
+            meant != model.predict(raw, action_masks=masks, deterministic=True)[0]
+        ).sum()
+        assert np.array_equal(agent.act_batch(batch), meant)
+        batch.step(meant)
+    assert differences > 0

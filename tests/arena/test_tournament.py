@@ -5,7 +5,10 @@ import shutil
 import socket
 from pathlib import Path
 
+import gymnasium
 import pytest
+import torch
+from sb3_contrib import MaskablePPO
 
 from trefliki import Rules, TreflikiError, __version__
 from trefliki.arena import Standings, tournament
@@ -65,6 +68,23 @@ def test_finished_parts_outlive_a_failing_policy(tmp_path):
     assert kept.stat().st_mtime_ns == written
 
 
+def test_reuse_of_a_users_policy_gets_a_notice(tmp_path):
+    agents = ["random", lambda observation: observation["action_mask"].argmax()]
+    tournament(agents, rules=TWO, games=20, out=tmp_path)
+    with pytest.warns(UserWarning, match="earlier games of agent '<lambda>' are used again"):
+        tournament(agents, rules=TWO, games=20, out=tmp_path)
+
+
+def test_model_with_other_weights_is_another_agent(tmp_path):
+    env = gymnasium.make("Trefliki-v0", players=2)
+    first, second = (MaskablePPO("MlpPolicy", env, seed=seed) for seed in (0, 1))
+    chance = torch.get_rng_state()
+    tournament([first, "random"], rules=TWO, games=20, out=tmp_path)
+    assert torch.equal(torch.get_rng_state(), chance)
+    with pytest.raises(TreflikiError, match="'MaskablePPO' has changed"):
+        tournament([second, "random"], rules=TWO, games=20, out=tmp_path)
+
+
 def test_killed_tournament_carries_on(tmp_path, start, wait_for):
     agents, out = ["random", "greedy"], tmp_path / "cup"
     process = start("trefliki", "tournament", *agents, "--games", 120_000, "--out", out)
@@ -106,3 +126,8 @@ def test_unreachable_scheduler_is_named():
         address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
         with pytest.raises(TreflikiError, match=f"Cannot reach a Dask scheduler at '{address}'"):
             tournament(["random", "greedy"], games=40, scheduler=address)
+
+
+def test_empty_address_starts_no_cluster():
+    with pytest.raises(TreflikiError, match="that is no address"):
+        tournament(["random", "greedy"], rules=TWO, games=2, scheduler=" ")

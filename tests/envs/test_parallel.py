@@ -24,3 +24,15 @@ def test_only_the_movers_action_counts_and_every_mask_can_be_sampled():
         game.play(action)
     assert env.unwrapped.game.history == game.history
     assert (rewards[f"player_{game.winner}"], sum(rewards.values())) == (1, 0)
+
+
+def test_step_needs_a_running_episode():
+    env = trefliki.parallel_env(players=2, pawns=1)
+    actions = dict.fromkeys(env.possible_agents, 0)
+    with pytest.raises(trefliki.TreflikiError, match="No game has been dealt"):
+        env.step(actions)
+    env.reset(seed=0)
+    while env.agents:
+        env.step(actions)
+    with pytest.raises(trefliki.TreflikiError, match="The episode is over"):
+        env.step(actions)

@@ -72,3 +72,9 @@ def test_opponent_is_swapped_through_wrappers(maker):
     for _ in range(100):
         venv.step(get_action_masks(venv).argmax(axis=1))
     assert asked
+
+
+def test_infos_name_the_seat():
+    venv = trefliki.sb3_vec_env(num_envs=4, seat=2, seed=0)
+    venv.reset()
+    assert [info["seat"] for info in venv.step(venv.action_masks().argmax(axis=1))[3]] == [2] * 4

@@ -44,3 +44,9 @@ def test_sb3_environment():
         results += list(abs(totals + rewards)[ended])
         totals = np.where(ended, lead(observations), totals + rewards)
     assert results == pytest.approx([1] * max(len(results), 32), abs=1e-5)
+
+
+@pytest.mark.parametrize("scale", [-1, np.inf, np.nan, "1"])
+def test_wrong_scale_is_refused(scale):
+    with pytest.raises(trefliki.TreflikiError, match="scale must be a number"):
+        trefliki.shaped(gymnasium.make(ID), scale)

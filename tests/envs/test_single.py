@@ -146,3 +146,13 @@ def test_function_gets_the_pettingzoo_observation():
     env = gymnasium.make(ID, observation="board", opponents=first_legal)
     finished(env, env.reset(seed=0)[1])
     assert set(seen) == {True}
+
+
+def test_random_opponent_varies_under_scripted_dice():
+    env = gymnasium.make(ID, players=2, seat=0, opponents="random", skip_forced=False)
+    position = {"pawns": [[0, -1, -1, -1], [1, 2, 3, 4]], "first": 1, "dice": [6, 6, 6, 6, 5, 1]}
+    openings = set()
+    for seed in range(40):
+        env.reset(seed=seed, options=position)
+        openings.add(tuple(throw.action for throw in env.unwrapped.game.history))
+    assert len(openings) > 30

@@ -1,3 +1,6 @@
+from dataclasses import dataclass
+from functools import partial
+
 import gymnasium
 import numpy as np
 import pytest
@@ -112,3 +115,32 @@ def test_async_workers_find_the_id_and_give_masks():
         assert np.array_equal(envs.call("action_masks"), infos["action_mask"])
     finally:
         envs.close()
+
+
+def test_end_on_the_last_allowed_step_is_a_termination():
+    envs = gymnasium.make_vec(ID, num_envs=8, pawns=1, max_episode_steps=1)
+    envs.reset(seed=0)
+    _, _, terminated, truncated, _ = envs.step(np.zeros(8, int))
+    assert terminated.all()
+    assert not truncated.any()
+
+
+def test_batch_agent_may_be_a_dataclass_and_is_named_after_it():
+    @dataclass
+    class Stubborn(trefliki.BatchAgent):
+        action: int = 3
+
+        def act_batch(self, positions):
+            return np.full(len(positions), self.action)
+
+    envs = gymnasium.make_vec(ID, num_envs=64, opponents=Stubborn())
+    with pytest.raises(trefliki.TreflikiError, match="'Stubborn' played the masked action 3"):
+        envs.reset(seed=0)
+
+
+@pytest.mark.parametrize("make", [partial(gymnasium.make_vec, ID), trefliki.sb3_vec_env])
+def test_nothing_is_shown_or_played_before_the_reset(make):
+    envs = make(num_envs=2, render_mode="ansi")
+    for use in (envs.render, envs.action_masks, partial(envs.step, np.zeros(2, int))):
+        with pytest.raises(ResetNeededError, match="No game has been dealt"):
+            use()

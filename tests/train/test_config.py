@@ -78,6 +78,11 @@ def test_mistake_is_named_with_its_line(path, content, message):
         loaded(path, content)
 
 
+def test_preset_overrides_the_switches_of_a_resolved_config(path):
+    path.write_text(config_text(load_config("quick")), "utf-8")
+    assert load_config(path, {"rules.preset": "maedn"}).rules == Rules.preset("maedn", players=2)
+
+
 def test_settings_override_the_file():
     settings = parse_settings(["rules.players=4", "steps=1e3", "opponents=[greedy, random]"])
     config = load_config("Quick", settings)

@@ -126,6 +126,8 @@ def test_seed_fixes_a_run_and_global_generators_are_left_alone(config, players, 
 @pytest.mark.parametrize(
     ("overrides", "message"),
     [
+        ({"rollout": 1e12}, "games times rollout"),
+        ({"method": "td", "games": 1e12}, "games times rollout"),
         ({"device": "abacus"}, "device = 'abacus' does not work here"),
         ({"opponents": ["heuristik"]}, "Did you mean 'heuristic'"),
         ({"opponents": []}, "nobody to play"),

@@ -46,9 +46,17 @@ def test_cluster_trains_the_same_agents(local, settings, cluster, tmp_path):
     assert (tmp_path / agent).read_bytes() == Path(local.folder, agent).read_bytes()
 
 
-def test_mistake_in_a_later_run_is_found_before_the_first(tmp_path):
-    with pytest.raises(TreflikiError, match="Unknown agent 'gredy'"):
-        sweep("quick", {"opponents": ["random", "gredy"]}, tmp_path / "sweep")
+@pytest.mark.parametrize(
+    ("over", "message"),
+    [
+        ({"opponents": ["random", "gredy"]}, "Unknown agent 'gredy'"),
+        ({"opponents": ["random", "perfect"]}, "16,052,754,015"),
+        ({"device": ["cpu", "abacus"]}, "'abacus' does not work here"),
+    ],
+)
+def test_mistake_in_a_later_run_is_found_before_the_first(over, message, tmp_path):
+    with pytest.raises(TreflikiError, match=message):
+        sweep("quick", over, tmp_path / "sweep")
     assert not (tmp_path / "sweep").exists()
 
 

@@ -3,13 +3,14 @@
 import copy
 import itertools
 import sys
+import warnings
 from collections.abc import Iterable, Mapping
 from contextlib import closing, nullcontext, suppress
 from dataclasses import dataclass, replace
 from types import ModuleType
 
 from trefliki.agents.agent import AgentSpec, BatchAgent
-from trefliki.agents.guests import ObjectAgent
+from trefliki.agents.guests import ObjectAgent, is_users_code
 from trefliki.agents.loading import is_import
 from trefliki.arena.cluster import run_jobs
 from trefliki.arena.entrants import Entrant, enter
@@ -67,6 +68,7 @@ def tournament(
     with nullcontext() if out is None else locked_folder(out) as folder:
         ledger = folder and Ledger(folder, plan)
         tallies = {part: tally for part in parts if ledger and (tally := ledger.recall(part))}
+        _warn_of_unseen_changes(players, plan, tallies)
         left = [part for part in parts if part not in tallies]
         for player in players:
             player.prepare(rules)
@@ -99,6 +101,18 @@ class _Field:
         for numbers in portions(range(part.start, part.stop)):
             tally += Tally.play(Deals(match, numbers), self.luck)
         return tally
+
+
+def _warn_of_unseen_changes(
+    players: tuple[BatchAgent, ...], plan: Plan, recalled: Iterable[Part]
+) -> None:
+    for number in sorted({number for part in recalled for number in (part.agent, part.against)}):
+        if is_users_code(players[number]):
+            warnings.warn(
+                f"The folder's earlier games of agent {plan.agents[number].name!r} are used again. "
+                "If it plays differently now, say with other weights, choose another folder.",
+                stacklevel=3,
+            )
 
 
 def _fresh(agent: BatchAgent) -> BatchAgent:

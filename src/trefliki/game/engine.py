@@ -5,6 +5,7 @@ games is always a contiguous int64 array without repeats.
 """
 
 import os
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -112,13 +113,16 @@ class Engine:
             advance(self.rows, games, self.house, _passes(self.rows, games))
 
 
+def machine_memory() -> int:
+    try:
+        return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    except (AttributeError, ValueError):  # Windows, which refuses the allocation itself.
+        return sys.maxsize
+
+
 def refuse_beyond_memory(games: int, bytes_per_game: int) -> None:
     """Refuse early what the system would grant on paper, and then end the process for."""
-    try:
-        memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    except (AttributeError, ValueError):  # Windows, which refuses the allocation itself.
-        return
-    if games * bytes_per_game > memory:
+    if games * bytes_per_game > (memory := machine_memory()):
         raise ArgumentError(
             f"A batch of {games:,} games needs {games * bytes_per_game // 10**9:,} GB, and this "
             f"machine has {memory // 10**9:,} GB. Use at most {memory // bytes_per_game:,} games."

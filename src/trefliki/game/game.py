@@ -214,4 +214,5 @@ def with_other_dice(game: Game) -> Game:
 
 def whim_of(game: Game) -> int:
     """The chance that the batched engine would give a random player in this position."""
-    return whim(draw(game._counter - STRIDE))
+    # Scripted throws leave the counter where it is, and still need a fresh chance each.
+    return whim(draw(game._counter - STRIDE * (1 + len(game._script))))
