@@ -7,7 +7,7 @@ import numpy as np
 
 from trefliki.agents.agent import BatchAgent
 from trefliki.agents.baseline import Baseline
-from trefliki.errors import AgentError, TreflikiError, shown
+from trefliki.errors import AgentError, TreflikiError, shown, with_place
 from trefliki.game.compiling import compiled
 from trefliki.game.engine import Engine
 from trefliki.game.game import Game, whim_of, with_other_dice
@@ -115,7 +115,7 @@ def _blaming(agent: BatchAgent) -> Iterator[None]:
     except Exception as problem:
         if isinstance(problem, AgentError):
             raise
-        detail = problem if isinstance(problem, TreflikiError) else repr(problem)
+        detail = problem if isinstance(problem, TreflikiError) else with_place(problem)
         raise AgentError(
             f"Agent {agent.name!r} raised {detail} while choosing a move."
         ) from problem

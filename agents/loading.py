@@ -13,7 +13,7 @@ from trefliki.agents.guests import FunctionAgent, ModelAgent, ObjectAgent
 from trefliki.agents.judge import Judge
 from trefliki.agents.perfect import Perfect
 from trefliki.agents.stored import Shipped, ShippedExpert, open_agent
-from trefliki.errors import AgentError, shown, unknown
+from trefliki.errors import AgentError, shown, unknown, with_place
 from trefliki.files import user_path
 from trefliki.game.baselines import BASELINES
 from trefliki.game.encoding import observation_size
@@ -115,9 +115,11 @@ def _imported(spec: str) -> Any:
     try:
         found: Any = importlib.import_module(module_name)
     except Exception as problem:
+        missing = problem.name if isinstance(problem, ModuleNotFoundError) else None
+        cure = f" {missing} must be installed, or lie in the current folder." if missing else ""
         raise AgentError(
-            f"Cannot load the agent {spec}: importing {module_name} raised {problem!r}. "
-            "The module must be installed, or lie in the current folder."
+            f"Cannot load the agent {spec}: importing {module_name} raised "
+            f"{with_place(problem)}.{cure}"
         ) from problem
     for attribute in attributes.split("."):
         if not hasattr(found, attribute):
@@ -132,6 +134,6 @@ def _instance(maker: type) -> Any:
         return maker()
     except Exception as problem:
         raise AgentError(
-            f"Cannot make an agent with {maker.__name__}(), which raised {problem!r}. "
+            f"Cannot make an agent with {maker.__name__}(), which raised {with_place(problem)}. "
             "Give an instance, or a class that needs no arguments."
         ) from problem

@@ -7,8 +7,8 @@ import gymnasium
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 
-from trefliki.errors import ArgumentError, shown
-from trefliki.game.encoding import MOVER_AT, SIDE_SIZE
+from trefliki.errors import ArgumentError, ResetNeededError, shown
+from trefliki.game.encoding import MOVER_AT, SIDE_SIZE, SIZES
 from trefliki.game.moves import CORNERS, MOST_PAWNS, PATH_SQUARES
 from trefliki.game.rows import Floats
 
@@ -19,6 +19,11 @@ _STEPS = np.arange(SIDE_SIZE, dtype=np.float32) / (MOST_PAWNS * PATH_SQUARES)
 
 def lead(observations: Floats) -> Floats:
     """The learner's progress less that of the best opponent, from -1 to 1."""
+    if observations.shape[1:] not in [(size,) for size in SIZES.values()] or observations.min() < 0:
+        raise ArgumentError(
+            "The default potential needs the environment's own observations. Apply shaped first, "
+            "and wrappers that change observations around it."
+        )
     runs = observations[:, :MOVER_AT].reshape(-1, CORNERS, SIDE_SIZE) @ _STEPS
     ahead: Floats = runs[:, 0] - runs[:, 1:].max(axis=1)
     return ahead
@@ -57,15 +62,26 @@ class Shaping:
 
     def __init__(self, scale: float, gamma: float, potential: Potential | None) -> None:
         self._scale, self._gamma, self._potential = scale, gamma, potential or lead
+        self._last: Floats | None = None
 
     def start(self, observations: Any) -> None:
-        self._last = self._scale * np.asarray(self._potential(observations), np.float32)
+        self._last = self._measured(observations)
 
     def bonus(self, observations: Any, terminated: Any) -> Floats:
-        before = self._last
-        self.start(observations)
+        if self._last is None:
+            raise ResetNeededError("Shaping starts with an episode. Call reset() on the wrapper.")
+        before, self._last = self._last, self._measured(observations)
         earned: Floats = np.where(terminated, 0, self._gamma * self._last) - before
         return earned
+
+    def _measured(self, observations: Any) -> Floats:
+        values, games = np.asarray(self._potential(observations), np.float32), len(observations)
+        if values.size != games:
+            raise ArgumentError(
+                f"potential must return one number for each of its {games} observations, "
+                f"not an array of shape {values.shape}."
+            )
+        return self._scale * values.reshape(games)
 
 
 class _ShapedEnv(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
@@ -92,7 +108,7 @@ class _ShapedVectorEnv(VectorWrapper):
         super().__init__(env)
         if env.metadata.get("autoreset_mode") != AutoresetMode.NEXT_STEP:
             raise ArgumentError("shaped needs next-step autoreset. Wrap the single environments.")
-        self._shaping = shaping
+        self._shaping, self._ended = shaping, np.zeros(self.num_envs, bool)
 
     def reset(self, **arguments: Any) -> tuple[Any, dict[str, Any]]:
         observations, infos = self.env.reset(**arguments)

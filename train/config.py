@@ -29,6 +29,11 @@ def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
+def _unless_none(value: Any) -> Any:
+    """TOML has no word for nothing."""
+    return None if _lower(value) == "none" else value
+
+
 def _rules(value: Any) -> Rules:
     if isinstance(value, Rules):
         return value
@@ -42,6 +47,7 @@ Count = Annotated[Whole, Field(ge=1)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0)]
 Weight = Annotated[float, Field(ge=0)]
+AgentOrNone = Annotated[str | None, BeforeValidator(_unless_none)]
 Widths = Annotated[list[Annotated[Count, Field(le=4096)]], Field(min_length=1, max_length=8)]
 
 
@@ -61,7 +67,7 @@ class Ppo(Section):
     value_weight: Weight = 0.5
     max_grad_norm: Positive = 0.5
     shaping: Weight = 0.0
-    coach: str | None = None
+    coach: AgentOrNone = None
     coach_weight: Positive = 10.0
 
 
@@ -91,7 +97,7 @@ class Config(Section):
     steps: Count = 5_000_000
     rules: Annotated[Rules, PlainValidator(_rules), PlainSerializer(asdict)] = Rules()
     opponents: Annotated[list[str], BeforeValidator(_listed)] = ["heuristic"]
-    start_from: str | None = None
+    start_from: AgentOrNone = None
     device: Annotated[str, BeforeValidator(_lower)] = "cpu"
     threads: Annotated[Count, Field(le=1024)] = 1
     games: Count = 1024
@@ -127,6 +133,11 @@ class Config(Section):
             for key, named in self.named_agents().items()
             if named is not None
         }
+
+    def idle_keys(self) -> list[str]:
+        """The keys and tables that were changed, but belong to the other method."""
+        keys = ("td",) if self.method == "ppo" else ("opponents", "ppo", "league")
+        return [key for key in keys if getattr(self, key) != Config.model_fields[key].default]
 
     def learning_rate_at(self, steps: int) -> float:
         """The schedule: a straight line from `learning_rate` to `final_learning_rate`."""

@@ -1,6 +1,7 @@
 """A training run from start to finish, whichever method learns."""
 
 import time
+import warnings
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -44,6 +45,8 @@ class Training:
     def __init__(self, config: Config, folder: Path, resume: bool) -> None:
         self._config, self._folder = config, folder
         _refuse_large_rollout(config)
+        for key in config.idle_keys():
+            warnings.warn(f"method = {config.method!r} ignores the config's {key}.", stacklevel=2)
         self.selector = Selector(config)
         method = _LEARNERS[config.method]
         saved = (

@@ -3,6 +3,7 @@
 import difflib
 import operator
 import reprlib
+import traceback
 from collections.abc import Iterable
 from typing import Any
 
@@ -123,3 +124,16 @@ def whole_number(
         span = f"of at least {least}" if most is None else f"from {least} to {most}"
         raise error(f"{name} must be a whole number {span}, not {shown(value)}.")
     return number
+
+
+def with_place(problem: BaseException) -> str:
+    """An exception from a user's code, with the last line of theirs that it passed through."""
+    theirs = [
+        f" at {frame.f_code.co_filename}, line {line}"
+        for frame, line in traceback.walk_tb(problem.__traceback__)
+        if not str(frame.f_globals.get("__name__")).startswith(
+            ("trefliki.", "importlib", "contextlib")
+        )
+        and "site-packages" not in frame.f_code.co_filename
+    ]
+    return f"{problem!r}{theirs[-1] if theirs else ''}"

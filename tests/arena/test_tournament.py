@@ -59,7 +59,7 @@ def test_finished_parts_outlive_a_failing_policy(tmp_path):
         return 1 / 0 if broken else observation["action_mask"].argmax()
 
     agents, broken = ["random", "greedy", policy], True
-    with pytest.raises(TreflikiError, match="'policy' raised ZeroDivisionError"):
+    with pytest.raises(TreflikiError, match=r"'policy' raised ZeroDiv.*test_tournament.py, line"):
         tournament(agents, rules=TWO, games=100, out=tmp_path)
     [kept] = (tmp_path / "parts").iterdir()
     written, broken = kept.stat().st_mtime_ns, False

@@ -95,6 +95,7 @@ def test_replay_and_analyse_write_pictures(command, tmp_path):
         ("eval missing.safetensors", "Cannot read the agent file missing.safetensors"),
         ("tournament greedy", "two or more agents"),
         ("solve --pawns 4", "16,052,754,015"),
+        ("eval greedy --against ppo --against random", "takes one --against"),
         ("train quik", "Did you mean 'quick'?"),
         ("train quick --set step=5", "Did you mean 'steps'?"),
         ("sweep quick --over seed", "Expected KEY=VALUE"),

@@ -50,3 +50,20 @@ def test_sb3_environment():
 def test_wrong_scale_is_refused(scale):
     with pytest.raises(trefliki.TreflikiError, match="scale must be a number"):
         trefliki.shaped(gymnasium.make(ID), scale)
+
+
+def test_potential_gives_one_number_a_game():
+    envs = trefliki.shaped(gymnasium.make_vec(ID, 4), potential=lambda seen: seen[:, :1])
+    assert envs.step(envs.reset(seed=0)[1]["action_mask"].argmax(axis=1))[1].shape == (4,)
+    with pytest.raises(trefliki.TreflikiError, match="one number for each of its 4"):
+        trefliki.shaped(gymnasium.make_vec(ID, 4), potential=lambda seen: seen[0]).reset()
+
+
+def test_wrapper_in_the_wrong_place_or_at_the_wrong_time_is_refused():
+    normalised = gymnasium.wrappers.vector.NormalizeObservation(gymnasium.make_vec(ID, 16))
+    with pytest.raises(trefliki.TreflikiError, match="Apply shaped first"):
+        trefliki.shaped(normalised).reset(seed=0)
+    env = gymnasium.make(ID)
+    action = env.reset(seed=0)[1]["action_mask"].argmax()
+    with pytest.raises(trefliki.TreflikiError, match="Call reset"):
+        trefliki.shaped(env).step(action)

@@ -83,6 +83,16 @@ def test_preset_overrides_the_switches_of_a_resolved_config(path):
     assert load_config(path, {"rules.preset": "maedn"}).rules == Rules.preset("maedn", players=2)
 
 
+def test_coach_can_be_switched_off():
+    assert load_config("ppo", parse_settings(["ppo.coach=None"])).ppo.coach is None
+
+
+def test_keys_of_the_other_method_are_noticed():
+    assert load_config("quick", {"td.hidden": [8]}).idle_keys() == ["td"]
+    assert load_config("expert", {"opponents": "ppo"}).idle_keys() == ["opponents"]
+    assert load_config("ppo").idle_keys() == load_config("expert").idle_keys() == []
+
+
 def test_settings_override_the_file():
     settings = parse_settings(["rules.players=4", "steps=1e3", "opponents=[greedy, random]"])
     config = load_config("Quick", settings)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from trefliki.cli.table import with_rules
+from trefliki.errors import ArgumentError
 from trefliki.game.rules import Rules, describe
 
 if TYPE_CHECKING:
@@ -23,7 +24,10 @@ def command(
         str, typer.Argument(help="A name, an agent file, a run folder or package.module:name.")
     ],
     rules: Rules,
-    against: Annotated[str, typer.Option(help="The agent in every other seat.")] = "heuristic",
+    against: Annotated[
+        list[str] | None,
+        typer.Option(help="The agent in every other seat.  [default: heuristic]"),
+    ] = None,
     games: Annotated[
         int | None, typer.Option(help="How many games to play.  [default: 12000]")
     ] = None,
@@ -46,11 +50,14 @@ def command(
     """Measure an agent's win rate against another, with a 95% interval."""
     from trefliki.arena import evaluate
 
+    opponent, *more = against or ["heuristic"]
+    if more:
+        raise ArgumentError("eval takes one --against. To compare several agents, use tournament.")
     # Whatever a user's policy prints must not end up inside the JSON.
     with redirect_stdout(sys.stderr):
         result = evaluate(
             agent,
-            against,
+            opponent,
             rules=rules,
             games=games,
             precision=precision,

@@ -113,6 +113,8 @@ def rules_from(options: Mapping[str, Any], other_keys: Iterable[str] = ()) -> Ru
 
     `other_keys` are the caller's own keywords, offered as choices when one is misspelt.
     """
+    if isinstance(options.get("rules"), Rules):
+        raise RulesError("Each rule is a keyword here: pass **dataclasses.asdict(rules).")
     for name in options:
         if name not in (*OPTIONS, "preset"):
             raise RulesError(unknown("option", name, (*OPTIONS, "preset", *other_keys)))
