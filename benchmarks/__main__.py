@@ -18,6 +18,7 @@ PARTS = {
     "start": footprint.start_up,
     "scaling": footprint.scaling,
     "memory": footprint.growth,
+    "training": footprint.training_growth,
     "matches": waits.matches,
     "moments": waits.moments,
 }

@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import gymnasium
@@ -104,7 +105,27 @@ def growth(rounds: int) -> None:
     for _ in range(10):
         for _ in range(1000):
             infos = envs.step(infos["action_mask"].argmax(axis=1))[-1]
-        pages = int(Path("/proc/self/statm").read_text().split()[1])
-        resident.append(f"{pages * os.sysconf('SC_PAGE_SIZE') / 1e6:.1f}")
+        resident.append(_megabytes())
     print("Resident memory after each million steps of the vector environment (MB)")
-    print(" ", " ".join(resident))
+    print(" ", " ".join(f"{size:.1f}" for size in resident))
+
+
+def training_growth(rounds: int) -> None:
+    from trefliki.train import train
+
+    if not Path("/proc/self/statm").exists():
+        print("Memory growth is measured on Linux only.")
+        return
+    league = {"steps": 10_000_000, "league.snapshots": 3, "league.snapshot_every": 250_000}
+    resident = []
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(1) as pool:
+        run = pool.submit(train, "quick", folder, overrides=league, progress=False)
+        while not wait([run], timeout=0.5).done:
+            resident.append(_megabytes())
+        run.result()
+    print("Resident memory in each tenth of ten million steps of a league (MB, median)")
+    print(" ", " ".join(f"{np.median(tenth):.1f}" for tenth in np.array_split(resident, 10)))
+
+
+def _megabytes() -> float:
+    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6

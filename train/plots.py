@@ -1,5 +1,6 @@
 """Learning curves with their intervals."""
 
+import gc
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -32,6 +33,8 @@ def plot_curves(
     axes.legend(loc="lower right")
     with replacing(path) as scratch:
         figure.savefig(scratch, format="png", dpi=120)
+    # A figure is full of cycles, and a run that draws one at each checkpoint would pile them up.
+    gc.collect()
 
 
 def _plain(text: str) -> str:

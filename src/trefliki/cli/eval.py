@@ -26,7 +26,7 @@ def command(
     rules: Rules,
     against: Annotated[
         list[str] | None,
-        typer.Option(help="The agent in every other seat.  [default: heuristic]"),
+        typer.Option(metavar="<str>", help="The agent in every other seat.  [default: heuristic]"),
     ] = None,
     games: Annotated[
         int | None, typer.Option(help="How many games to play.  [default: 12000]")
