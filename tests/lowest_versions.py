@@ -5,6 +5,6 @@ from pathlib import Path
 
 project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
 extras = project["optional-dependencies"]
-del extras["dev"]
+del extras["test"], extras["dev"]
 for requirement in sorted(set(project["dependencies"]).union(*extras.values())):
     print(requirement.replace(">=", "=="))
