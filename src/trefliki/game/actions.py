@@ -1,6 +1,6 @@
 """Between moves and action numbers: action `k` moves the `k`-th most advanced pawn."""
 
-from trefliki.game.bits import count, index_of, lowest, without_lowest
+from trefliki.game.bits import count, index_of, lowest
 from trefliki.game.compiling import inlined
 from trefliki.game.moves import YARD, Sides, moved, origin
 
@@ -16,9 +16,10 @@ def action_of(own: int, landing: int, die: int) -> int:
 def landing_of(own: int, legal: int, die: int, action: int) -> int:
     """The move among `legal` that an action makes, or 0 if the action is not legal."""
     while legal:
-        if action_of(own, lowest(legal), die) == action:
-            return lowest(legal)
-        legal = without_lowest(legal)
+        landing = lowest(legal)
+        if action_of(own, landing, die) == action:
+            return landing
+        legal ^= landing
     return 0
 
 

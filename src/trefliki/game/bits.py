@@ -18,10 +18,9 @@ def wrapped(number: int) -> int:
     return number & 0xFFFF_FFFF_FFFF_FFFF
 
 
-@inlined
 def only_if(condition: int, word: int) -> int:
-    """`word` or 0, without a branch."""
-    return word & -int(condition)
+    """`word` or 0. Compiled, it has no branch."""
+    return word if condition else 0
 
 
 @inlined
@@ -52,6 +51,11 @@ def _population(context: Any, word: Any) -> Any:
 @overload(count, jit_options={"forceinline": True})
 def _compiled_count(word):  # type: ignore[no-untyped-def]  # numba compares the annotations
     return lambda word: _population(word)  # type: ignore[call-arg]
+
+
+@overload(only_if, jit_options={"forceinline": True})
+def _compiled_only_if(condition, word):  # type: ignore[no-untyped-def]
+    return lambda condition, word: word & -int(condition)
 
 
 @overload(wrapped, jit_options={"forceinline": True})
