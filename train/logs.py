@@ -1,5 +1,6 @@
 """The TensorBoard log of a run."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,6 +15,9 @@ class Log:
 
     def __init__(self, folder: Path, steps: int) -> None:
         self._folder = folder
+        # TensorBoard reads files in order of name, and names tell the time only to the second.
+        if any(folder.glob(f"*.tfevents.{int(time.time())}.*")):
+            time.sleep(1)
         with self._writing():
             self._writer = SummaryWriter(str(folder), purge_step=steps + 1 if steps else 0)
 

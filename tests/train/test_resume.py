@@ -1,6 +1,7 @@
 import csv
 import resource
 import signal
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from trefliki import TreflikiError
 from trefliki.train import train
 from trefliki.train.checkpoint import load_checkpoint
+from trefliki.train.logs import Log
 
 
 @pytest.fixture(scope="module")
@@ -88,6 +90,15 @@ def test_full_disk_loses_only_the_work_since_the_checkpoint(training, left_alone
     assert "Cannot write run/checkpoint.safetensors" in said
     assert "Traceback" not in said
     np.testing.assert_equal(resumed(tmp_path / "run"), left_alone("ppo"))
+
+
+def test_log_resumed_at_once_follows_the_earlier_one(tmp_path, monkeypatch):
+    for steps, host in enumerate("cba"):  # Each file's name would sort before the last one's.
+        monkeypatch.setattr("socket.gethostname", lambda host=host: host)
+        with closing(Log(tmp_path, steps)) as log:
+            log.add({"figure": 0.5}, steps + 1)
+    logged = EventAccumulator(str(tmp_path)).Reload().Scalars("figure")
+    assert [event.step for event in logged] == [1, 2, 3]
 
 
 def test_second_process_is_refused(training, tmp_path):
