@@ -16,6 +16,7 @@ import numpy as np
 
 import trefliki
 
+_MEMORY = Path("/proc/self/statm")
 _ONE_GAME = """
 import trefliki
 env = trefliki.env()
@@ -97,8 +98,7 @@ def scaling(rounds: int) -> None:
 
 
 def growth(rounds: int) -> None:
-    if not Path("/proc/self/statm").exists():
-        print("Memory growth is measured on Linux only.")
+    if not _can_measure_memory():
         return
     envs = gymnasium.make_vec("Trefliki-v0", num_envs=1000, players=2)
     infos, resident = envs.reset(seed=0)[1], []
@@ -113,8 +113,7 @@ def growth(rounds: int) -> None:
 def training_growth(rounds: int) -> None:
     from trefliki.train import train
 
-    if not Path("/proc/self/statm").exists():
-        print("Memory growth is measured on Linux only.")
+    if not _can_measure_memory():
         return
     league = {"steps": 10_000_000, "league.snapshots": 3, "league.snapshot_every": 250_000}
     resident = []
@@ -127,5 +126,11 @@ def training_growth(rounds: int) -> None:
     print(" ", " ".join(f"{np.median(tenth):.1f}" for tenth in np.array_split(resident, 10)))
 
 
+def _can_measure_memory() -> bool:
+    if not (found := _MEMORY.exists()):
+        print("Memory growth is measured on Linux only.")
+    return found
+
+
 def _megabytes() -> float:
-    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
+    return int(_MEMORY.read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
