@@ -3,9 +3,9 @@
 import numpy as np
 
 from trefliki.agents.agent import BatchAgent, running
+from trefliki.compiling import compiled
 from trefliki.game.actions import action_of
 from trefliki.game.baselines import BASELINES, baseline_landing
-from trefliki.game.compiling import compiled
 from trefliki.game.dice import STRIDE, draw, seed_key, whim
 from trefliki.game.game import Game, position_of
 from trefliki.game.moves import House

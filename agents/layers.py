@@ -12,7 +12,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from trefliki.game.compiling import compiled, inlined
+from trefliki.compiling import compiled, inlined
 from trefliki.game.rows import Floats, Ints
 
 TILE = 32

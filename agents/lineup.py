@@ -7,8 +7,8 @@ import numpy as np
 
 from trefliki.agents.agent import BatchAgent
 from trefliki.agents.baseline import Baseline
+from trefliki.compiling import compiled
 from trefliki.errors import AgentError, TreflikiError, shown, with_place
-from trefliki.game.compiling import compiled
 from trefliki.game.engine import Engine
 from trefliki.game.game import Game, whim_of, with_other_dice
 from trefliki.game.rows import ASK_ALWAYS, ASK_CHOICES, CORNER, LEGAL, Ints

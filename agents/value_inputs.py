@@ -4,8 +4,8 @@ The inputs are all 0 or 1 and few are 1, so a position is written as the list of
 The same input may be listed twice. Agent files name this layout by `ENCODING`.
 """
 
-from trefliki.game.bits import count, index_of, lowest, without_lowest
-from trefliki.game.compiling import inlined
+from trefliki.compiling import inlined
+from trefliki.compiling.bits import count, index_of, lowest, without_lowest
 from trefliki.game.moves import (
     CORNERS,
     HOME_SQUARES,

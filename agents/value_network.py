@@ -8,7 +8,7 @@ import numpy as np
 
 from trefliki.agents.layers import Layer, forward, sum_rows
 from trefliki.agents.value_inputs import MOST_LISTED, list_inputs
-from trefliki.game.compiling import compiled
+from trefliki.compiling import compiled
 from trefliki.game.moves import CORNERS, House, has_won
 from trefliki.game.rows import CORNER, Floats, Ints, sides_in
 from trefliki.game.threats import is_seated

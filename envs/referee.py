@@ -3,7 +3,7 @@
 import numpy as np
 
 from trefliki.agents.lineup import CALLER
-from trefliki.game.compiling import compiled
+from trefliki.compiling import compiled
 from trefliki.game.encoding import Masks
 from trefliki.game.rows import CORNER, LEGAL, Flags, Floats, Ints
 

@@ -7,7 +7,7 @@ from trefliki.agents.agent_file import AgentFile
 from trefliki.agents.expert import Expert
 from trefliki.agents.export import stacked
 from trefliki.agents.value_inputs import ENCODING, INPUTS
-from trefliki.game.compiling import compiled
+from trefliki.compiling import compiled
 from trefliki.game.moves import CORNERS
 from trefliki.game.rows import Ints
 from trefliki.train.checkpoint import State

@@ -12,7 +12,7 @@ import numpy as np
 
 from trefliki.agents.value_inputs import MOST_LISTED, list_inputs
 from trefliki.agents.value_network import ValueNetwork
-from trefliki.game.compiling import compiled
+from trefliki.compiling import compiled
 from trefliki.game.moves import CORNERS, SIX, House
 from trefliki.game.rows import CORNER, Floats, Ints, sides_in
 from trefliki.game.rules import CHARACTERS, Rules, house_of

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trefliki.arena.statistics import Scores
-from trefliki.game.bits import count, index_of, lowest, without_lowest
-from trefliki.game.compiling import compiled
+from trefliki.compiling import compiled
+from trefliki.compiling.bits import count, index_of, lowest, without_lowest
 from trefliki.game.moves import CORNERS, HOME, SIX, TRACK, TRACK_SQUARES, seen_from
 from trefliki.game.rows import CORNER, OWN, Ints
 

@@ -12,8 +12,8 @@ from trefliki.agents.guests import ModelAgent
 from trefliki.agents.judge import Chances, Judge
 from trefliki.agents.network import TrainedAgent
 from trefliki.agents.stored import Shipped
+from trefliki.compiling import compiled
 from trefliki.game.baselines import RANDOM
-from trefliki.game.compiling import compiled
 from trefliki.game.moves import ACTIONS, SIX, House, landings
 from trefliki.game.positions import Positions
 from trefliki.game.rows import CORNER, DIE, LEGAL, OPEN_COLUMNS, OWN, Ints

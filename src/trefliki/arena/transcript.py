@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trefliki.arena.match import Deals
+from trefliki.compiling import compiled
+from trefliki.compiling.bits import without_lowest
 from trefliki.game.actions import landing_of
-from trefliki.game.bits import without_lowest
-from trefliki.game.compiling import compiled
 from trefliki.game.dice import STRIDE, draw, face, first_counter, whim
 from trefliki.game.moves import CORNERS, House, has_won, landings, play_throw
 from trefliki.game.rows import CORNER, DIE, LEGAL, OPEN_COLUMNS, OWN, WHIM, Ints

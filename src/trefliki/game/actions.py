@@ -1,7 +1,7 @@
 """Between moves and action numbers: action `k` moves the `k`-th most advanced pawn."""
 
-from trefliki.game.bits import count, index_of, lowest
-from trefliki.game.compiling import inlined
+from trefliki.compiling import inlined
+from trefliki.compiling.bits import count, index_of, lowest
 from trefliki.game.moves import YARD, Sides, moved, origin
 
 

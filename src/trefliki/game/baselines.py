@@ -3,9 +3,9 @@
 They live beside the rules so that the batched engine can play them without leaving compiled code.
 """
 
+from trefliki.compiling import inlined
+from trefliki.compiling.bits import count, lowest, without_lowest
 from trefliki.game.actions import captures, progress_of, victim_of
-from trefliki.game.bits import count, lowest, without_lowest
-from trefliki.game.compiling import inlined
 from trefliki.game.dice import one_of
 from trefliki.game.moves import HOME, START, TRACK, House, Sides, origin
 from trefliki.game.threats import threat

@@ -8,9 +8,9 @@ import hashlib
 import secrets
 from typing import NamedTuple
 
+from trefliki.compiling import inlined
+from trefliki.compiling.bits import wrapped
 from trefliki.errors import whole_number
-from trefliki.game.bits import wrapped
-from trefliki.game.compiling import inlined
 
 # Slot `s` of a batch plays game number `s + n * NEXT_GAME` as its n-th, whatever the batch's size.
 NEXT_GAME = 1 << 32

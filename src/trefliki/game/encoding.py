@@ -6,10 +6,10 @@ docs/environments.md lists every index. All values lie between 0 and 1.
 import numpy as np
 from numpy.typing import NDArray
 
+from trefliki.compiling import compiled, inlined
+from trefliki.compiling.bits import count, index_of, lowest, without_lowest
 from trefliki.errors import ArgumentError, unknown
 from trefliki.game.actions import action_of, progress_of, victim_of
-from trefliki.game.bits import count, index_of, lowest, without_lowest
-from trefliki.game.compiling import compiled, inlined
 from trefliki.game.moves import (
     ACTIONS,
     CORNERS,

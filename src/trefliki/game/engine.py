@@ -10,10 +10,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
+from trefliki.compiling import compiled
+from trefliki.compiling.bits import wrapped
 from trefliki.errors import ArgumentError
 from trefliki.game.actions import landing_of
-from trefliki.game.bits import wrapped
-from trefliki.game.compiling import compiled
 from trefliki.game.dice import STRIDE, Stream, first_counter, lots
 from trefliki.game.game import Game, game_at
 from trefliki.game.lanes import advance

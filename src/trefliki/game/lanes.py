@@ -7,10 +7,10 @@ processor has them. Between passes, a game that has stopped makes way for the ne
 
 import numpy as np
 
+from trefliki.compiling import compiled, inlined
+from trefliki.compiling.bits import index_of, lowest, only_if, without_lowest
 from trefliki.game.actions import captures
 from trefliki.game.baselines import RANDOM, baseline_landing, random_landing
-from trefliki.game.bits import index_of, lowest, only_if, without_lowest
-from trefliki.game.compiling import compiled, inlined
 from trefliki.game.dice import STRIDE, draw, face, whim
 from trefliki.game.moves import CORNERS, PATH, SIX, House, has_won, landings, play_throw
 from trefliki.game.rows import (

@@ -10,8 +10,8 @@ A move is named by its *landing*: the bit on which the pawn ends up. Only enteri
 
 from typing import NamedTuple
 
-from trefliki.game.bits import count, only_if
-from trefliki.game.compiling import inlined
+from trefliki.compiling import inlined
+from trefliki.compiling.bits import count, only_if
 
 CORNERS = 4
 CORNER_GAP = 10

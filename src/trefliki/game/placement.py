@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from trefliki.compiling.bits import index_of, lowest
 from trefliki.errors import PositionError, shown, whole_number
-from trefliki.game.bits import index_of, lowest
 from trefliki.game.moves import CORNERS, PATH_SQUARES, YARD, Sides, has_won, seen_from, turned
 from trefliki.game.rules import Rules, house_of
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from trefliki.compiling import compiled
+from trefliki.compiling.bits import count, lowest, without_lowest
 from trefliki.game.actions import progress_of
-from trefliki.game.bits import count, lowest, without_lowest
-from trefliki.game.compiling import compiled
 from trefliki.game.dice import Stream, draw
 from trefliki.game.encoding import Masks, masks_of, observation_size, observe_rows
 from trefliki.game.game import Game, Position, game_at, position_of, whim_of

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from trefliki.game.compiling import inlined
+from trefliki.compiling import inlined
 from trefliki.game.moves import Sides
 
 Ints = NDArray[np.int64]

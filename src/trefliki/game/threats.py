@@ -1,7 +1,7 @@
 """Who could hit a square: the measure that the heuristic and the encodings share."""
 
-from trefliki.game.bits import count
-from trefliki.game.compiling import inlined
+from trefliki.compiling import inlined
+from trefliki.compiling.bits import count
 from trefliki.game.moves import CORNERS, SIX, START, TRACK_SQUARES, House, Sides, seen_from
 
 

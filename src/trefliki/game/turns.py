@@ -6,9 +6,9 @@ A *turn* is a position before a throw: a row of the four sides, the corner and t
 import numpy as np
 from numpy.typing import NDArray
 
+from trefliki.compiling import compiled, inlined
+from trefliki.compiling.bits import count, lowest, without_lowest
 from trefliki.game.actions import action_of
-from trefliki.game.bits import count, lowest, without_lowest
-from trefliki.game.compiling import compiled, inlined
 from trefliki.game.moves import ACTIONS, CORNERS, SIX, House, Sides, has_won, landings, play_throw
 from trefliki.game.rows import CORNER, DIE, LEGAL, OWN, Floats, Ints, sides_in
 

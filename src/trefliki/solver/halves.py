@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trefliki.game.bits import lowest, without_lowest
+from trefliki.compiling.bits import lowest, without_lowest
 from trefliki.game.moves import (
     CORNERS,
     SIX,

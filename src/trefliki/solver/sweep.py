@@ -15,8 +15,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from trefliki.game.bits import only_if
-from trefliki.game.compiling import compiled, inlined
+from trefliki.compiling import compiled, inlined
+from trefliki.compiling.bits import only_if
 from trefliki.game.moves import SIX, TRACK_SQUARES
 from trefliki.game.rows import Ints
 

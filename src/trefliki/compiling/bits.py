@@ -5,7 +5,7 @@ from typing import Any
 from numba import types
 from numba.extending import intrinsic, overload
 
-from trefliki.game.compiling import inlined
+from trefliki.compiling import INLINE, inlined
 
 
 def count(word: int) -> int:
@@ -48,16 +48,16 @@ def _population(context: Any, word: Any) -> Any:
     return types.int64(types.int64), emit
 
 
-@overload(count, jit_options={"forceinline": True})
+@overload(count, jit_options=INLINE)
 def _compiled_count(word):  # type: ignore[no-untyped-def]  # numba compares the annotations
-    return lambda word: _population(word)  # type: ignore[call-arg]
+    return lambda word: _population(word)
 
 
-@overload(only_if, jit_options={"forceinline": True})
+@overload(only_if, jit_options=INLINE)
 def _compiled_only_if(condition, word):  # type: ignore[no-untyped-def]
     return lambda condition, word: word & -int(condition)
 
 
-@overload(wrapped, jit_options={"forceinline": True})
+@overload(wrapped, jit_options=INLINE)
 def _compiled_wrapped(number):  # type: ignore[no-untyped-def]
     return lambda number: number
