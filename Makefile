@@ -5,7 +5,7 @@ BIN = $(VENV)/bin
 CONFIG ?= quick
 INSTALL = -m pip install --quiet --constraint constraints.txt
 
-.PHONY: train test lint bench test-trainers test-lowest
+.PHONY: train test lint bench test-bounds test-trainers test-lowest
 
 # make train ARGS="--set rules.players=4"
 train: $(VENV)/.has-train
@@ -22,6 +22,10 @@ lint: $(VENV)/.has-dev
 
 bench: $(VENV)/.has-train $(VENV)/.has-peers
 	$(BIN)/python -m benchmarks $(ARGS)
+
+# The tests, with every index in compiled code checked. That compiles anew, and runs slowly.
+test-bounds: $(VENV)/.has-dev
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(CURDIR)/$(VENV)/bounds $(BIN)/pytest --numprocesses 2 --dist loadfile -m "not trainers" $(ARGS)
 
 # The examples for Tianshou and TorchRL, whose pins would hold back the main environment.
 test-trainers:

@@ -3,11 +3,15 @@
 from abc import ABC, abstractmethod
 from typing import Any, Protocol, SupportsIndex
 
+import numpy as np
+from numpy.typing import NDArray
+
 from trefliki.errors import ArgumentError, IllegalActionError
+from trefliki.game.engine.rows import ASK_CHOICES, Ints
 from trefliki.game.game import Game
+from trefliki.game.observation.encoding import Masks
+from trefliki.game.options import Rules
 from trefliki.game.positions import Positions, positions_of
-from trefliki.game.rows import Ints
-from trefliki.game.rules import Rules
 
 # Anything that `load_agent` takes.
 AgentSpec = Any
@@ -45,6 +49,30 @@ class BatchAgent(ABC):
         return f"<{type(self).__name__} {self.name!r}>"
 
 
+class Competitor(BatchAgent):
+    """An agent as the package seats it. It answers for itself, so nobody asks what kind it is."""
+
+    decider = ASK_CHOICES  # A baseline has its number here, and plays inside the engine.
+    is_foreseeable = False  # It is quick and keeps no state, so it can be asked what it would do.
+    is_users_code = False  # Its play may depend on things that we cannot see.
+
+    def for_rules(self, rules: Rules) -> "Competitor":
+        """The agent that really plays under some rules."""
+        return self
+
+    def fingerprint(self) -> str | None:
+        """The SHA-256 of its file or its weights."""
+        return None
+
+    def fresh(self) -> "Competitor":
+        """The agent as it is now, safe from any state that playing would leave in it."""
+        return self
+
+    def act_in(self, game: Game) -> int:
+        """Its move in a single game, as it would play it in a batch."""
+        return int(self.act_batch(positions_of([game]))[0])
+
+
 def running(game: Game) -> Game:
     """The game, unless there is no move to choose in it."""
     if not isinstance(game, Game):
@@ -54,3 +82,10 @@ def running(game: Game) -> Game:
     if game.winner is not None:
         raise IllegalActionError(f"The game is over: player {game.winner} has won.")
     return game
+
+
+def best_legal(scores: NDArray[Any], masks: Masks) -> Ints:
+    """The legal action with the highest score, and the lowest of equals."""
+    # Huge weights can overflow; a legal action must still outrank a masked one.
+    actions: Ints = np.where(masks, np.fmax(scores, -1e38), -np.inf).argmax(axis=1)
+    return actions

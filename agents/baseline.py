@@ -1,46 +1,44 @@
-"""The four baselines as agents. `trefliki.game.baselines` defines their play."""
+"""The four baselines as agents. `game.engine.baselines` defines their play."""
 
 import numpy as np
 
-from trefliki.agents.agent import BatchAgent, running
+from trefliki.agents.agent import Competitor, running
 from trefliki.compiling import compiled
 from trefliki.game.actions import action_of
-from trefliki.game.baselines import BASELINES, baseline_landing
-from trefliki.game.dice import STRIDE, draw, seed_key, whim
-from trefliki.game.game import Game, position_of
-from trefliki.game.moves import House
-from trefliki.game.positions import Positions, rows_of
-from trefliki.game.rows import CORNER, DIE, LEGAL, WHIM, Ints, sides_in
-from trefliki.game.rules import house_of
+from trefliki.game.dice import STRIDE, draw, random_bits, seed_key
+from trefliki.game.engine.baselines import BASELINES, baseline_landing
+from trefliki.game.engine.rows import LEGAL, RANDOM_BITS, Ints, position_in
+from trefliki.game.game import Game
+from trefliki.game.options import PackedRules, packed
+from trefliki.game.positions import Positions, positions_of, rows_of
 
 
-class Baseline(BatchAgent):
-    """`random` draws from its own seed in `act`, and from each game's stream in a batch."""
+class Baseline(Competitor):
+    """`random` draws from its own seed in `act`, and from each game's stream elsewhere."""
+
+    is_foreseeable = True
 
     def __init__(self, name: str, seed: int | None = None) -> None:
-        self.name, self.pilot = name, BASELINES[name]
+        self.name, self.decider = name, BASELINES[name]
         self._counter = seed_key(seed, "agent")
 
     def act(self, game: Game) -> int:
         self._counter += STRIDE
-        return self.act_on_whim(running(game), whim(draw(self._counter)))
-
-    def act_on_whim(self, game: Game, chance: int) -> int:
-        (sides, corner, die, legal), house = position_of(game), house_of(game.rules)
-        landing = baseline_landing(self.pilot, sides, corner, die, legal, chance, house)
-        return action_of(sides[0], landing, die)
+        rows = rows_of(positions_of([running(game)]))
+        rows[0, RANDOM_BITS] = random_bits(draw(self._counter))
+        return int(_actions(self.decider, rows, packed(game.rules))[0])
 
     def act_batch(self, positions: Positions) -> Ints:
-        return _actions(self.pilot, rows_of(positions), house_of(positions.rules))
+        return _actions(self.decider, rows_of(positions), packed(positions.rules))
 
 
 @compiled
-def _actions(pilot: int, rows: Ints, house: House) -> Ints:
+def _actions(baseline: int, rows: Ints, rules: PackedRules) -> Ints:
     actions = np.zeros(len(rows), np.int64)
     for game in range(len(rows)):
-        sides, corner, die = sides_in(rows, game), rows[game, CORNER], rows[game, DIE]
         legal = rows[game, LEGAL]
         if legal:
-            landing = baseline_landing(pilot, sides, corner, die, legal, rows[game, WHIM], house)
-            actions[game] = action_of(sides[0], landing, die)
+            position = position_in(rows, game)
+            landing = baseline_landing(baseline, position, legal, rows[game, RANDOM_BITS], rules)
+            actions[game] = action_of(position.sides[0], landing, position.die)
     return actions

@@ -1,29 +1,38 @@
 """Agents that can put a number on a position: `expert` and `perfect`."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from trefliki.agents.agent import Competitor, best_legal
+from trefliki.game.board import ACTIONS
+from trefliki.game.engine.rows import Ints
+from trefliki.game.engine.tree import every_move
 from trefliki.game.game import Game
-from trefliki.game.moves import ACTIONS
+from trefliki.game.options import Rules, packed
 from trefliki.game.positions import Positions, positions_of, rows_of
-from trefliki.game.rows import Ints
-from trefliki.game.rules import Rules, house_of
-from trefliki.game.turns import every_move
 
 Chances = NDArray[np.floating[Any]]
 
 
-class Judge(ABC):
+class Judge(Competitor):
     """Gives every player's winning chances."""
 
-    name: str
+    is_exact = False
 
     @abstractmethod
     def turn_chances(self, turns: Ints, rules: Rules) -> Chances:
-        """(n, 4): each corner's chances in turns (see `game.turns`), finished ones included."""
+        """(n, 4): each corner's chances in turns (see `engine.tree`), finished ones included."""
+
+    def looking_ahead(self, most: int) -> "Judge":
+        """The same judge, searching no more than so many throws ahead."""
+        return self
+
+    def act_batch(self, positions: Positions) -> Ints:
+        self.prepare(positions.rules)
+        return best_legal(self.own_chances_after(positions), positions.action_masks())
 
     def chances(self, game: Game) -> tuple[float, ...]:
         """Each player's chances with the die as it lies, if the best move is played."""
@@ -39,7 +48,7 @@ class Judge(ABC):
     def chances_after(self, positions: Positions) -> Chances:
         """(n, 4, players): everyone's chances after each action; NaN where it is masked."""
         rules = positions.rules
-        turns, games, actions = every_move(rows_of(positions), house_of(rules))
+        turns, games, actions = every_move(rows_of(positions), packed(rules))
         by_corner = self.turn_chances(turns, rules)
         chances = np.full((len(positions), ACTIONS, rules.players), np.nan, by_corner.dtype)
         chances[games, actions] = by_corner[:, rules.corners]

@@ -1,108 +1,106 @@
-"""Agents at the tables of the batched engine. Vector environments and matches both play here."""
+"""Agents in the seats of an engine's games. Environments and matches both play here."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
 
-from trefliki.agents.agent import BatchAgent
-from trefliki.agents.baseline import Baseline
-from trefliki.compiling import compiled
+from trefliki.agents.agent import BatchAgent, Competitor
 from trefliki.errors import AgentError, TreflikiError, shown, with_place
-from trefliki.game.engine import Engine
-from trefliki.game.game import Game, whim_of, with_other_dice
-from trefliki.game.rows import ASK_ALWAYS, ASK_CHOICES, CORNER, LEGAL, Ints
+from trefliki.game.board import ACTIONS
+from trefliki.game.engine.engine import Engine, are_over, players_in
+from trefliki.game.engine.rows import ASK_ALWAYS, ASK_CHOICES, OPEN_COLUMNS, Ints
+from trefliki.game.game import Game
+from trefliki.game.positions import Positions
 
-# The number of the seat that no agent takes: its games wait for whoever called `play`.
+# The number of the seat that no agent takes: its games wait for whoever drives the engine.
 CALLER = 0
-
-# Told of each round of decisions before it is played: the agent's number, the games, the actions.
-Watcher = Callable[[int, Ints, Ints], None]
 
 
 class Lineup:
     """Who sits where in each game. An agent is asked once a round, for all of its games.
 
-    Forced moves are played without asking. So are the baselines' moves, unless there is a watcher.
+    Forced moves are played without asking, and so are the baselines' moves.
     """
 
-    def __init__(
-        self, engine: Engine, watcher: Watcher | None = None, skip_forced: bool = True
-    ) -> None:
+    def __init__(self, engine: Engine, skip_forced: bool = True) -> None:
         self.engine = engine
-        self.agents: dict[int, BatchAgent] = {}
+        self.agents: dict[int, Competitor] = {}
         self.seated = np.full((len(engine.rows), engine.rules.players), CALLER)
-        self._pilots = np.array([ASK_CHOICES if skip_forced else ASK_ALWAYS])
-        self._watcher = watcher
+        self.live: Game | None = None  # An engine's one game, if agents may see its history.
+        self._deciders = np.array([ASK_CHOICES if skip_forced else ASK_ALWAYS])
+        self._asks = False
 
-    def add(self, agent: BatchAgent, number: int | None = None) -> int:
+    def add(self, agent: Competitor, number: int | None = None) -> int:
         """Make an agent available to `seat` under a number, by default a new one, and return it."""
         agent.prepare(self.engine.rules)
-        number = len(self._pilots) if number is None else number
-        room = (0, max(number + 1 - len(self._pilots), 0))
-        self._pilots = np.pad(self._pilots, room, constant_values=ASK_CHOICES)
-        if isinstance(agent, Baseline) and not self._watcher:
-            self._pilots[number] = agent.pilot
-        self.agents[number] = agent
+        number = len(self._deciders) if number is None else number
+        self._deciders = np.pad(self._deciders, (0, max(number + 1 - len(self._deciders), 0)))
+        self._deciders[number], self.agents[number] = (
+            agent.decider,
+            agent.for_rules(self.engine.rules),
+        )
+        self._asks |= agent.decider == ASK_CHOICES
         return number
+
+    def add_each(self, agents: list[Competitor]) -> Ints:
+        """The numbers of several agents, some of which may be the same one."""
+        numbers = {key: self.add(agent) for key, agent in {id(one): one for one in agents}.items()}
+        return np.array([numbers[id(agent)] for agent in agents])
 
     def keep_only(self, numbers: set[int]) -> None:
         """Let go of every other agent, except those that still sit in a game."""
         wanted = numbers | set(np.unique(self.seated).tolist())
         self.agents = {number: agent for number, agent in self.agents.items() if number in wanted}
 
-    def seat(self, games: Ints, numbers: Ints) -> None:
-        """Seat agents by number, in an array of shape (games, players)."""
-        self.seated[games] = numbers
-        self.engine.seat(games, self._pilots[numbers])
+    def seat(self, games: Ints, seats: Ints, clockwise: Ints) -> None:
+        """Seat agents by number, (games, players), starting from a seat in each game."""
+        players = self.engine.rules.players
+        self.seated[games[:, None], (seats[:, None] + np.arange(players)) % players] = clockwise
+        self.engine.seat(games, self._deciders[self.seated[games]])
 
-    def play(self, games: Ints) -> None:
-        """Play until each of the games is over or waits for the caller."""
-        engine = self.engine
-        while len(games):
-            engine.advance(games)
-            games, to_move = _waiting(engine.rows, games, self.seated, engine.players_at)
-            for number in np.bincount(to_move).nonzero()[0].tolist():
-                self._ask(number, games[to_move == number])
+    def play_out(self) -> None:
+        """Play every game to its end, where the caller has no seat."""
+        if self._asks or self.engine.tapes.size:
+            self.engine.advance(self.engine.every_game)
+            self.answer(self.engine.every_game)
+        else:
+            self.engine.play_out(self.engine.every_game)
 
-    def _ask(self, number: int, games: Ints) -> None:
-        agent, positions = self.agents[number], self.engine.positions(games)
+    def answer(self, games: Ints) -> None:
+        """Ask the agents until each of some games at rest is over or waits for the caller."""
+        while self._asks and len(games):
+            rows = self.engine.rows[games]
+            numbers = self.seated[games, players_in(rows, self.engine.rules)]
+            waiting = (numbers != CALLER) & ~are_over(rows)
+            games, numbers = games[waiting], numbers[waiting]
+            for number in np.bincount(numbers).nonzero()[0].tolist():
+                self._ask(self.agents[number], games[numbers == number])
+
+    def _ask(self, agent: Competitor, games: Ints) -> None:
+        positions = Positions(self.engine.rules, self.engine.rows[games, :OPEN_COLUMNS])
         with _blaming(agent):
-            actions = np.asarray(agent.act_batch(positions))
+            actions = np.asarray(
+                [agent.act_in(self.live)] if self.live else agent.act_batch(positions)
+            )
         if actions.shape != games.shape or actions.dtype.kind not in "iu":
             raise AgentError(
                 f"Agent {agent.name!r} must return {len(games)} integer actions from act_batch, "
                 f"not {shown(actions)}."
             )
-        actions = np.ascontiguousarray(actions, np.int64)
-        if (place := self.engine.choose(games, actions)) >= 0:
+        # No number that an agent answers may pass for NO_ACTION.
+        chosen = np.where(actions < 0, ACTIONS, actions.astype(np.int64))
+        if (place := self.engine.advance(games, chosen)) >= 0:
             raise _masked(agent, actions[place], positions.game(place))
-        if self._watcher:
-            self._watcher(number, games, actions)
 
 
-@compiled
-def _waiting(rows: Ints, games: Ints, seated: Ints, players_at: Ints) -> tuple[Ints, Ints]:
-    """The games that wait for an agent, and that agent's number."""
-    waiting, numbers = np.empty_like(games), np.empty_like(games)
-    found = 0
-    for game in games:
-        waiting[found], numbers[found] = game, seated[game, players_at[rows[game, CORNER]]]
-        found += (rows[game, LEGAL] != 0) & (numbers[found] != CALLER)
-    return waiting[:found], numbers[:found]
-
-
-def ask(agent: BatchAgent, game: Game) -> int:
+def ask(agent: Competitor, game: Game) -> int:
     """The legal action that an agent picks in a single game, whose dice it does not get to see."""
     legal = game.legal_actions()
     if len(legal) == 1:
         return legal[0]
     with _blaming(agent):
-        if isinstance(agent, Baseline):
-            # As in a batch, `random` draws from the game's stream: the game's seed fixes its play.
-            action = agent.act_on_whim(game, whim_of(game))
-        else:
-            action = agent.act(with_other_dice(game))
+        action = agent.act_in(game)
     if action not in legal:
         raise _masked(agent, action, game)
     return action

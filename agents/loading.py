@@ -7,22 +7,23 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from trefliki.agents.agent import Agent, AgentSpec, BatchAgent
+from trefliki.agents.adapters import FunctionAgent, ModelAgent, ObjectAgent
+from trefliki.agents.agent import Agent, AgentSpec, Competitor
 from trefliki.agents.baseline import Baseline
-from trefliki.agents.guests import FunctionAgent, ModelAgent, ObjectAgent
 from trefliki.agents.judge import Judge
+from trefliki.agents.networks.kinds import open_agent
 from trefliki.agents.perfect import Perfect
-from trefliki.agents.stored import Shipped, ShippedExpert, open_agent
+from trefliki.agents.shipped import Shipped, ShippedJudge
 from trefliki.errors import AgentError, shown, unknown, with_place
-from trefliki.files import user_path
-from trefliki.game.baselines import BASELINES
-from trefliki.game.encoding import observation_size
-from trefliki.game.rules import Rules
+from trefliki.game.engine.baselines import BASELINES
+from trefliki.game.observation.encoding import observation_size
+from trefliki.game.options import Rules
+from trefliki.storage.files import user_path
 
 # The built-in agents other than the baselines.
-_BUILT_IN: dict[str, Callable[[], BatchAgent]] = {
+_BUILT_IN: dict[str, Callable[[], Competitor]] = {
     "ppo": lambda: Shipped("ppo"),
-    "expert": ShippedExpert,
+    "expert": lambda: ShippedJudge("expert"),
     "perfect": Perfect,
 }
 AGENT_NAMES = (*BASELINES, *_BUILT_IN)
@@ -66,38 +67,57 @@ def load_agent(
     )
 
 
-def load_batch_agent(
+def load_competitor(
     agent: AgentSpec, seed: int | None = None, observation: str = "features"
-) -> BatchAgent:
-    """As `load_agent`, with a user's own object dressed to play in a batch."""
+) -> Competitor:
+    """As `load_agent`, with a user's own object adapted to be seated."""
     loaded = load_agent(agent, seed, observation=observation)
-    batched = loaded if isinstance(loaded, BatchAgent) else ObjectAgent(loaded)
-    if isinstance(agent, str) and isinstance(batched, ObjectAgent | FunctionAgent | ModelAgent):
-        batched.name = agent
-    return batched
+    seated = loaded if isinstance(loaded, Competitor) else ObjectAgent(loaded)
+    if isinstance(agent, str) and isinstance(seated, ObjectAgent | FunctionAgent | ModelAgent):
+        seated.name = agent
+    return seated
 
 
 def load_judge(spec: AgentSpec, rules: Rules) -> Judge:
-    """An agent that knows winning chances, ready for these rules."""
-    agent = load_batch_agent(spec)
+    """The agent that knows winning chances under these rules. It is not yet prepared for them."""
+    agent = load_competitor(spec).for_rules(rules)
     if not isinstance(agent, Judge):
         raise AgentError(
             f"Agent {agent.name!r} knows no winning chances. Name 'expert', 'perfect' or the file "
             "of a value network."
         )
-    agent.prepare(rules)
     return agent
+
+
+def load_opponents(
+    specs: AgentSpec, rules: Rules, observation: str = "features"
+) -> list[Competitor]:
+    """An agent for each seat but one, ready for these rules, from one for all or a list."""
+    seats, listed = rules.players - 1, isinstance(specs, list | tuple)
+    if listed and len(specs) != seats:
+        raise AgentError(
+            f"A table of {rules.players} has {seats} other seat(s), and {len(specs)} "
+            "opponent(s) were listed. List one for each, or give one agent for all."
+        )
+    agents = [load_competitor(spec, None, observation) for spec in (specs if listed else [specs])]
+    for agent in agents:
+        agent.prepare(rules)
+    return agents if listed else agents * seats
 
 
 def is_import(spec: str) -> bool:
     return bool(_IMPORT.fullmatch(spec)) and not os.path.exists(spec)  # noqa: PTH110
 
 
+def is_path(spec: str) -> bool:
+    return not (is_built_in(spec) or is_import(spec))
+
+
 def is_built_in(spec: str) -> bool:
     return spec.strip().lower() in AGENT_NAMES
 
 
-def _by_name_or_path(spec: str | os.PathLike[str], seed: int | None) -> BatchAgent:
+def _by_name_or_path(spec: str | os.PathLike[str], seed: int | None) -> Competitor:
     if isinstance(spec, str) and is_built_in(spec):
         name = spec.strip().lower()
         return Baseline(name, seed) if name in BASELINES else _BUILT_IN[name]()

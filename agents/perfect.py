@@ -2,21 +2,17 @@
 
 from typing import Any
 
-import numpy as np
-
-from trefliki.agents.agent import BatchAgent
 from trefliki.agents.judge import Chances, Judge
 from trefliki.errors import AgentError, RulesError
-from trefliki.game.positions import Positions
-from trefliki.game.rows import Ints
-from trefliki.game.rules import Rules
+from trefliki.game.engine.rows import Ints
+from trefliki.game.options import Rules
 from trefliki.solver.solution import Solution, solve, turn_chances
 
 
-class Perfect(BatchAgent, Judge):
+class Perfect(Judge):
     """Plays the move with the best exact chances. A game without a table is solved first."""
 
-    name = "perfect"
+    name, is_exact = "perfect", True
 
     def __init__(self) -> None:
         self._solutions: dict[Rules, Solution] = {}
@@ -32,9 +28,6 @@ class Perfect(BatchAgent, Judge):
     def turn_chances(self, turns: Ints, rules: Rules) -> Chances:
         self.prepare(rules)
         return turn_chances(self._solutions[rules], turns)
-
-    def act_batch(self, positions: Positions) -> Ints:
-        return np.asarray(np.fmax(self.own_chances_after(positions), -1).argmax(axis=1))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy opens the tables again, on whichever machine it lands."""

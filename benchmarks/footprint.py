@@ -1,10 +1,8 @@
-"""What has no peer to race: start-up, scaling, memory, and the calls that an opponent gets."""
+"""What has no peer to race: start-up, scaling and memory."""
 
 import os
 import platform
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 import tracemalloc
@@ -15,21 +13,9 @@ import gymnasium
 import numpy as np
 
 import trefliki
+from benchmarks.workloads import WORKLOADS
 
 _MEMORY = Path("/proc/self/statm")
-_ONE_GAME = """
-import trefliki
-env = trefliki.env()
-env.reset(seed=0)
-for agent in env.agent_iter():
-    observation, _, over, _, _ = env.last()
-    env.step(None if over else observation["action_mask"].argmax())
-"""
-_FIRST_BATCH = """
-import gymnasium
-envs = gymnasium.make_vec("trefliki:Trefliki-v0", num_envs=1024)
-envs.step(envs.reset(seed=0)[1]["action_mask"].argmax(axis=1))
-"""
 
 
 def processor() -> str:
@@ -40,41 +26,12 @@ def processor() -> str:
     return f"{platform.machine()} {binding.get_host_cpu_name()} ({vectors} vectors)"
 
 
-def network_opponent(rounds: int) -> None:
-    class Counted(trefliki.BatchAgent):
-        network, passes, decisions = trefliki.load_agent("ppo"), 0, 0
-
-        def act_batch(self, positions: trefliki.Positions) -> np.ndarray:
-            self.passes += 1
-            self.decisions += len(positions)
-            return self.network.act_batch(positions)
-
-    print("A network opponent in the vector environment, two players, per step")
-    for games in (1024, 16_384):
-        opponent, steps = Counted(), 100
-        envs = gymnasium.make_vec("Trefliki-v0", num_envs=games, players=2, opponents=opponent)
-        infos = envs.reset(seed=0)[1]
-        for _ in range(steps):
-            infos = envs.step(infos["action_mask"].argmax(axis=1))[-1]
-        print(
-            f"  {games:>6,} games: {opponent.passes / steps:.1f} forward passes for "
-            f"{opponent.decisions / steps:,.0f} decisions"
-        )
-
-
 def start_up(rounds: int) -> None:
     print("A new process, from its start to its end (seconds)")
-    for title, script in (("one AEC game", _ONE_GAME), ("the first batched step", _FIRST_BATCH)):
-        with tempfile.TemporaryDirectory() as cache:
-            seconds = []
-            for _ in range(1 + rounds):
-                began, environment = time.perf_counter(), os.environ | {"NUMBA_CACHE_DIR": cache}
-                subprocess.run(
-                    [sys.executable, "-c", script], env=environment, check=True, capture_output=True
-                )
-                seconds.append(time.perf_counter() - began)
-        cached = statistics.median(seconds[1:])
-        print(f"  {title:<24} compiling {seconds[0]:5.1f}   from the cache {cached:4.2f}")
+    for title, name in (("one AEC game", "aec"), ("the first batched step", "batch")):
+        cold, warm = WORKLOADS[f"cold-{name}"](), WORKLOADS[f"start-{name}"]()
+        cached = statistics.median(1 / warm() for _ in range(rounds))
+        print(f"  {title:<24} compiling {1 / cold():5.1f}   from the cache {cached:4.2f}")
 
 
 def scaling(rounds: int) -> None:

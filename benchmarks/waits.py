@@ -2,12 +2,13 @@
 
 import statistics
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
 import trefliki
+from benchmarks.workloads import choices
 from trefliki.arena import evaluate
 from trefliki.view.screen import Screen
 
@@ -37,19 +38,9 @@ def moments(rounds: int) -> None:
     print("In single games (milliseconds: median, and 99th percentile)")
     tasks = {name: trefliki.load_agent(name).act for name in ("ppo", "expert")}
     for players in (2, 4):
-        games = list(_choices(trefliki.Rules(players), 4 * rounds))
+        games = choices(trefliki.Rules(players), 4 * rounds)
         for name, task in (tasks | {"rgb_array": Screen("rgb_array").render}).items():
             task(games[0])
             laps = [1000 * seconds(partial(task, game)) for game in games]
             median, slow = statistics.median(laps), np.percentile(laps, 99)
             print(f"  {name:<10}{players} players {median:6.2f} {slow:6.2f}")
-
-
-def _choices(rules: trefliki.Rules, games: int) -> Iterator[trefliki.Game]:
-    player = trefliki.load_agent("heuristic")
-    for seed in range(games):
-        game = trefliki.Game(rules, seed)
-        while game.winner is None:
-            if len(game.legal_actions()) > 1:
-                yield game.copy()
-            game.play(player.act(game))

@@ -6,9 +6,9 @@ import gymnasium
 import pettingzoo
 
 from trefliki.envs.aec import env, raw_env
+from trefliki.envs.episodes import LearnerEpisodes
 from trefliki.envs.parallel import parallel_env
 from trefliki.envs.shaping import shaped
-from trefliki.envs.tables import Tables
 from trefliki.extras import require
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ def sb3_vec_env(
     require("train", "sb3_vec_env")
     from trefliki.envs.sb3 import TreflikiVecEnv
 
-    return TreflikiVecEnv(Tables(num_envs, **options), seed, render_mode)
+    return TreflikiVecEnv(LearnerEpisodes(num_envs, False, **options), seed, render_mode)
 
 
 def _register() -> None:

@@ -5,35 +5,28 @@ Its checks live in the class: PettingZoo's stack of wrappers would cost more tha
 
 from typing import Any, ClassVar
 
-import gymnasium
 import numpy as np
 from gymnasium.spaces import Box, Dict, Space
 from pettingzoo import AECEnv
 
+from trefliki.agents.adapters import Observation
 from trefliki.envs.conventions import (
-    FORFEIT_REWARD,
-    WIN_REWARD,
     action_choice,
     in_action_space,
-    loss_reward,
     observation_box,
     reset_needed,
     warn_of_forfeit,
 )
-from trefliki.envs.dealer import Dealer
+from trefliki.envs.episodes import Episodes
+from trefliki.envs.live import OneGame
 from trefliki.errors import ArgumentError, IllegalActionError, shown, unknown, whole_number
-from trefliki.game.encoding import BOARD_SIZE, observation_size
-from trefliki.game.game import Game
-from trefliki.game.moves import ACTIONS
-from trefliki.game.observing import Observation, observe
-from trefliki.game.rows import Floats
-from trefliki.game.rules import rules_from
-from trefliki.view.screen import RENDER_FPS, RENDER_MODES, Screen
-
-_OWN_OPTIONS = ("observation", "render_mode", "max_cycles")
+from trefliki.game.board import ACTIONS
+from trefliki.game.engine.rows import CORNER, LEGAL, Floats, Ints
+from trefliki.game.observation.encoding import BOARD_SIZE, Masks, observed
+from trefliki.view.screen import RENDER_FPS, RENDER_MODES
 
 
-class raw_env(AECEnv[str, Observation, Any]):
+class raw_env(OneGame, AECEnv[str, Observation, Any]):
     """Trefliki for PettingZoo. A masked action raises `IllegalActionError` and changes nothing.
 
     Args:
@@ -61,11 +54,12 @@ class raw_env(AECEnv[str, Observation, Any]):
         **rules: Any,
     ) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
-        self.rules = rules_from({"players": players, **rules}, _OWN_OPTIONS)
-        self.render_mode = render_mode
+        self._open(
+            Episodes(1, True, observation, False, None, players=players, **rules), render_mode
+        )
         self.max_cycles = None if max_cycles is None else whole_number("max_cycles", max_cycles, 1)
         self.possible_agents = [f"player_{player}" for player in range(self.rules.players)]
-        self._size = observation_size(observation)
+        self._size = self._episodes.size
         self.observation_spaces: dict[str, Space[Any]] = {
             agent: Dict(
                 observation=observation_box(self._size), action_mask=Box(0, 1, (ACTIONS,), np.int8)
@@ -75,19 +69,12 @@ class raw_env(AECEnv[str, Observation, Any]):
         self.action_spaces = {agent: action_choice() for agent in self.possible_agents}
         self.state_space = observation_box(BOARD_SIZE)
         self.agents = []
-        self._corners = dict(zip(self.possible_agents, self.rules.corners, strict=True))
-        self._screen = None if render_mode is None else Screen(render_mode)
-        self._dealer = Dealer(self.rules)
-        self._game: Game | None = None
+        self._corners = dict(
+            zip(self.possible_agents, self._episodes.engine.corners[:, None], strict=True)
+        )
+        self._agent_at = dict(zip(self.rules.corners, self.possible_agents, strict=True))
         self._running = False
         self._steps_left = 0
-
-    @property
-    def game(self) -> Game:
-        """The live game."""
-        if self._game is None:
-            raise reset_needed(started=False)
-        return self._game
 
     def observation_space(self, agent: str) -> Space[Any]:
         return self.observation_spaces[agent]
@@ -97,9 +84,9 @@ class raw_env(AECEnv[str, Observation, Any]):
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """Deal a game. The options `pawns`, `first` and `dice` are those of `Game`."""
-        self._game, _ = self._dealer.deal(seed, options)
+        self._deal(seed, options)
         self.agents = self.possible_agents[:]
-        self.agent_selection = self.agents[self._game.player]
+        self.agent_selection = self.agents[self.game.player]
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)
@@ -107,23 +94,21 @@ class raw_env(AECEnv[str, Observation, Any]):
         self.infos = {agent: {} for agent in self.agents}
         self._running = True
         self._steps_left = self.max_cycles * len(self.agents) if self.max_cycles else -1
-        if self.render_mode == "human":
-            self.render()
 
     def observe(self, agent: str) -> Observation:
         corner = self._corners.get(agent)
         if corner is None:
             raise ArgumentError(unknown("agent", agent, self.possible_agents))
-        seen = observe(self.game, corner, self._size)
+        observations, masks = self._observed(corner, self._size)
         if not self._running:
-            seen["action_mask"][:] = 0
-        return seen
+            masks[:] = 0
+        return {"observation": observations[0], "action_mask": masks[0]}
 
     def last(
         self, observe: bool = True
     ) -> tuple[Observation | None, float, bool, bool, dict[str, Any]]:
         if not self.agents:
-            raise reset_needed(started=self._game is not None)
+            raise reset_needed(self._episodes.started)
         agent = self.agent_selection
         return (
             self.observe(agent) if observe else None,
@@ -134,58 +119,42 @@ class raw_env(AECEnv[str, Observation, Any]):
         )
 
     def agent_iter(self, max_iter: int = 2**63) -> Any:
-        if self._game is None:
-            raise reset_needed(started=False)
+        self._episodes.refuse_before_reset()
         return super().agent_iter(max_iter)
 
     def step(self, action: Any) -> None:
         if not self._running:
             self._retire(action)
             return
-        game = self.game
-        try:
-            game.play(action)
-        except IllegalActionError:
-            in_action_space(action)
+        rows, action = self._episodes.engine.rows, in_action_space(action)
+        if len(forfeited := self._play(action)):
             if not self._forfeits:
-                raise
+                self.game.play(action)  # Which says why it is not legal.
             warn_of_forfeit('observation["action_mask"]')
-            self._end(self.terminations, FORFEIT_REWARD, others=0.0)
-            return
-        self.agent_selection = self.possible_agents[game.player]
+        self.agent_selection = self._agent_at[rows.item(CORNER)]
         self._steps_left -= 1
-        if not game.die:
-            self._end(self.terminations, WIN_REWARD, others=loss_reward(self.rules.players))
+        if len(forfeited) or not rows.item(LEGAL):
+            self._end(self.terminations, self._episodes.outcome(forfeited).rewards[0].tolist())
         elif not self._steps_left:
-            self._end(self.truncations, 0.0, others=0.0)
-        if self.render_mode == "human":
-            self.render()
+            self._end(self.truncations, [0.0] * len(self.agents))
 
     def state(self) -> Floats:
         """The `board` encoding from Treflik's corner, whether or not Treflik plays."""
-        return observe(self.game, 0, BOARD_SIZE)["observation"]
+        return self._observed(np.zeros(1, np.int64), BOARD_SIZE)[0][0]  # type: ignore[no-any-return]
 
-    def render(self) -> Any:
-        if self._screen is None:
-            gymnasium.logger.warn("render() needs a render_mode, such as env(render_mode='ansi').")
-            return None
-        return self._screen.render(self.game)
+    def _observed(self, corner: Ints, size: int) -> tuple[Floats, Masks]:
+        self._episodes.refuse_before_reset()
+        return observed(self._episodes.engine.rows, corner, size, self._episodes.engine.packed)
 
-    def close(self) -> None:
-        if self._screen is not None:
-            self._screen.close()
-
-    def _end(self, flags: dict[str, bool], selected: float, others: float) -> None:
-        """End the episode for everyone, with one reward for the selected agent."""
+    def _end(self, flags: dict[str, bool], rewards: list[float]) -> None:
         self._running = False
-        for agent in self.agents:
-            flags[agent] = True
-            self.rewards[agent] = selected if agent == self.agent_selection else others
+        flags.update(dict.fromkeys(self.agents, True))
+        self.rewards = dict(zip(self.agents, rewards, strict=True))
         self._accumulate_rewards()
 
     def _retire(self, action: Any) -> None:
         if not self.agents:
-            raise reset_needed(started=self._game is not None)
+            raise reset_needed(self._episodes.started)
         if action is not None:
             raise IllegalActionError(
                 f"The episode is over for {self.agent_selection}, so its action must be None, "

@@ -5,12 +5,12 @@ from typing import Any
 from gymnasium.spaces import Space
 from pettingzoo import ParallelEnv
 
+from trefliki.agents.adapters import Observation
 from trefliki.envs.aec import env
 from trefliki.envs.conventions import reset_needed
 from trefliki.errors import ArgumentError
+from trefliki.game.engine.rows import Floats
 from trefliki.game.game import Game
-from trefliki.game.observing import Observation
-from trefliki.game.rows import Floats
 
 Infos = dict[str, dict[str, Any]]
 

@@ -10,40 +10,39 @@ from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
 from trefliki.agents.agent import AgentSpec
-from trefliki.envs.conventions import action_choice, observation_box
-from trefliki.envs.dealer import known_options
+from trefliki.envs.conventions import action_choice, known_options, observation_box
+from trefliki.envs.episodes import LearnerEpisodes
 from trefliki.envs.shaping import Shaping
-from trefliki.envs.tables import Tables
 from trefliki.envs.vector import batch_screen, frames
 from trefliki.errors import ArgumentError
 from trefliki.game.dice import seed_key
-from trefliki.game.rows import Flags, Floats
+from trefliki.game.engine.rows import Flags, Floats
 
 
 class TreflikiVecEnv(VecEnv):
     """Games of Trefliki-v0 on the batched engine. It resets in the same step, as SB3 expects."""
 
     def __init__(
-        self, tables: Tables, seed: int | None = None, render_mode: str | None = None
+        self, episodes: LearnerEpisodes, seed: int | None = None, render_mode: str | None = None
     ) -> None:
-        self._tables, self._screen = tables, batch_screen(render_mode)
-        self.rules, self.render_mode = tables.rules, render_mode
-        super().__init__(len(tables.seats), observation_box(tables.options.size), action_choice())
+        self._episodes, self._screen = episodes, batch_screen(render_mode)
+        self.rules, self.render_mode = episodes.rules, render_mode
+        super().__init__(len(episodes.paid), observation_box(episodes.size), action_choice())
         self._next_seed: int | None = None
         if seed is not None:
             self.seed(seed)
 
     @property
     def opponents(self) -> AgentSpec:
-        return self._tables.opponents
+        return self._episodes.opponents
 
     def set_opponents(self, opponents: AgentSpec) -> None:
         """Seat other opponents from each slot's next game on."""
-        self._tables.set_opponents(opponents)
+        self._episodes.set_opponents(opponents)
 
     def action_masks(self) -> Flags:
         """(num_envs, 4): the masks that belong to the last observations."""
-        return self._tables.action_masks()
+        return self._episodes.action_masks()
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         """Takes effect at the next `reset`. One seed serves all slots, each with its own games."""
@@ -54,29 +53,29 @@ class TreflikiVecEnv(VecEnv):
     def reset(self) -> Floats:
         known_options(next((options for options in self._options if options), None), ())
         self._reset_options()
-        self._tables.reset(self._next_seed)
+        self._episodes.reset(self._next_seed)
         self._next_seed = None
-        self.reset_infos = self._infos()
-        return self._tables.observe()
+        observations, self.reset_infos = self._episodes.observe(), self._infos()
+        return observations
 
     def step_async(self, actions: NDArray[Any]) -> None:
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
-        tables = self._tables
-        rewards, terminated, truncated = tables.step(self._actions)
+        episodes = self._episodes
+        rewards, terminated, truncated = episodes.step(self._actions)
         ended = np.flatnonzero(terminated | truncated)
-        last_seen = tables.observe(ended)
-        tables.deal(ended)
-        infos = self._infos()
+        last_seen = episodes.seen(ended)[0]
+        episodes.deal(ended)
+        observations, infos = episodes.observe(), self._infos()
         for game, observation in zip(ended.tolist(), last_seen, strict=True):
             self.reset_infos[game] = infos[game].copy()
             infos[game]["terminal_observation"] = observation
             infos[game]["TimeLimit.truncated"] = bool(truncated[game])
-        return tables.observe(), rewards, terminated | truncated, infos
+        return observations, rewards[:, 0].astype(np.float32), terminated | truncated, infos
 
     def get_images(self) -> Sequence[Any]:
-        return frames(self._tables, self._screen) if self._screen else [None] * self.num_envs
+        return frames(self._episodes, self._screen) if self._screen else [None] * self.num_envs
 
     def render(self, mode: str | None = None) -> Any:
         return (
@@ -117,7 +116,7 @@ class TreflikiVecEnv(VecEnv):
         return [False for _ in self._get_indices(indices)]
 
     def _infos(self) -> list[dict[str, Any]]:
-        games = zip(self._tables.masks.copy(), self._tables.seats.tolist(), strict=True)
+        games = zip(self._episodes.masks.copy(), self._episodes.observers.tolist(), strict=True)
         return [{"action_mask": mask, "seat": seat} for mask, seat in games]
 
     def _refuse_some(self, indices: VecEnvIndices) -> None:

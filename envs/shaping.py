@@ -8,9 +8,9 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 
 from trefliki.errors import ArgumentError, ResetNeededError, shown
-from trefliki.game.encoding import MOVER_AT, SIDE_SIZE, SIZES
-from trefliki.game.moves import CORNERS, MOST_PAWNS, PATH_SQUARES
-from trefliki.game.rows import Floats
+from trefliki.game.board import CORNERS, MOST_PAWNS, PATH_SQUARES
+from trefliki.game.engine.rows import Floats
+from trefliki.game.observation.encoding import MOVER_AT, SIDE_SIZE, SIZES
 
 Potential = Callable[[Floats], Any]
 

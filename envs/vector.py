@@ -8,11 +8,11 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike
 
 from trefliki.agents.agent import AgentSpec
-from trefliki.envs.conventions import action_choice, observation_box
-from trefliki.envs.dealer import known_options
-from trefliki.envs.tables import Tables
+from trefliki.envs.conventions import action_choice, known_options, observation_box
+from trefliki.envs.episodes import LearnerEpisodes
 from trefliki.errors import ArgumentError
-from trefliki.game.rows import Flags, Floats
+from trefliki.game.engine.rows import Flags, Floats
+from trefliki.game.game import game_at
 from trefliki.view.screen import RENDER_FPS, Screen
 
 BATCH_RENDER_MODES = ("ansi", "rgb_array")
@@ -28,11 +28,11 @@ class TreflikiVectorEnv(VectorEnv[Floats, Any, Any]):
     }
 
     def __init__(self, num_envs: int = 1, render_mode: str | None = None, **options: Any) -> None:
-        self._tables = Tables(num_envs, **options)
+        self._episodes = LearnerEpisodes(num_envs, False, **options)
         self._screen = batch_screen(render_mode)
-        self.num_envs, self.rules = len(self._tables.seats), self._tables.rules
+        self.num_envs, self.rules = len(self._episodes.paid), self._episodes.rules
         self.render_mode = render_mode
-        self.single_observation_space = observation_box(self._tables.options.size)
+        self.single_observation_space = observation_box(self._episodes.size)
         self.single_action_space = action_choice()
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
@@ -40,34 +40,40 @@ class TreflikiVectorEnv(VectorEnv[Floats, Any, Any]):
 
     def set_opponents(self, opponents: AgentSpec) -> None:
         """Seat other opponents from each slot's next game on."""
-        self._tables.set_opponents(opponents)
+        self._episodes.set_opponents(opponents)
 
     def action_masks(self) -> Flags:
         """(num_envs, 4): the masks that belong to the last observations."""
-        return self._tables.action_masks()
+        return self._episodes.action_masks()
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Floats, dict[str, Any]]:
         known_options(options, ())
-        self._tables.reset(seed)
+        self._episodes.reset(seed)
         super().reset(seed=None if seed is None else int(seed))
         self._ended[:] = False
-        return self._tables.observe(), self._infos()
+        return self._episodes.observe(), self._infos()
 
     def step(self, actions: ArrayLike) -> tuple[Floats, Floats, Flags, Flags, dict[str, Any]]:
-        rewards, terminated, truncated = self._tables.step(actions, redealt=self._ended)
+        rewards, terminated, truncated = self._episodes.step(actions, redealt=self._ended)
         self._ended = terminated | truncated
-        return self._tables.observe(), rewards, terminated, truncated, self._infos()
+        return (
+            self._episodes.observe(),
+            rewards[:, 0].astype(np.float32),
+            terminated,
+            truncated,
+            self._infos(),
+        )
 
     def render(self) -> Any:
-        return None if self._screen is None else tuple(frames(self._tables, self._screen))
+        return None if self._screen is None else tuple(frames(self._episodes, self._screen))
 
     def _infos(self) -> dict[str, Any]:
         return {
-            "action_mask": self._tables.masks.copy(),
+            "action_mask": self._episodes.masks.copy(),
             "_action_mask": np.ones(self.num_envs, bool),
-            "seat": self._tables.seats.copy(),
+            "seat": self._episodes.observers.copy(),
             "_seat": np.ones(self.num_envs, bool),
         }
 
@@ -80,6 +86,6 @@ def batch_screen(render_mode: str | None) -> Screen | None:
     return None if render_mode is None else Screen(render_mode)
 
 
-def frames(tables: Tables, screen: Screen) -> list[Any]:
-    tables.refuse_before_reset()
-    return [screen.render(tables.engine.game(game)) for game in range(len(tables.seats))]
+def frames(episodes: LearnerEpisodes, screen: Screen) -> list[Any]:
+    episodes.refuse_before_reset()
+    return [screen.render(game_at(episodes.rules, row, 0)) for row in episodes.engine.rows]

@@ -13,6 +13,7 @@ import pytest
 from hypothesis import strategies as st
 
 import trefliki
+from trefliki.game.options import HOUSE_RULES
 
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=300
@@ -33,11 +34,9 @@ def every_rules():
     """Every combination of the rule options, at every table."""
     names = ("Treflik", "Treflinka", "Mikołaj", "Rudolf")
     tables = [table for size in (2, 3, 4) for table in itertools.combinations(names, size)]
-    switch = (False, True)
-    return [
-        trefliki.Rules(None, *options)
-        for options in itertools.product((1, 2, 3, 4), tables, switch, (1, 3), switch, switch)
-    ]
+    house_rules = [option["choices"] for option in HOUSE_RULES.values()]
+    every = itertools.product((1, 2, 3, 4), tables, *house_rules)
+    return [trefliki.Rules(None, *options) for options in every]
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import pytest
 import typer
 
 from trefliki import Record, __version__
-from trefliki.agents.agent_file import read_agent_file
+from trefliki.agents.networks.agent_file import read_agent_file
 from trefliki.cli import app
 from trefliki.train.config import Config
 from trefliki.train.config_file import flattened, load_config, parse_settings, shareable
@@ -59,7 +59,7 @@ def test_each_shipped_agent_was_made_by_its_documented_command():
         for name, options in commands("agents")
         if name == "train" and options["out"]
     }
-    for file in ROOT.glob("agents/*.safetensors"):
+    for file in ROOT.glob("agents/weights/*.safetensors"):
         stored = read_agent_file(file).training["config"]
         assert load_config(stored) == load_config(shareable(recipes[file.stem]))
 

@@ -11,16 +11,18 @@ import safetensors.numpy
 from numpy.typing import NDArray
 
 from trefliki.errors import FolderError
-from trefliki.files import write_whole
+from trefliki.game.dice import STRIDE
+from trefliki.game.engine.rows import MISSES, STREAM, THROWS
+from trefliki.storage.files import write_whole
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SIZE_LIMIT = 16 * 2**30
 
 # Dicts with text keys, lists, numbers, text and NumPy arrays, nested in any way.
-State = dict[str, Any]
+Saved = dict[str, Any]
 
 
-def save_checkpoint(path: Path, state: State) -> None:
+def save_checkpoint(path: Path, state: Saved) -> None:
     arrays: dict[str, NDArray[Any]] = {}
 
     def set_aside(array: NDArray[Any]) -> dict[str, str]:
@@ -36,7 +38,7 @@ def save_checkpoint(path: Path, state: State) -> None:
     write_whole(path, safetensors.numpy.save(arrays, metadata))
 
 
-def load_checkpoint(path: Path) -> State:
+def load_checkpoint(path: Path) -> Saved:
     try:
         if path.stat().st_size > SIZE_LIMIT:
             raise _unusable(path, f"is larger than the limit of {SIZE_LIMIT >> 30} GiB")
@@ -45,15 +47,28 @@ def load_checkpoint(path: Path) -> State:
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     except (safetensors.SafetensorError, OSError, TypeError) as problem:
         raise _unusable(path, f"is damaged ({problem})") from None
-    if (version := metadata.get("format_version")) != str(FORMAT_VERSION):
-        raise _unusable(path, f"has format version {version}, and this release reads 1")
+    if (version := metadata.get("format_version")) not in ("1", "2"):
+        raise _unusable(path, f"has format version {version}, and this release reads 1 and 2")
     # Compiled code will index by these numbers unchecked, so a flipped bit must not get through.
     if metadata.get("sha256") != _digest(metadata.get("state", ""), arrays):
         raise _unusable(path, "is damaged (its checksum does not match)")
-    state: State = json.loads(
+    state: Saved = json.loads(
         metadata["state"], object_hook=lambda node: arrays.get(node.get("$array"), node)
     )
+    if version == "1":
+        _from_version_1(state["learner"])
     return state
+
+
+def _from_version_1(learner: Saved) -> None:
+    """The games in progress had their columns in another order."""
+    if "league" not in learner:
+        learner["games"] = [np.pad(turns, ((0, 0), (0, 1))) for turns in learner["games"]]
+        return
+    games = learner["league"]["games"]
+    games["rows"] = rows = games["rows"][:, [0, 1, 2, 3, 4, 9, 5, 6, 7, 8, 12, 11, 13]]
+    rows[:, MISSES], rows[:, STREAM] = 0, rows[:, STREAM] - rows[:, THROWS] * STRIDE
+    games.update(paid=games.pop("seats")[:, None], keys=games.pop("key"))
 
 
 def _digest(text: str, arrays: dict[str, NDArray[Any]]) -> str:

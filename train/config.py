@@ -1,148 +1,105 @@
-"""The settings of a training run. docs/training.md explains every key."""
+"""The settings of a training run. Each method adds sections of its own."""
 
-from collections.abc import Callable
-from dataclasses import asdict
+from collections.abc import Callable, Iterator
 from typing import Annotated, Any, Literal
 
-from pydantic import (
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    PlainSerializer,
-    PlainValidator,
+from pydantic import BeforeValidator
+from pydantic.fields import FieldInfo
+
+from trefliki.game.options import Rules
+from trefliki.train.keys import (
+    NAMES_AGENTS,
+    AgentOrNone,
+    Agents,
+    Count,
+    Positive,
+    Section,
+    Share,
+    Weight,
+    Whole,
+    key,
+    lower,
+    whole,
 )
+from trefliki.train.ppo.sections import PPO_KEYS, LeagueKeys, Ppo
+from trefliki.train.td.sections import TD_KEYS, Td
 
-from trefliki.game.rules import Rules, rules_from
-
-
-def _whole(value: Any) -> Any:
-    """TOML reads `1e6` as a float."""
-    return int(value) if isinstance(value, float) and value.is_integer() else value
+_METHOD_KEYS = {"ppo": PPO_KEYS, "td": TD_KEYS}
 
 
-def _lower(value: Any) -> Any:
-    return value.strip().lower() if isinstance(value, str) else value
-
-
-def _listed(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
-
-
-def _unless_none(value: Any) -> Any:
-    """TOML has no word for nothing."""
-    return None if _lower(value) == "none" else value
-
-
-def _rules(value: Any) -> Rules:
-    if isinstance(value, Rules):
-        return value
-    if not isinstance(value, dict):
-        raise ValueError("it must be a table with the fields of Rules, such as players = 2")
-    return rules_from({name: _whole(option) for name, option in value.items()})
-
-
-Whole = Annotated[int, BeforeValidator(_whole), Field(ge=0, lt=2**63)]
-Count = Annotated[Whole, Field(ge=1)]
-Share = Annotated[float, Field(ge=0, le=1)]
-Positive = Annotated[float, Field(gt=0)]
-Weight = Annotated[float, Field(ge=0)]
-AgentOrNone = Annotated[str | None, BeforeValidator(_unless_none)]
-Widths = Annotated[list[Annotated[Count, Field(le=4096)]], Field(min_length=1, max_length=8)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
-
-
-class Ppo(Section):
-    scorer: Widths = [32]
-    scorer_sees_board: bool = False
-    scorer_sees_squares: bool = False
-    critic: Widths = [64]
-    epochs: Count = 2
-    gamma: Share = 1.0
-    clip_range: Positive = 0.2
-    entropy_weight: Weight = 0.01
-    value_weight: Weight = 0.5
-    max_grad_norm: Positive = 0.5
-    shaping: Weight = 0.0
-    coach: AgentOrNone = None
-    coach_weight: Positive = 10.0
-
-
-class League(Section):
-    snapshots: Annotated[Whole, Field(le=256)] = 0
-    snapshot_every: Count = 1_000_000
-    focus: Annotated[Weight, Field(le=32)] = 2.0
-
-
-class Td(Section):
-    hidden: Widths = [128, 32]
-    exploration: Share = 0.05
-    other_rules: Annotated[float, Field(ge=0, le=0.9)] = 0.0
-    lookahead: Annotated[Whole, Field(le=3)] = 1
+def _whole_options(rules: Any) -> Any:
+    return {name: whole(one) for name, one in rules.items()} if isinstance(rules, dict) else rules
 
 
 class Selection(Section):
-    against: str = "heuristic"
-    games: Count = 20_000
-    every: Count = 1_000_000
+    against: Annotated[str, NAMES_AGENTS] = key("heuristic", "The opponent of the learning curve")
+    games: Count = key(20_000, "For each point of the curve")
+    every: Count = key(1_000_000, "Steps")
 
 
 class Config(Section):
-    format_version: Literal[1] = 1
-    method: Annotated[Literal["ppo", "td"], BeforeValidator(_lower)] = "ppo"
-    seed: Whole = 0
-    steps: Count = 5_000_000
-    rules: Annotated[Rules, PlainValidator(_rules), PlainSerializer(asdict)] = Rules()
-    opponents: Annotated[list[str], BeforeValidator(_listed)] = ["heuristic"]
-    start_from: AgentOrNone = None
-    device: Annotated[str, BeforeValidator(_lower)] = "cpu"
-    threads: Annotated[Count, Field(le=1024)] = 1
-    games: Count = 1024
-    rollout: Annotated[Count, Field(ge=2)] = 32
-    batch_size: Annotated[Count, Field(ge=2)] = 2048
-    learning_rate: Positive = 2e-3
-    final_learning_rate: Weight = 0.0
-    trace_decay: Share = 0.85
-    checkpoint_every: Count = 1_000_000
-    report_games: Count = 20_000
-    half_precision: bool = False
+    format_version: Literal[1] = key(1, "")
+    method: Annotated[Literal["ppo", "td"], BeforeValidator(lower)] = key("ppo", 'Or `"td"`')
+    seed: Whole = key(0, "Fixes the whole run, on one machine's CPU")
+    steps: Count = key(5_000_000, "Rounded up to whole rollouts")
+    rules: Annotated[Rules, BeforeValidator(_whole_options)] = key(Rules(), "")
+    opponents: Agents = key(["heuristic"], "The pool's fixed [agents](agents.md), for `ppo`")
+    start_from: AgentOrNone = key(None, "An agent of the same method. It sets the network's shape.")
+    device: Annotated[str, BeforeValidator(lower)] = key("cpu", '`"auto"`, or any torch device')
+    threads: Count = key(1, "For torch", le=1024)
+    games: Count = key(1024, "Played side by side")
+    rollout: Whole = key(32, "Steps in each game between two rounds of learning", ge=2)
+    batch_size: Whole = key(2048, "Steps in one gradient step", ge=2)
+    learning_rate: Positive = key(2e-3, "At the start")
+    final_learning_rate: Weight = key(0.0, "At the end, reached in a straight line")
+    trace_decay: Share = key(0.85, "The λ of GAE, or of TD(λ)")
+    checkpoint_every: Count = key(1_000_000, "Steps")
+    report_games: Count = key(20_000, "Against each baseline, at the end")
+    half_precision: bool = key(False, "Store the agent's weights as float16")
     ppo: Ppo = Ppo()
-    league: League = League()
+    league: LeagueKeys = LeagueKeys()
     td: Td = Td()
     selection: Selection = Selection()
 
     def named_agents(self) -> dict[str, list[str] | str | None]:
         """Every key that names agents, by its dotted name."""
-        return {
-            "opponents": self.opponents,
-            "start_from": self.start_from,
-            "ppo.coach": self.ppo.coach,
-            "selection.against": self.selection.against,
-        }
+        return {name: value for name, one, value in keys_of(self) if NAMES_AGENTS in one.metadata}
 
-    def agent_specs(self) -> set[str]:
-        return {spec for named in self.named_agents().values() for spec in _listed(named) or ()}
+    def agent_specs(self, but: str = "") -> list[str]:
+        named = (named or [] for name, named in self.named_agents().items() if name != but)
+        return [spec for one in named for spec in ([one] if isinstance(one, str) else one)]
 
     def renamed_agents(self, rename: Callable[[str], str]) -> dict[str, Any]:
         """Overrides that put another name or path in the place of each agent's."""
         return {
-            key: rename(named) if isinstance(named, str) else list(map(rename, named))
-            for key, named in self.named_agents().items()
+            name: rename(named) if isinstance(named, str) else list(map(rename, named))
+            for name, named in self.named_agents().items()
             if named is not None
         }
 
     def idle_keys(self) -> list[str]:
         """The keys and tables that were changed, but belong to the other method."""
-        keys = ("td",) if self.method == "ppo" else ("opponents", "ppo", "league")
-        return [key for key in keys if getattr(self, key) != Config.model_fields[key].default]
+        idle = (
+            name
+            for method, names in _METHOD_KEYS.items()
+            if method != self.method
+            for name in names
+        )
+        return [name for name in idle if getattr(self, name) != Config.model_fields[name].default]
 
     def learning_rate_at(self, steps: int) -> float:
         """The schedule: a straight line from `learning_rate` to `final_learning_rate`."""
         done = min(steps / self.steps, 1)
         return self.learning_rate * (1 - done) + self.final_learning_rate * done
+
+
+def keys_of(section: Section, prefix: str = "") -> Iterator[tuple[str, FieldInfo, Any]]:
+    """Each key's dotted name, its declaration and its value."""
+    for name, declared in type(section).model_fields.items():
+        if isinstance(value := getattr(section, name), Section):
+            yield from keys_of(value, f"{name}.")
+        else:
+            yield prefix + name, declared, value
 
 
 def is_due(every: int, before: int, now: int) -> bool:

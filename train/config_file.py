@@ -12,8 +12,8 @@ from pydantic import ValidationError
 import trefliki.configs
 from trefliki.agents.loading import is_built_in, is_import
 from trefliki.errors import ConfigError, shown, unknown
-from trefliki.files import PathLike, decode, read_bytes, user_path
-from trefliki.game.rules import PRESETS
+from trefliki.game.options import PRESETS
+from trefliki.storage.files import PathLike, decode, read_bytes, user_path
 from trefliki.train.config import Config
 
 SIZE_LIMIT = 64 * 1024

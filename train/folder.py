@@ -9,7 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from trefliki.errors import FolderError
-from trefliki.files import write_whole
+from trefliki.storage.files import write_whole
 from trefliki.train.config import Config
 from trefliki.train.config_file import config_text, flattened, load_config
 from trefliki.version import __version__

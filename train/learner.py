@@ -8,14 +8,13 @@ from typing import Protocol
 import numpy as np
 import torch
 
-from trefliki.agents.agent_file import AgentFile
-from trefliki.agents.loading import load_batch_agent
-from trefliki.agents.network import TrainedAgent
-from trefliki.agents.stored import Shipped
+from trefliki.agents.loading import load_competitor
+from trefliki.agents.networks.agent_file import AgentFile
+from trefliki.agents.networks.trained import TrainedAgent
 from trefliki.errors import ConfigError
 from trefliki.game.dice import seed_key
-from trefliki.game.rows import Floats
-from trefliki.train.checkpoint import State
+from trefliki.game.engine.rows import Floats
+from trefliki.train.checkpoint import Saved
 from trefliki.train.config import Config
 
 _GLOBAL_GENERATOR = threading.Lock()  # A Dask worker may train on several threads.
@@ -30,9 +29,9 @@ class Learner(Protocol):
 
     def agent_file(self) -> AgentFile: ...
 
-    def state(self) -> State: ...
+    def state(self) -> Saved: ...
 
-    def restore(self, state: State) -> None: ...
+    def restore(self, state: Saved) -> None: ...
 
 
 def generator(config: Config, purpose: str, steps: int) -> np.random.Generator:
@@ -80,9 +79,7 @@ def starting_file(config: Config, kind: str) -> AgentFile | None:
     """The agent file that the run starts from, if it names one."""
     if config.start_from is None:
         return None
-    agent = load_batch_agent(config.start_from)
-    if isinstance(agent, Shipped):
-        agent = agent.at(config.rules)
+    agent = load_competitor(config.start_from).for_rules(config.rules)
     if not isinstance(agent, TrainedAgent) or agent.file.kind != kind:
         raise ConfigError(
             f"start_from = {config.start_from!r} is not a {kind} network. Name an agent file "
@@ -114,7 +111,7 @@ def load_stack(stack: str, modules: torch.nn.Sequential, weights: dict[str, Floa
             layer.bias.copy_(torch.tensor(weights[f"{stack}.{depth}.bias"]))
 
 
-def torch_state(network: torch.nn.Module, optimiser: torch.optim.Optimizer) -> State:
+def torch_state(network: torch.nn.Module, optimiser: torch.optim.Optimizer) -> Saved:
     return {
         "weights": {name: array.cpu().numpy() for name, array in network.state_dict().items()},
         "optimiser": {
@@ -124,7 +121,7 @@ def torch_state(network: torch.nn.Module, optimiser: torch.optim.Optimizer) -> S
     }
 
 
-def restore_torch(network: torch.nn.Module, optimiser: torch.optim.Optimizer, state: State) -> None:
+def restore_torch(network: torch.nn.Module, optimiser: torch.optim.Optimizer, state: Saved) -> None:
     network.load_state_dict({name: torch.tensor(array) for name, array in state["weights"].items()})
     moments = {
         int(index): {name: torch.tensor(array) for name, array in arrays.items()}

@@ -7,7 +7,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
-from trefliki.files import replacing
+from trefliki.storage.files import replacing
 
 # The points of one line, each with its steps, win_rate, low and high.
 Curve = Sequence[Mapping[str, float]]

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from trefliki.agents.agent_file import AGENT_FILE_NAME
+from trefliki.agents.networks.agent_file import AGENT_FILE_NAME
 from trefliki.arena import Evaluation, evaluate
 from trefliki.extras import require
-from trefliki.files import PathLike, user_path
-from trefliki.game.baselines import BASELINES
 from trefliki.game.dice import seed_key
-from trefliki.game.rules import Rules
+from trefliki.game.engine.baselines import BASELINES
+from trefliki.game.options import Rules
+from trefliki.storage.files import PathLike, user_path
 from trefliki.train.config import Config
 from trefliki.train.config_file import ConfigSource, config_name, load_config
 from trefliki.train.folder import check_folder, default_folder

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from trefliki.agents.agent_file import AgentFile
-from trefliki.agents.loading import load_batch_agent
-from trefliki.agents.stored import agent_from
+from trefliki.agents.loading import load_competitor
+from trefliki.agents.networks.agent_file import AgentFile
+from trefliki.agents.networks.kinds import agent_from
 from trefliki.arena import evaluate
 from trefliki.game.dice import seed_key
-from trefliki.train.checkpoint import State
+from trefliki.train.checkpoint import Saved
 from trefliki.train.config import Config
 
 
@@ -22,7 +22,7 @@ class Selector:
 
     def __init__(self, config: Config) -> None:
         self._config = config
-        self._against = load_batch_agent(config.selection.against)
+        self._against = load_competitor(config.selection.against)
         self._against.prepare(config.rules)
         self.curve: list[dict[str, float]] = []
 
@@ -45,12 +45,12 @@ class Selector:
         self.curve.append({"steps": steps, **measured, "kept_steps": self.kept_steps, **figures})
         return measured
 
-    def state(self) -> State:
+    def state(self) -> Saved:
         kept = self.kept
         fields = {"kind": kept.kind, "encoding": kept.encoding, "settings": kept.settings}
         return {"curve": self.curve, "kept": fields | {"weights": kept.weights}}
 
-    def restore(self, state: State) -> None:
+    def restore(self, state: Saved) -> None:
         self.curve = state["curve"]
         self.kept = AgentFile(rules=self._config.rules, **state["kept"])
         self.kept_steps = int(self.curve[-1]["kept_steps"])

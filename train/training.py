@@ -8,13 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
-from trefliki.agents.agent_file import AGENT_FILE_NAME, write_agent_file
-from trefliki.agents.loading import is_built_in, is_import
+from trefliki.agents.loading import is_path
+from trefliki.agents.networks.agent_file import AGENT_FILE_NAME, write_agent_file
 from trefliki.arena.entrants import enter
-from trefliki.arena.folder import locked_folder
 from trefliki.errors import ConfigError
-from trefliki.game.engine import machine_memory
+from trefliki.game.engine.engine import machine_memory
+from trefliki.game.rules import fair_share
 from trefliki.progress import progress_bar
+from trefliki.storage.folders import locked_folder
 from trefliki.train.checkpoint import load_checkpoint, save_checkpoint
 from trefliki.train.config import Config, is_due
 from trefliki.train.config_file import shareable
@@ -29,10 +30,10 @@ from trefliki.train.folder import (
 from trefliki.train.learner import Learner, starting_file, torch_settings
 from trefliki.train.logs import Log
 from trefliki.train.plots import plot_curves
-from trefliki.train.ppo import PpoLearner
+from trefliki.train.ppo.learner import PpoLearner
 from trefliki.train.selection import Selector
 from trefliki.train.stopping import RunStopped, signals_noted
-from trefliki.train.td import TdLearner
+from trefliki.train.td.learner import TdLearner
 from trefliki.version import __version__
 
 _LEARNERS: dict[str, type[PpoLearner | TdLearner]] = {"ppo": PpoLearner, "td": TdLearner}
@@ -138,7 +139,7 @@ class Training:
         write_metrics(self._folder, selector.curve)
         title = f"Against {Path(config.selection.against).name}, with 95% intervals"
         plot_curves(
-            self._folder / CURVE, {config.method: selector.curve}, title, {1 / config.rules.players}
+            self._folder / CURVE, {config.method: selector.curve}, title, {fair_share(config.rules)}
         )
 
 
@@ -153,14 +154,13 @@ def _refuse_large_rollout(config: Config) -> None:
 
 def _digests(config: Config) -> list[tuple[str, str | None]]:
     """The agent files that a run goes on using. A user's own code may be mended in mid-run."""
-    used = (*config.opponents, config.selection.against, config.ppo.coach)
-    files = (spec for spec in used if spec and not (is_built_in(spec) or is_import(spec)))
+    files = filter(is_path, config.agent_specs(but="start_from"))
     return [(Path(spec).name, enter(spec, config.rules)[1].sha256) for spec in files]
 
 
 def _refuse_changed_agents(now: list[tuple[str, str | None]], then: list[list[str | None]]) -> None:
-    for (name, digest), (_, earlier) in zip(now, then, strict=True):
-        if digest != earlier:
+    for name, digest in now:
+        if digest not in [earlier for _, earlier in then]:
             raise ConfigError(
                 f"The agent {name} has changed since this run began. "
                 "Put the earlier file back, or start a new run."

@@ -5,10 +5,13 @@ from trefliki.envs import env, parallel_env, raw_env, sb3_vec_env, shaped
 from trefliki.errors import IllegalActionError, TreflikiError
 from trefliki.game.batch import Batch
 from trefliki.game.game import Game, Throw
+from trefliki.game.options import Rules
 from trefliki.game.positions import Positions
-from trefliki.game.record import Record
-from trefliki.game.rules import Rules
+from trefliki.game.records.record import Record
+from trefliki.game.state import Move, State
+from trefliki.moved import keep_old_names
 from trefliki.version import __version__
+from trefliki.view.screen import notebook_picture
 
 __all__ = [
     "Agent",
@@ -16,9 +19,11 @@ __all__ = [
     "BatchAgent",
     "Game",
     "IllegalActionError",
+    "Move",
     "Positions",
     "Record",
     "Rules",
+    "State",
     "Throw",
     "TreflikiError",
     "__version__",
@@ -30,3 +35,6 @@ __all__ = [
     "sb3_vec_env",
     "shaped",
 ]
+
+keep_old_names()
+Game._repr_png_ = notebook_picture  # type: ignore[attr-defined]  # The game knows no drawing.

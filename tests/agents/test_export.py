@@ -7,10 +7,10 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecNormalize
 
 import trefliki
-from trefliki.agents.stored import agent_from
+from trefliki.agents.networks.kinds import agent_from
 from trefliki.errors import AgentError
 from trefliki.train.config_file import load_config
-from trefliki.train.ppo import PpoLearner
+from trefliki.train.ppo.learner import PpoLearner
 
 
 def same_moves(agent, model):

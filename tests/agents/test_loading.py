@@ -1,14 +1,12 @@
 import shutil
 import zipfile
-from pathlib import Path
 
 import pytest
 
-import trefliki.agents
 from trefliki import Game, Rules, load_agent
+from trefliki.agents.shipped import WEIGHTS
 from trefliki.errors import AgentError
 
-SHIPPED = Path(trefliki.agents.__file__).parent
 CHOICE = {"rules": Rules(2), "pawns": [[9, 3, -1, -1], [-1] * 4], "first": 0, "dice": [2]}
 POLICIES = """
 def function(observation):
@@ -40,7 +38,7 @@ def test_object_is_used_as_it_is():
 
 def test_file_and_run_folder(tmp_path, monkeypatch):
     (folder := tmp_path / "bieg żółty").mkdir()
-    shutil.copy(SHIPPED / "ppo-2.safetensors", folder / "agent.safetensors")
+    shutil.copy(WEIGHTS / "ppo-2.safetensors", folder / "agent.safetensors")
     monkeypatch.setenv("HOME", str(tmp_path))
     for spec in (folder, str(folder / "agent.safetensors"), "~/bieg żółty"):
         assert load_agent(spec).act(Game(**CHOICE)) == load_agent("ppo").act(Game(**CHOICE))

@@ -1,13 +1,11 @@
-from pathlib import Path
-
 import numpy as np
 import pytest
 
-import trefliki.agents
 from trefliki import Batch, Game, Rules, load_agent
+from trefliki.agents.shipped import WEIGHTS
 from trefliki.arena import evaluate
 
-FILES = sorted(Path(trefliki.agents.__file__).parent.glob("*.safetensors"))
+FILES = sorted(WEIGHTS.glob("*.safetensors"))
 
 
 def test_six_files_stay_under_five_megabytes():

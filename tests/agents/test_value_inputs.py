@@ -1,14 +1,14 @@
 """Compiled code checks no bounds, so the same function runs here as plain Python, which does."""
 
 from trefliki import Game, Rules
-from trefliki.agents.value_inputs import INPUTS, MOST_LISTED, list_inputs
-from trefliki.game.game import position_of
-from trefliki.game.rules import house_of
+from trefliki.agents.networks.value_inputs import INPUTS, MOST_LISTED, list_inputs
+from trefliki.game.options import packed
+from trefliki.game.state import position_of
 
 
 def listed(game, misses=0):
-    room, (sides, corner, _, _) = [0] * MOST_LISTED, position_of(game)
-    return room[: list_inputs(room, sides, corner, misses, house_of(game.rules))]
+    room, position = [0] * MOST_LISTED, position_of(game.state)._replace(misses=misses)
+    return room[: list_inputs(room, position, packed(game.rules))]
 
 
 def test_list_has_room_when_every_pawn_is_hunted_by_all_the_others():

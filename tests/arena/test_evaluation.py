@@ -96,7 +96,7 @@ def test_games_are_rounded_up_to_whole_deals():
         ({"against": "perfect"}, "'perfect' cannot play here"),
         ({"against": lambda observation: 1 / 0}, "'<lambda>' raised ZeroDivisionError"),
         ({"against": lambda observation: 3}, "'<lambda>' played the masked action 3"),
-        ({"luck_adjusted": "greedy"}, "cannot judge luck"),
+        ({"luck_adjusted": "greedy"}, "knows no winning chances"),
     ],
 )
 def test_bad_input_names_its_cause(arguments, message):

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 from trefliki import Rules
-from trefliki.agents.agent_file import AgentFile, write_agent_file
-from trefliki.agents.value_inputs import ENCODING, INPUTS
+from trefliki.agents.networks.agent_file import AgentFile, write_agent_file
+from trefliki.agents.networks.value_inputs import ENCODING, INPUTS
 from trefliki.arena import evaluate
+from trefliki.arena.luck.corrections import TERMS
 
 
 @pytest.fixture(scope="module")
@@ -48,3 +49,17 @@ def test_adjusting_changes_no_game():
     plain = evaluate("random", games=40)
     adjusted = evaluate("random", games=40, luck_adjusted=True)
     assert (adjusted.wins, adjusted.throws_per_game) == (plain.wins, plain.throws_per_game)
+
+
+def test_interval_covers_when_every_term_of_the_regression_takes_part():
+    rules, games = Rules(2, pawns=2), 2 * 12 * TERMS
+    truth = evaluate("greedy", "random", rules=rules, games=8_000_000, seed=10**6).win_rate
+    estimates = [
+        evaluate(
+            "greedy", "random", rules=rules, games=games, seed=seed, luck_adjusted="perfect"
+        ).luck_adjusted
+        for seed in range(60)
+    ]
+    rates = [estimate.win_rate for estimate in estimates]
+    assert abs(np.mean(rates) - truth) < 3 * np.std(rates) / 60**0.5 + 0.0004
+    assert sum(one.interval[0] <= truth <= one.interval[1] for one in estimates) >= 53

@@ -12,7 +12,7 @@ from sb3_contrib import MaskablePPO
 
 from trefliki import Rules, TreflikiError, __version__
 from trefliki.arena import Standings, tournament
-from trefliki.arena.folder import locked_folder
+from trefliki.storage.folders import locked_folder
 
 AGENT_FILE = Path(__file__).parents[1] / "promises/samples/run-1/agent.safetensors"
 TWO = Rules(2)

@@ -99,7 +99,7 @@ def test_replay_and_analyse_write_pictures(command, tmp_path):
         ("train quik", "Did you mean 'quick'?"),
         ("train quick --set step=5", "Did you mean 'steps'?"),
         ("sweep quick --over seed", "Expected KEY=VALUE"),
-        ("play --against greedy --against random", "do not fit a table of 4"),
+        ("play --against greedy --against random", "A table of 4 has 3 other seat"),
         ("serve --agent nobody", "Unknown agent 'nobody'"),
         ("replay missing.json", "Cannot read the record missing.json"),
     ],

@@ -7,6 +7,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 import trefliki
+from trefliki import Record
 from trefliki.errors import AgentError, ResetNeededError
 
 ID = "trefliki:Trefliki-v0"
@@ -156,3 +157,15 @@ def test_random_opponent_varies_under_scripted_dice():
         env.reset(seed=seed, options=position)
         openings.add(tuple(throw.action for throw in env.unwrapped.game.history))
     assert len(openings) > 30
+
+
+def test_game_stays_live_through_its_episode_and_keeps_its_end():
+    env = gymnasium.make(ID, opponents=["random", "ppo", "greedy"])
+    _, info = env.reset(seed=0)
+    game = env.unwrapped.game
+    _, reward = finished(env, info)
+    history, winner = game.history, game.winner
+    env.reset()
+    assert (winner == info["seat"]) == (reward == 1)
+    assert (game.history, Record.of(game).game().winner) == (history, winner)
+    assert env.unwrapped.game.winner is None

@@ -1,61 +1,27 @@
 """What a release offered keeps working. Lines are added to public.txt, and never taken out."""
 
-import dataclasses
-import importlib
-import inspect
-from pathlib import Path
+import itertools
 
-import gymnasium
-import pettingzoo
-import typer
-
-from trefliki.cli import app
-from trefliki.train.config import Config
-from trefliki.train.config_file import flattened
-
-MODULES = ("trefliki", "trefliki.arena", "trefliki.errors", "trefliki.solver", "trefliki.train")
+from tests.promises.surface import PINNED, offered
 
 
-def signature(function):
-    parameters = inspect.signature(function).parameters.values()
-    return str(inspect.Signature([one.replace(annotation=one.empty) for one in parameters]))
-
-
-def members(name, thing):
-    if inspect.isfunction(thing):
-        yield name + signature(thing)
-    elif not inspect.isclass(thing):
-        yield name
-    elif issubclass(thing, BaseException | Warning):
-        yield f"{name} < {', '.join(base.__name__ for base in thing.__bases__)}"
-    else:
-        own = [base for base in thing.__mro__ if base.__module__.startswith("trefliki")]
-        fields = dataclasses.fields(thing) if dataclasses.is_dataclass(thing) else ()
-        for member in {*(key for base in own for key in vars(base)), *(f.name for f in fields)}:
-            found = getattr(thing, member, None)
-            if not member.startswith("_"):
-                yield f"{name}.{member}{signature(found) if callable(found) else ''}"
-        if thing.__name__ in ("Batch", "Game", "Rules", "env", "raw_env"):  # Users make these.
-            yield name + signature(thing)
-
-
-def offered():
-    from trefliki.web.app import create_app
-
-    for module in map(importlib.import_module, MODULES):
-        for name in module.__all__:
-            yield from members(f"{module.__name__}.{name}", getattr(module, name))
-    for name, command in typer.main.get_command(app).commands.items():
-        for option in command.params:
-            yield f"trefliki {name} {option.opts[0]} = {option.default!r}"
-    for key, default in flattened(Config().model_dump()).items():
-        yield f"config {key} = {default!r}"
-    for route in create_app().routes:
-        yield f"route {min(route.methods)} {route.path}"
-    for registry in (gymnasium.registry, pettingzoo.aec_registry, pettingzoo.parallel_registry):
-        yield from (f"id {name}" for name in registry if "trefliki" in name.lower())
+def extends(new, old):
+    """Whether every call of a pinned signature means the same under a longer one."""
+    if "(" not in old or new.partition("(")[0] != old.partition("(")[0] or old.startswith("config"):
+        return False
+    then, now = (line.partition("(")[2][:-1].split(", ") for line in (old, new))
+    ordered = list(itertools.takewhile(lambda one: not one.startswith("*"), then))
+    added = set(now) - set(then) - {"*"}
+    return set(then) <= set(now) and now[: len(ordered)] == ordered and all("=" in a for a in added)
 
 
 def test_public_surface_is_exactly_what_is_pinned():
-    pinned = Path(__file__).with_name("public.txt").read_text("utf-8").splitlines()
-    assert sorted(set(offered())) == pinned
+    pinned, now = set(PINNED.read_text("utf-8").splitlines()), set(offered())
+    assert now - pinned == set()
+    assert [old for old in pinned - now if not any(extends(new, old) for new in now)] == []
+
+
+def test_signature_may_only_gain_optional_arguments():
+    assert extends("f(a, b=1, *, c=2)", "f(a)")
+    assert not any(extends(new, "f(a, b=1)") for new in ("f(a, c=0, b=1)", "f(a, b=2)", "f(a)"))
+    assert not extends("f(a, b)", "f(a)")

@@ -69,3 +69,17 @@ def test_solver_table(samples, monkeypatch):
     monkeypatch.setenv("TREFLIKI_CACHE", str(samples))
     assert is_solved(Rules(2, pawns=1))
     assert solve(Rules(2, pawns=1)).first_player_wins == pytest.approx(0.523984914, abs=1e-6)
+
+
+def test_results_that_were_pickled_load_in_a_new_process(python):
+    code = f"""
+        import pickle, gymnasium
+        kept = pickle.load(open({str(SAMPLES / "results-0.1.pickle")!r}, "rb"))
+        from trefliki import Rules
+        assert kept["evaluation"].rules == Rules(2, 2) == kept["record"].rules
+        assert kept["analysis"].record.game().winner == kept["record"].winner
+        assert all(kept[name].to_json() for name in ("evaluation", "standings", "analysis"))
+        gymnasium.make(kept["spec"]).reset(), gymnasium.make_vec(kept["vector_spec"]).reset()
+        print(*(type(kept[name]).__name__ for name in ("run", "sweep", "error")))
+    """
+    assert python(code) == "Run Sweep RulesError\n"

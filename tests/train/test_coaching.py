@@ -1,8 +1,9 @@
 import pytest
 
 from trefliki import load_agent
+from trefliki.game.game import game_at
 from trefliki.train.config_file import load_config
-from trefliki.train.ppo import PpoLearner
+from trefliki.train.ppo.learner import PpoLearner
 
 
 def test_move_is_charged_for_the_chances_that_it_gives_away():
@@ -10,7 +11,7 @@ def test_move_is_charged_for_the_chances_that_it_gives_away():
     learner, perfect = PpoLearner(load_config("quick", coached), None), load_agent("perfect")
     venv = learner.model.get_env()
     venv.reset()
-    games = [learner.league.engine.game(slot) for slot in range(200)]
+    games = [game_at(learner.league.rules, row, 0) for row in learner.league.engine.rows]
     actions = learner.league.masks.argmax(axis=1)
     _, rewards, ended, _ = venv.step(actions)
     for game, action, reward, over in zip(games, actions, rewards, ended, strict=True):

@@ -3,7 +3,7 @@ import pytest
 
 from trefliki import load_agent
 from trefliki.train.config_file import load_config
-from trefliki.train.league import League
+from trefliki.train.ppo.league import League
 
 
 def league_of(**overrides):
@@ -11,6 +11,7 @@ def league_of(**overrides):
 
 
 def step(league):
+    league.observe()
     ended = league.step(league.masks.argmax(axis=1)).terminated
     league.deal(np.flatnonzero(ended))
     return ended
@@ -28,7 +29,7 @@ def test_hard_opponent_is_met_more_often():
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_game_keeps_its_opponents_while_the_pool_changes(players):
     league = league_of(opponents=[], league={"snapshots": 2}, rules={"players": players})
-    snapshot = load_agent("ppo").at(league.rules).file
+    snapshot = load_agent("ppo").for_rules(league.rules).file
     league.add_snapshot(snapshot)
     league.reset(0)
     for _ in range(120):

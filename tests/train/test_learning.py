@@ -11,11 +11,11 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import trefliki
-from trefliki.agents.agent_file import read_agent_file
+from trefliki.agents.networks.agent_file import read_agent_file
 from trefliki.arena import evaluate
 from trefliki.train import train
 from trefliki.train.config_file import load_config
-from trefliki.train.ppo import PpoLearner
+from trefliki.train.ppo.learner import PpoLearner
 from trefliki.train.selection import Selector
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from trefliki import TreflikiError
 from trefliki.train import Sweep, sweep
-from trefliki.train.across_seeds import mean_and_interval, student_quantile
+from trefliki.train.sweeps.across_seeds import mean_and_interval, student_quantile
 
 AGENT_FILE = Path(__file__).parents[1] / "promises/samples/run-1/agent.safetensors"
 OVER = {"seed": [0, 1], "learning_rate": [1e-3, 1e-2]}

@@ -4,18 +4,17 @@ from contextlib import nullcontext
 
 from trefliki.agents.agent import AgentSpec
 from trefliki.arena.entrants import enter
-from trefliki.arena.folder import locked_folder
-from trefliki.arena.luck import Luck
-from trefliki.arena.match import Deals, Match, deals_for, portions
+from trefliki.arena.luck.luck import Luck
+from trefliki.arena.match import Match, deals_for, portions
 from trefliki.arena.precision import deals_for_precision, half_width_of
 from trefliki.arena.results import Evaluation
-from trefliki.arena.saving import refuse_saved_games
-from trefliki.arena.tally import Tally
-from trefliki.errors import ArgumentError, whole_number
-from trefliki.files import PathLike
+from trefliki.arena.totals import Totals
+from trefliki.errors import ArgumentError, FolderError, whole_number
 from trefliki.game.dice import seed_key
-from trefliki.game.rules import Rules, house_of
+from trefliki.game.options import Rules, checked_rules
 from trefliki.progress import progress_bar
+from trefliki.storage.files import PathLike
+from trefliki.storage.folders import locked_folder
 
 
 def evaluate(
@@ -47,8 +46,7 @@ def evaluate(
         observation: The encoding that a function is called with.
         progress: Show a progress bar on standard error.
     """
-    rules = Rules() if rules is None else rules
-    house_of(rules)
+    rules = checked_rules(Rules() if rules is None else rules)
     seed = whole_number("seed", seed, 0)
     if games is not None and precision is not None:
         raise ArgumentError("Give either games or precision: each one settles the other.")
@@ -57,10 +55,10 @@ def evaluate(
     player, entrant = enter(agent, rules, observation)
     opponent, rival = enter(against, rules, observation)
     luck = Luck(luck_adjusted, rules) if luck_adjusted else None
-    match, tally = Match(player, opponent, rules, seed_key(seed, "match")), Tally()
+    match, totals = Match(player, opponent, rules, seed_key(seed, "match")), Totals()
     with nullcontext() if save_games is None else locked_folder(save_games) as folder:
-        if folder:
-            refuse_saved_games(folder)
+        if folder and any(folder.glob("game-*.json")):
+            raise FolderError(f"{folder} already holds saved games. Choose another folder.")
         # This may solve a table, which has a progress bar of its own.
         for seated in (player, opponent):
             seated.prepare(rules)
@@ -68,6 +66,6 @@ def evaluate(
             count = deals_for_precision(match, half_width, seed, luck, progress)
         with progress_bar(f"{count * rules.players:,} games", count, progress) as report:
             for numbers in portions(range(count)):
-                tally += Tally.play(Deals(match, numbers), luck, folder)
+                totals += Totals.play(match, numbers, luck, folder)
                 report(numbers.stop)
-    return tally.result(entrant, rival, rules, seed, luck)
+    return totals.result(entrant, rival, rules, seed, luck)

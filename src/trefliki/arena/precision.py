@@ -9,11 +9,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from trefliki.arena.corrections import Terms, corrected
-from trefliki.arena.luck import Luck
+from trefliki.arena.luck.corrections import Terms, corrected
+from trefliki.arena.luck.luck import Luck
 from trefliki.arena.match import Deals, Match, portions
 from trefliki.arena.statistics import Scores, deals_needed
-from trefliki.arena.transcript import play_transcribed
 from trefliki.errors import ArgumentError, shown
 from trefliki.game.dice import seed_key
 from trefliki.progress import progress_bar
@@ -40,7 +39,7 @@ def deals_for_precision(
     done, size = 0, _SMALLEST_PILOT
     with progress_bar("Pilot match", 1, progress) as report:
         while True:
-            played += [_play(Deals(pilot, some), luck) for some in portions(range(done, size))]
+            played += [_play(pilot, some, luck) for some in portions(range(done, size))]
             scores, terms = map(np.concatenate, zip(*played, strict=True))
             needed = deals_needed(corrected(scores, terms), half_width)
             # A larger pilot needs a smaller margin, which pays up to about a tenth of the match.
@@ -51,8 +50,6 @@ def deals_for_precision(
             done, size = size, 2 * size
 
 
-def _play(deals: Deals, luck: Luck | None) -> tuple[Scores, Terms]:
-    if luck:
-        return luck.taken_out(deals, play_transcribed(deals))
-    deals.play()
-    return deals.wins(), np.empty((*deals.wins().shape, 0))
+def _play(match: Match, numbers: range, luck: Luck | None) -> tuple[Scores, Terms]:
+    deals = Deals(match, numbers, taped=bool(luck))
+    return luck.taken_out(deals) if luck else (deals.wins(), np.empty((*deals.wins().shape, 0)))

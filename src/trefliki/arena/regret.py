@@ -9,13 +9,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from trefliki.agents.perfect import Perfect
+from trefliki.agents.judge import Judge
 from trefliki.arena.match import Deals
 from trefliki.arena.results import AgainstPerfect, CostlyMove
 from trefliki.arena.statistics import Sums, adjusted, as_rate, interval
 from trefliki.arena.transcript import NO_CHOICE, Transcript
+from trefliki.game.engine.rows import CORNER
 from trefliki.game.positions import Positions
-from trefliki.game.rows import CORNER
 
 MISTAKES_KEPT = 10
 _AS_GOOD = 1e-6  # The tables promise no more.
@@ -31,8 +31,9 @@ class Regret:
     mistakes: tuple[CostlyMove, ...] = ()
 
     @classmethod
-    def of(cls, deals: Deals, transcript: Transcript, perfect: Perfect) -> "Regret":
-        by_agent = transcript.rows[:, CORNER] == deals.engine.corners[deals.seats[transcript.games]]
+    def of(cls, deals: Deals, perfect: Judge) -> "Regret":
+        transcript = Transcript.of(deals)
+        by_agent = transcript.rows[:, CORNER] == deals.corners[transcript.games]
         own = transcript.part(by_agent & (transcript.actions != NO_CHOICE))
         positions = Positions(deals.match.rules, own.rows)
         chances = np.fmax(perfect.own_chances_after(positions), -1)

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from trefliki.arena.entrants import Entrant
 from trefliki.arena.statistics import Estimate
-from trefliki.arena.stored import StoredRules, as_json, read_json
-from trefliki.files import PathLike, user_path, write_whole
 from trefliki.game.game import Game
-from trefliki.game.rules import Rules
+from trefliki.game.options import Rules
+from trefliki.storage.files import PathLike, user_path, write_whole
+from trefliki.storage.versioned import as_json, read_json
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Evaluation:
 
     agent: Entrant
     against: Entrant
-    rules: StoredRules
+    rules: Rules
     seed: int
     version: str  # Of trefliki.
     games: int

@@ -1,17 +1,25 @@
-"""Every throw of some deals. The engine keeps no history, so they are replayed from their dice."""
+"""Every throw of some deals, read back from their tapes."""
 
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from trefliki.arena.match import Deals
 from trefliki.compiling import compiled
 from trefliki.compiling.bits import without_lowest
-from trefliki.game.actions import landing_of
-from trefliki.game.dice import STRIDE, draw, face, first_counter, whim
-from trefliki.game.moves import CORNERS, House, has_won, landings, play_throw
-from trefliki.game.rows import CORNER, DIE, LEGAL, OPEN_COLUMNS, OWN, WHIM, Ints
+from trefliki.game.actions import action_of
+from trefliki.game.engine.playing import Tapes, taped_throw
+from trefliki.game.engine.rows import (
+    LEGAL,
+    OPEN_COLUMNS,
+    THROWS,
+    Flags,
+    Ints,
+    position_in,
+    put_position,
+)
+from trefliki.game.options import PackedRules
+from trefliki.game.rules import Position, landings, played
 
 NO_CHOICE = -1
 
@@ -20,53 +28,35 @@ class Transcript(NamedTuple):
     """One entry for each throw, game by game."""
 
     games: Ints
-    rows: Ints  # The position, as `Positions` holds it.
-    misses: Ints
+    rows: Ints  # The position once the die has fallen, as `Positions` holds it.
     actions: Ints  # NO_CHOICE where the move was forced, or there was none.
 
-    def part(self, throws: NDArray[np.bool_]) -> "Transcript":
+    @classmethod
+    def of(cls, deals: Deals) -> "Transcript":
+        engine = deals.engine
+        games = np.repeat(engine.every_game, engine.rows[:, THROWS])
+        rows, actions = np.zeros((len(games), OPEN_COLUMNS), np.int64), np.empty_like(games)
+        _replay(deals.openings, engine.tapes, games, rows, actions, engine.packed)
+        return cls(games, rows, actions)
+
+    def part(self, throws: Flags) -> "Transcript":
         return Transcript(*(column[throws] for column in self))
-
-
-def play_transcribed(deals: Deals) -> Transcript:
-    games, actions = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
-
-    def note(agent: int, asked: Ints, answers: Ints) -> None:
-        games.append(asked)
-        actions.append(answers.copy())  # A user's agent may fill the same array again.
-
-    deals.play(note)
-    engine = deals.engine
-    choices = np.concatenate(actions)[np.argsort(np.concatenate(games), kind="stable")]
-    throws = np.repeat(engine.every_game, engine.throws())
-    starters = engine.corners[deals.firsts]
-    replayed = _replay(deals.match.key, deals.numbers, starters, choices, len(throws), engine.house)
-    return Transcript(throws, *replayed)
 
 
 @compiled
 def _replay(
-    key: int, numbers: Ints, starters: Ints, choices: Ints, throws: int, house: House
-) -> tuple[Ints, Ints, Ints]:
-    rows = np.empty((throws, OPEN_COLUMNS), np.int64)
-    missed, actions = np.empty(throws, np.int64), np.full(throws, NO_CHOICE)
-    at = chosen = 0
-    for game in range(len(numbers)):
-        counter = first_counter(key, numbers[game])
-        sides, corner, misses = (0, 0, 0, 0), starters[game], 0
-        while not has_won(sides[0], house):
-            drawn = draw(counter)
-            die = face(drawn)
-            landing = legal = landings(sides[0], die, house)
-            if without_lowest(legal):
-                actions[at] = choices[chosen]
-                landing = landing_of(sides[0], legal, die, actions[at])
-                chosen += 1
-            for side in range(CORNERS):
-                rows[at, OWN + side] = sides[side]
-            rows[at, CORNER], rows[at, DIE], rows[at, LEGAL] = corner, die, legal
-            rows[at, WHIM], missed[at] = whim(drawn), misses
-            sides, corner, misses = play_throw(sides, corner, misses, die, landing, house)
-            counter += STRIDE
-            at += 1
-    return rows, missed, actions
+    openings: Ints, tapes: Tapes, games: Ints, rows: Ints, actions: Ints, rules: PackedRules
+) -> None:
+    position, throw = position_in(openings, 0), 0
+    for at, game in enumerate(games):
+        if at and game != games[at - 1]:
+            position, throw = position_in(openings, game), 0
+        die, landing = taped_throw(tapes[game, throw])
+        position, own = (
+            Position(position.sides, position.corner, position.misses, die),
+            position.sides[0],
+        )
+        put_position(rows, at, position)
+        rows[at, LEGAL] = legal = landings(own, die, rules)
+        actions[at] = action_of(own, landing, die) if without_lowest(legal) else NO_CHOICE
+        position, throw = played(position, landing, rules), throw + 1

@@ -9,7 +9,7 @@ import typer
 from trefliki.view.words import for_console, move_words, throw_words, titles
 
 if TYPE_CHECKING:
-    from trefliki.arena.analysis import Analysis
+    from trefliki.play.analysis import Analysis
 
 _MISTAKES_SHOWN = 10
 
@@ -22,7 +22,7 @@ def command(
     json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Go through a saved game: winning chances, each player's luck, and their mistakes."""
-    from trefliki.arena.analysis import analyse
+    from trefliki.play.analysis import analyse
 
     analysis = analyse(record)
     if plot is not None:

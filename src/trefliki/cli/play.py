@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from trefliki.cli.table import with_rules
-from trefliki.game.rules import Rules
+from trefliki.cli.rule_options import with_rules
+from trefliki.game.options import Rules
 
 
 @with_rules()
@@ -23,6 +23,6 @@ def command(
     out: Annotated[Path | None, typer.Option(help="Save the record here without asking.")] = None,
 ) -> None:
     """Play against agents in the terminal."""
-    from trefliki.arena.terminal import play
+    from trefliki.play.terminal import play
 
     play(rules, against or ["expert"], seat, seed, out)

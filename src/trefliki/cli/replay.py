@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from trefliki.game.record import Record
+from trefliki.game.records.record import Record
 from trefliki.view.screen import RENDER_FPS
 
 

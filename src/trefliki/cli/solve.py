@@ -1,13 +1,12 @@
 """`trefliki solve`"""
 
-from dataclasses import asdict
 from json import dumps
 from typing import Annotated
 
 import typer
 
-from trefliki.cli.table import with_rules
-from trefliki.game.rules import Rules, describe
+from trefliki.cli.rule_options import with_rules
+from trefliki.game.options import Rules, describe, stored_options
 
 
 @with_rules(players=2)
@@ -21,7 +20,9 @@ def command(
     solution = solve(rules, progress=True)
     if json:
         found = {"states": solution.states, "first_player_wins": solution.first_player_wins}
-        print(dumps(found | {"rules": asdict(rules), "table": str(solution.path)}, indent=2))
+        print(
+            dumps(found | {"rules": stored_options(rules), "table": str(solution.path)}, indent=2)
+        )
     else:
         print(f"Solved: {describe(rules)}, {solution.states:,} states.")
         print(f"With perfect play, the first to throw wins {solution.first_player_wins:.4%}.")

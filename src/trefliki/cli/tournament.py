@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from trefliki.cli.table import with_rules
-from trefliki.game.rules import Rules, describe
+from trefliki.cli.rule_options import with_rules
+from trefliki.game.options import Rules, describe
 
 if TYPE_CHECKING:
     from trefliki.arena import Standings

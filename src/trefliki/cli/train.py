@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from trefliki.game.rules import changed_options
+from trefliki.game.options import changed_options
+from trefliki.game.rules import fair_share
 
 if TYPE_CHECKING:
     from trefliki.train import Run
@@ -44,7 +45,6 @@ def command(
 def _summary(run: "Run") -> str:
     options = {"players": run.rules.players, **changed_options(run.rules)}
     keywords = "".join(f"{name}={value!r}, " for name, value in options.items())
-    fair_share = 1 / run.rules.players
     rates = [
         f"  {against:<10} {result.win_rate:6.1%}   ({result.interval[0]:.1%} to "
         f"{result.interval[1]:.1%}, {result.games:,} games)"
@@ -54,7 +54,7 @@ def _summary(run: "Run") -> str:
         [
             f"Trained for {run.steps:,} steps in {run.seconds:.0f} s. The run is in {run.folder}.",
             "",
-            f"Win rates on fresh games, with 95% intervals (fair share {fair_share:.0%}):",
+            f"Wins in fresh games, with 95% intervals (fair share {fair_share(run.rules):.0%}):",
             *rates,
             "",
             "Seat it as an opponent:",

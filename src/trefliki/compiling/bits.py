@@ -14,8 +14,8 @@ def count(word: int) -> int:
 
 
 def wrapped(number: int) -> int:
-    """The low 64 bits, which is all that a machine word keeps."""
-    return number & 0xFFFF_FFFF_FFFF_FFFF
+    """What a signed machine word keeps of a number."""
+    return (number + (1 << 63) & (1 << 64) - 1) - (1 << 63)
 
 
 def only_if(condition: int, word: int) -> int:

@@ -1,19 +1,20 @@
-"""Between moves and action numbers: action `k` moves the `k`-th most advanced pawn."""
+"""What a move does, and its action: action `k` moves the `k`-th most advanced pawn."""
 
 from trefliki.compiling import inlined
 from trefliki.compiling.bits import count, index_of, lowest
-from trefliki.game.moves import YARD, Sides, moved, origin
+from trefliki.game.board import HOME, TRACK, Side, Sides, Square, Squares
+from trefliki.game.rules import moved, origin
 
 
 @inlined
-def action_of(own: int, landing: int, die: int) -> int:
+def action_of(own: Side, landing: Square, die: int) -> int:
     """The action that makes a move: the number of pawns ahead of the one that moves."""
     pawn = origin(landing, die)
     return count(own & -(pawn << 1) if pawn else own)
 
 
 @inlined
-def landing_of(own: int, legal: int, die: int, action: int) -> int:
+def landing_of(own: Side, legal: Squares, die: int, action: int) -> Square:
     """The move among `legal` that an action makes, or 0 if the action is not legal."""
     while legal:
         landing = lowest(legal)
@@ -24,21 +25,14 @@ def landing_of(own: int, legal: int, die: int, action: int) -> int:
 
 
 @inlined
-def progress_of(bit: int) -> int:
-    """The progress that a single bit stands for. No bit at all is the yard."""
-    return index_of(bit) if bit else YARD
+def reaches_home(landing: Square, die: int) -> bool:
+    return (landing & HOME != 0) & (origin(landing, die) & TRACK != 0)
 
 
 @inlined
-def captures(sides: Sides, landing: int) -> bool:
-    after = moved(sides, landing, 0)
-    return after[1] ^ sides[1] | after[2] ^ sides[2] | after[3] ^ sides[3] != 0
-
-
-@inlined
-def victim_of(sides: Sides, landing: int) -> tuple[int, int]:
+def victim_of(sides: Sides, landing: Square) -> tuple[int, int]:
     """Whom a move captures, as corners on from the mover, and that pawn's progress; or 0, 0."""
     after = moved(sides, landing, 0)
     left, across, right = after[1] ^ sides[1], after[2] ^ sides[2], after[3] ^ sides[3]
-    corners_on = int(left != 0) + 2 * int(across != 0) + 3 * int(right != 0)
-    return corners_on, max(progress_of(left | across | right), 0)
+    corners_on = (left != 0) + 2 * (across != 0) + 3 * (right != 0)
+    return corners_on, index_of(left | across | right | (corners_on == 0))

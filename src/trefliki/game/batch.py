@@ -8,15 +8,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from trefliki.errors import ArgumentError, IllegalActionError, shown, unknown, whole_number
-from trefliki.game.actions import landing_of
-from trefliki.game.baselines import BASELINES
-from trefliki.game.dice import NEXT_GAME, seed_key
-from trefliki.game.engine import Engine
-from trefliki.game.game import Game, position_of
-from trefliki.game.moves import ACTIONS, play_throw
+from trefliki.game.board import ACTIONS
+from trefliki.game.engine.baselines import BASELINES
+from trefliki.game.engine.engine import NO_ACTION, Engine
+from trefliki.game.engine.rows import ASK_ALWAYS, POSITION_COLUMNS, THROWS, Flags, Ints
+from trefliki.game.engine.seeding import Seeding
+from trefliki.game.game import Game, game_at, next_counter
+from trefliki.game.options import Rules
 from trefliki.game.positions import Positions
-from trefliki.game.rows import ASK_ALWAYS, CORNER, LEGAL, MISSES, OWN, Flags, Ints
-from trefliki.game.rules import Rules
+from trefliki.game.state import row_of
 
 
 class Batch(Positions):
@@ -28,9 +28,8 @@ class Batch(Positions):
 
     def __init__(self, rules: Rules, size: int, seed: int | None = None, threads: int = 1) -> None:
         size = whole_number("size", size, 1)
-        self._key = seed_key(seed)
         self._engine = Engine(rules, size, whole_number("threads", threads, 1))
-        self._numbers = self._engine.every_game - NEXT_GAME
+        self._seeding = Seeding(size, seed)
         self.rules = rules
         self.reset()
 
@@ -39,13 +38,11 @@ class Batch(Positions):
         cls, game: Game, action: int, size: int, seed: int | None = None, threads: int = 1
     ) -> "Batch":
         """`size` futures of a game once `action` is played, each with dice of its own."""
-        game.copy().play(action)
+        after = row_of(game.state.play(action))
         batch = cls(game.rules, size, seed, threads)
-        engine, (sides, corner, die, legal) = batch._engine, position_of(game)
-        landing = landing_of(sides[0], legal, die, int(action))
-        sides, corner, misses = play_throw(sides, corner, 0, die, landing, engine.house)
-        engine.deal(engine.every_game, batch._key, batch._numbers)
-        engine.rows[:, OWN : CORNER + 1], engine.rows[:, MISSES] = (*sides, corner), misses
+        engine = batch._engine
+        engine.deal(engine.every_game, batch._seeding.keys, batch._seeding.numbers)
+        engine.rows[:, :POSITION_COLUMNS] = after[:, :POSITION_COLUMNS]
         batch._open(engine.every_game)
         return batch
 
@@ -56,8 +53,7 @@ class Batch(Positions):
     @property
     def over(self) -> Flags:
         """(size,): which games have ended."""
-        ended: Flags = self._rows[:, LEGAL] == 0
-        return ended
+        return self._engine.over
 
     @property
     def winners(self) -> Ints:
@@ -67,23 +63,20 @@ class Batch(Positions):
     @property
     def throws(self) -> Ints:
         """(size,): the throws played in each game, the unusable ones too."""
-        return self._engine.throws()
+        return self._rows[:, THROWS].copy()
 
     def step(self, actions: ArrayLike) -> None:
         """Play one action in each game. Games that are over ignore theirs.
 
         Raises `IllegalActionError` if any action is not legal, and then no game has changed.
         """
-        over = self.over
-        running = np.flatnonzero(~over)
-        chosen = action_array(actions, len(self), ignored=over)[running]
-        if (place := self._engine.choose(running, chosen)) >= 0:
+        chosen = action_array(actions, len(self), ignored=self.over)
+        if (game := self._engine.advance(self._engine.every_game, chosen)) >= 0:
             raise IllegalActionError(
-                f"Action {chosen[place]} is not legal in game {running[place]}, where the legal "
-                f"actions are {self.game(running[place]).legal_actions()}. No game has changed. "
+                f"Action {chosen[game]} is not legal in game {game}, where the legal actions are "
+                f"{self.game(game).legal_actions()}. No game has changed. "
                 "Choose among action_masks()."
             )
-        self._engine.advance(running)
 
     def play_out(self, baselines: str | Sequence[str] = "random") -> Ints:
         """Let a baseline, or one for each player, finish every game. Returns `winners`."""
@@ -97,7 +90,7 @@ class Batch(Positions):
                 raise ArgumentError(unknown("baseline", name, BASELINES))
         every_game = self._engine.every_game
         self._engine.seat(every_game, np.array([BASELINES[name.lower()] for name in names]))
-        self._engine.advance(every_game)
+        self._engine.play_out(every_game)
         return self.winners
 
     def reset(self, where: ArrayLike | None = None) -> None:
@@ -111,13 +104,13 @@ class Batch(Positions):
                     f"not {marked.dtype} of shape {marked.shape}."
                 )
             games = games[marked]
-        self._numbers[games] = numbers = self._numbers[games] + NEXT_GAME
-        self._engine.deal(games, self._key, numbers)
+        self._seeding.deal(self._engine, games)
         self._open(games)
 
     def game(self, index: int) -> Game:
         """One game as a `Game` without history, which goes on with the same dice."""
-        return self._engine.game(whole_number("index", index, -len(self), len(self) - 1))
+        row = self._rows[whole_number("index", index, -len(self), len(self) - 1)]
+        return game_at(self.rules, row, next_counter(row))
 
     def copy(self) -> "Batch":
         """An independent batch that continues with the same dice."""
@@ -129,7 +122,7 @@ class Batch(Positions):
 
 
 def action_array(actions: Any, size: int, ignored: Flags) -> Ints:
-    """One action for each of `size` games, inside the action space unless it is `ignored`."""
+    """One action for each of `size` games: inside the action space, or NO_ACTION if `ignored`."""
     try:
         array = np.asarray(actions)
     except ValueError:  # A ragged list.
@@ -146,4 +139,4 @@ def action_array(actions: Any, size: int, ignored: Flags) -> Ints:
             f"Action {array[game]} for game {game} is outside the action space, which is 0 to "
             f"{ACTIONS - 1}. No game has changed."
         )
-    return np.ascontiguousarray(array, np.int64)
+    return np.where(ignored, NO_ACTION, array.astype(np.int64, copy=False))

@@ -12,11 +12,8 @@ from trefliki.compiling import inlined
 from trefliki.compiling.bits import wrapped
 from trefliki.errors import whole_number
 
-# Slot `s` of a batch plays game number `s + n * NEXT_GAME` as its n-th, whatever the batch's size.
-NEXT_GAME = 1 << 32
-
-WHIM_BITS = 32
-_HALF = (1 << WHIM_BITS) - 1
+_HALF_BITS = 32
+_HALF = (1 << _HALF_BITS) - 1
 
 # SplitMix64's constants, written as signed words because compiled code works in int64.
 STRIDE = 0x9E3779B97F4A7C15 - (1 << 64)
@@ -25,7 +22,7 @@ _SECOND_FACTOR = 0x94D049BB133111EB - (1 << 64)
 
 
 class Stream(NamedTuple):
-    """A game's dice from some point on: the counter of its next throw."""
+    """A game's dice: the counter of its first throw."""
 
     counter: int
 
@@ -55,11 +52,11 @@ def first_counter(key: int, number: int) -> int:
 @inlined
 def face(drawn: int) -> int:
     """The die, from the upper half of a draw."""
-    return one_of(6, drawn >> WHIM_BITS) + 1
+    return one_of(6, drawn >> _HALF_BITS) + 1
 
 
 @inlined
-def whim(drawn: int) -> int:
+def random_bits(drawn: int) -> int:
     """The lower half of a draw: chance for a random player that uses up no dice."""
     return drawn & _HALF
 
@@ -67,11 +64,11 @@ def whim(drawn: int) -> int:
 @inlined
 def one_of(choices: int, chance: int) -> int:
     """A uniform pick from `range(choices)` by the lower half of `chance`."""
-    return ((chance & _HALF) * choices) >> WHIM_BITS
+    return ((chance & _HALF) * choices) >> _HALF_BITS
 
 
 @inlined
 def lots(counter: int, players: int) -> tuple[int, int]:
     """The two lots drawn before a game's first throw: who starts, and where a learner sits."""
     drawn = draw(counter - STRIDE)
-    return one_of(players, drawn >> WHIM_BITS), one_of(players, drawn)
+    return one_of(players, drawn >> _HALF_BITS), one_of(players, drawn)

@@ -1,44 +1,44 @@
-"""One game, played move by move."""
+"""One game, played move by move: a state, its dice, and how it got there."""
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple, SupportsIndex
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, SupportsIndex
 
-from trefliki.errors import IllegalActionError, PositionError, shown, whole_number
-from trefliki.game.actions import action_of, landing_of, progress_of, victim_of
-from trefliki.game.dice import STRIDE, Stream, draw, face, first_counter, lots, seed_key, whim
-from trefliki.game.moves import (
-    ACTIONS,
-    CORNERS,
-    SIX,
-    Sides,
-    has_won,
-    landings,
-    origin,
-    play_throw,
-    turned,
+from trefliki.compiling.bits import wrapped
+from trefliki.errors import PositionError, shown, whole_number
+from trefliki.game.board import SIX, Corner, Player, Sides, Square, turned
+from trefliki.game.dice import STRIDE, Stream, draw, first_counter, lots, seed_key
+from trefliki.game.engine.engine import Engine
+from trefliki.game.engine.playing import play_on, taped_throw
+from trefliki.game.engine.rows import (
+    ASK_ALWAYS,
+    DECIDER_BITS,
+    DIE,
+    OPEN_COLUMNS,
+    STREAM,
+    THROWS,
+    Ints,
+    in_python,
+    position_in,
+    put_position,
 )
-from trefliki.game.placement import Pawns, pawns_of, sides_of
-from trefliki.game.rules import Rules, house_of
+from trefliki.game.options import Rules
+from trefliki.game.placement import Pawns, corner_of, sides_of
+from trefliki.game.rules import Position, played
+from trefliki.game.state import State, checked_landing, move_to, state_at
+
+TAPE_ROOM = 512  # Enough for most games.
+_ASK_EVERYONE = sum(ASK_ALWAYS << DECIDER_BITS * corner for corner in range(4))
 
 
 class Throw(NamedTuple):
     """A throw that has been played. The last four fields are None if it could not be used."""
 
-    player: int
+    player: Player
     die: int
     action: int | None = None
     source: int | None = None  # The pawn's progress before the move; -1 is the yard.
     target: int | None = None  # Its progress after the move.
-    captured: int | None = None  # The player who lost a pawn, if any did.
-
-
-class Position(NamedTuple):
-    """A game at rest, in the words of `moves`. When it is over, `die` and `legal` are 0."""
-
-    sides: Sides
-    corner: int
-    die: int
-    legal: int
+    captured: Player | None = None  # The player who lost a pawn, if any did.
 
 
 class Game:
@@ -52,10 +52,9 @@ class Game:
         dice: The first throws. The seeded die takes over after them.
     """
 
-    _sides: Sides
-    _corner: int
-    _die: int
-    _legal: int
+    _engine: Engine  # Of this one game. An environment may play on it too.
+    _opening: Position
+    _told: tuple[tuple[Throw, ...], Position]  # The history as last read, and where it led.
 
     def __init__(
         self,
@@ -65,154 +64,171 @@ class Game:
         first: int | None = None,
         dice: Iterable[int] = (),
     ) -> None:
-        self._rules = rules = Rules() if rules is None else rules
-        self._house = house_of(rules)
-        stream = seed if isinstance(seed, Stream) else Stream(first_counter(seed_key(seed), 0))
-        self._counter = stream.counter
-        if first is None:
-            first = lots(self._counter, rules.players)[0]
-        corner = rules.corners[whole_number("first", first, 0, rules.players - 1, PositionError)]
-        sides = (0, 0, 0, 0) if pawns is None else sides_of(pawns, rules)
-        if not isinstance(dice, Iterable):
-            raise PositionError(f"dice must be a list of throws such as [6, 3], not {shown(dice)}.")
-        self._script = [whole_number("A die", die, 1, SIX, PositionError) for die in dice][::-1]
-        self._log: list[tuple[Sides, int, int, int]] = []
-        self._throw_until_usable(turned(sides, corner), corner, 0)
+        engine = Engine(Rules() if rules is None else rules, 1, room=TAPE_ROOM)
+        counter = seed.counter if isinstance(seed, Stream) else first_counter(seed_key(seed), 0)
+        engine.rows[0, STREAM] = counter
+        opening = set_up(engine, *checked_set_up(engine.rules, pawns, first, dice))
+        self._engine, self._opening, self._told = engine, opening, ((), opening)
+        self._play_on(0)
 
     @property
     def rules(self) -> Rules:
-        return self._rules
+        return self._engine.rules
+
+    @property
+    def state(self) -> State:
+        """The position, without the history and the dice to come."""
+        return state_at(self._engine.rules, position_in(in_python(self._engine.rows), 0))
 
     @property
     def pawns(self) -> Pawns:
         """For each player, the progress of each pawn, falling. -1 is the yard."""
-        return pawns_of(self._sides, self._corner, self._rules)
+        return self.state.pawns
 
     @property
-    def player(self) -> int:
+    def player(self) -> Player:
         """Who must move; the winner once the game is over."""
-        return self._rules.corners.index(self._corner)
+        return self.state.player
 
     @property
     def die(self) -> int:
         """The throw that waits to be played; 0 once the game is over."""
-        return self._die
+        return self._engine.rows.item(DIE)
 
     @property
-    def winner(self) -> int | None:
-        return None if self._legal else self.player
+    def winner(self) -> Player | None:
+        return None if self.die else self.state.winner
 
     @property
     def history(self) -> tuple[Throw, ...]:
         """Every throw played so far, the unusable ones too. The waiting one is `die`."""
-        return tuple(self._described(*entry) for entry in self._log)
+        (history, position), engine, throws = self._told, self._engine, []
+        for entry in engine.tapes[0, len(history) : engine.rows[0, THROWS]].tolist():
+            die, landing = taped_throw(entry)
+            position = position._replace(die=die)
+            move = move_to(position, landing, engine.rules) if landing else ()
+            throws.append(Throw(engine.rules.corners.index(position.corner), die, *move))
+            position = played(position, landing, engine.packed)
+        if throws:
+            self._told = (*history, *throws), position
+        return self._told[0]
 
     def legal_actions(self) -> list[int]:
         """The legal actions, rising. Empty only when the game is over."""
-        own, legal, die = self._sides[0], self._legal, self._die
-        return [action for action in range(ACTIONS) if landing_of(own, legal, die, action)]
+        return self.state.legal_actions()
 
     def play(self, action: SupportsIndex) -> None:
         """Move a pawn, then throw on until somebody can move or the game is over."""
-        if type(action) is not int:
-            action = whole_number("An action", action, 0, ACTIONS - 1, IllegalActionError)
-        sides, corner, die = self._sides, self._corner, self._die
-        landing = landing_of(sides[0], self._legal, die, action)
-        if not landing:
-            raise IllegalActionError(self._refusal(action))
-        self._log.append((sides, corner, die, landing))
-        sides, corner, misses = play_throw(sides, corner, 0, die, landing, self._house)
-        if has_won(sides[0], self._house):
-            self._sides, self._corner, self._die, self._legal = sides, corner, 0, 0
-        else:
-            self._throw_until_usable(sides, corner, misses)
+        self._play_on(checked_landing(self.state, action))
 
-    def copy(self) -> "Game":
-        """An independent game that continues with the same dice."""
-        twin = object.__new__(type(self))
-        twin.__dict__.update(self.__dict__, _script=self._script[:], _log=self._log[:])
+    def copy(self, seed: int | Stream | None = None) -> "Game":
+        """An independent game with the same dice to come, or with a seed, other dice."""
+        twin, engine = object.__new__(type(self)), self._engine.alone(0)
+        twin.__dict__.update(self.__dict__, _engine=engine)
+        if seed is not None:
+            counter = seed.counter if isinstance(seed, Stream) else seed_key(seed, "copy")
+            throws = engine.rows.item(THROWS)
+            engine.tapes[0, throws:] = 0
+            engine.rows[0, STREAM] = wrapped(counter - (throws + 1) * STRIDE)
         return twin
 
     __copy__ = copy
 
     def __repr__(self) -> str:
-        if self.winner is not None:
-            return f"<Game won by player {self.winner}: {self.pawns}>"
-        return f"<Game: player {self.player} to play a {self.die} in {self.pawns}>"
+        return repr(self.state).replace("State", "Game", 1)
 
-    def _repr_png_(self) -> bytes:
-        """The board, which a notebook shows."""
-        from trefliki.view.picture import png
-
-        return png(self)
-
-    def _throw_until_usable(self, sides: Sides, corner: int, misses: int) -> None:
-        house = self._house
-        while True:
-            if self._script:
-                die = self._script.pop()
-            else:
-                die = face(draw(self._counter))
-                self._counter += STRIDE
-            if legal := landings(sides[0], die, house):
-                self._sides, self._corner, self._die, self._legal = sides, corner, die, legal
-                return
-            self._log.append((sides, corner, die, 0))
-            sides, corner, misses = play_throw(sides, corner, misses, die, 0, house)
-
-    def _described(self, sides: Sides, corner: int, die: int, landing: int) -> Throw:
-        player_at = self._rules.corners.index
-        if not landing:
-            return Throw(player_at(corner), die)
-        corners_on = victim_of(sides, landing)[0]
-        return Throw(
-            player=player_at(corner),
-            die=die,
-            action=action_of(sides[0], landing, die),
-            source=progress_of(origin(landing, die)),
-            target=progress_of(landing),
-            captured=player_at((corner + corners_on) % CORNERS) if corners_on else None,
-        )
-
-    def _refusal(self, action: int) -> str:
-        if self.winner is not None:
-            return f"The game is over: player {self.winner} has won. Start a new one."
-        return (
-            f"Action {action} is not legal for player {self.player} with a {self.die} and pawns "
-            f"at {self.pawns[self.player]}. The legal actions are {self.legal_actions()}."
-        )
+    def _play_on(self, landing: Square) -> None:
+        engine = self._engine
+        rows = in_python(engine.rows)
+        while not play_on(rows, in_python(engine.tapes), 0, landing, _ASK_EVERYONE, engine.packed):  # type: ignore[arg-type]
+            engine.make_room()
+            landing = 0
 
 
 # What the rest of the package needs of a game, kept off the class that users see.
 
 
-def position_of(game: Game) -> Position:
-    return Position(game._sides, game._corner, game._die, game._legal)
+def checked_set_up(
+    rules: Rules, pawns: Any = None, first: Any = None, dice: Any = ()
+) -> tuple[Sides, Corner | None, list[int]]:
+    """The arguments of `Game`, as `set_up` takes them."""
+    if not isinstance(dice, Iterable):
+        raise PositionError(f"dice must be a list of throws such as [6, 3], not {shown(dice)}.")
+    corner = None if first is None else corner_of("first", first, rules)
+    return (
+        sides_of(pawns, rules),
+        corner,
+        [whole_number("A die", die, 1, SIX, PositionError) for die in dice],
+    )
 
 
-def opening_of(game: Game) -> tuple[Pawns, int]:
-    """The `pawns` and `first` that the game started from."""
-    sides, corner = game._log[0][:2] if game._log else position_of(game)[:2]
-    return pawns_of(sides, corner, game.rules), game.rules.corners.index(corner)
+def set_up(engine: Engine, sides: Sides, corner: Corner | None, script: list[int]) -> Position:
+    """Arrange an engine's one game, which has been dealt. The lot decides a missing `corner`."""
+    counter, corners = engine.rows.item(STREAM), engine.rules.corners
+    corner = corners[lots(counter, len(corners))[0]] if corner is None else corner
+    put_position(engine.rows, 0, opening := Position(turned(sides, corner), corner, 0, 0))
+    engine.rows[0, STREAM] = wrapped(counter - len(script) * STRIDE)
+    while engine.tapes.shape[1] < len(script):
+        engine.make_room()
+    engine.tapes[0, : len(script)] = script
+    return opening
 
 
-def game_at(rules: Rules, position: Position, stream: Stream) -> Game:
-    """A game without history that rests on a position, and throws on from `stream`."""
+def game_on(engine: Engine, opening: Position) -> Game:
+    """The live view of an engine's one game, whose tape began at `opening`."""
     game = object.__new__(Game)
-    game._rules, game._house, game._counter = rules, house_of(rules), stream.counter
-    game._script, game._log = [], []
-    game._sides, game._corner, game._die, game._legal = position
+    game._engine, game._opening, game._told = engine, opening, ((), opening)
     return game
+
+
+def game_at(rules: Rules, row: Ints, next_counter: int) -> Game:
+    """A game without history that rests where a row does, with dice from a counter on."""
+    engine = Engine(rules, 1, room=TAPE_ROOM)
+    engine.rows[0, :OPEN_COLUMNS] = row[:OPEN_COLUMNS]
+    engine.rows[0, STREAM] = wrapped(next_counter - STRIDE)
+    return game_on(engine, position_in(in_python(engine.rows), 0))
+
+
+def let_go(game: Game) -> None:
+    """Part a live game from its engine, which is about to deal another."""
+    game._engine = game._engine.alone(0)
+
+
+def engine_of(game: Game) -> Engine:
+    return game._engine
+
+
+def opening_of(game: Game) -> State:
+    """Where the game started, before its first throw."""
+    return state_at(game.rules, game._opening._replace(die=0))
+
+
+def next_counter(row: Ints) -> int:
+    """The counter of the throw after the waiting one."""
+    return row.item(STREAM) + (row.item(THROWS) + 1) * STRIDE
 
 
 def with_other_dice(game: Game) -> Game:
     """A copy that is safe to show to an agent, since it has other dice to come."""
-    twin = game.copy()
-    twin._script, twin._counter = [], draw(~game._counter)
-    return twin
+    return game.copy(Stream(draw(~next_counter(game._engine.rows[0]))))
 
 
-def whim_of(game: Game) -> int:
-    """The chance that the batched engine would give a random player in this position."""
-    # Scripted throws leave the counter where it is, and still need a fresh chance each.
-    return whim(draw(game._counter - STRIDE * (1 + len(game._script))))
+def catching_up(earlier: Game, game: Game) -> Iterator[Game]:
+    """An earlier copy of a game before its first move, if it has made none, and after each."""
+    earlier._play_on(0)
+    if last_move(earlier) is None:
+        yield earlier
+    for throw in game.history[len(earlier.history) :]:
+        if throw.action is not None:
+            earlier.play(throw.action)
+            yield earlier
+
+
+def last_move(game: Game) -> Throw | None:
+    """The latest throw in the game's history that moved a pawn."""
+    return next((throw for throw in reversed(game.history) if throw.action is not None), None)
+
+
+def legal_moves(game: Game) -> dict[int, Throw]:
+    """What each legal action would add to the history."""
+    return {move.action: Throw(game.player, game.die, *move) for move in game.state.moves()}

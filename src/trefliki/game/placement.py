@@ -5,25 +5,32 @@ from typing import Any
 
 from trefliki.compiling.bits import index_of, lowest
 from trefliki.errors import PositionError, shown, whole_number
-from trefliki.game.moves import CORNERS, PATH_SQUARES, YARD, Sides, has_won, seen_from, turned
-from trefliki.game.rules import Rules, house_of
+from trefliki.game.board import CORNERS, PATH_SQUARES, YARD, Corner, Sides, seen_from, turned
+from trefliki.game.options import Rules, packed
+from trefliki.game.rules import Position, has_won
 
 Pawns = tuple[tuple[int, ...], ...]
 
 
-def pawns_of(sides: Sides, corner: int, rules: Rules) -> Pawns:
-    """Each player's pawns by falling progress, from the sides as `corner` sees them."""
-    by_corner = turned(sides, -corner % CORNERS)
+def pawns_of(position: Position, rules: Rules) -> Pawns:
+    """Each player's pawns by falling progress."""
+    by_corner = turned(position.sides, -position.corner % CORNERS)
     return tuple(_progress(by_corner[seat], rules.pawns) for seat in rules.corners)
 
 
-def sides_of(pawns: Any, rules: Rules) -> Sides:
-    """The sides from Treflik's corner on. Refuses a placement that no running game can have."""
+def corner_of(name: str, player: Any, rules: Rules) -> Corner:
+    return rules.corners[whole_number(name, player, 0, rules.players - 1, PositionError)]
+
+
+def sides_of(pawns: Any, rules: Rules, winner: Corner | None = None) -> Sides:
+    """The sides from Treflik's corner on, if they are possible. Only `winner` may have won."""
+    if pawns is None:
+        return 0, 0, 0, 0
     by_corner = [0] * CORNERS
     players = _listed(pawns, rules.players, "pawns", "lists, one for each player")
     for player, (corner, placed) in enumerate(zip(rules.corners, players, strict=True)):
         side = by_corner[corner] = _side(placed, player, rules)
-        if has_won(side, house_of(rules)):
+        if has_won(side, packed(rules)) and corner != winner:
             raise PositionError(f"Player {player} has already won. Leave a pawn outside the home.")
         for other, other_corner in enumerate(rules.corners[:player]):
             if shared := side & seen_from(by_corner[other_corner], corner - other_corner):

@@ -1,18 +1,16 @@
 """Many positions at once, as an agent may see them: without the dice to come."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from trefliki.compiling import compiled
 from trefliki.compiling.bits import count, lowest, without_lowest
-from trefliki.game.actions import progress_of
-from trefliki.game.dice import Stream, draw
-from trefliki.game.encoding import Masks, masks_of, observation_size, observe_rows
-from trefliki.game.game import Game, Position, game_at, position_of, whim_of
-from trefliki.game.moves import CORNERS, YARD
-from trefliki.game.rows import CORNER, DIE, LEGAL, OWN, WHIM, Floats, Ints
-from trefliki.game.rules import Rules, house_of
+from trefliki.game.board import CORNERS, YARD, progress_of
+from trefliki.game.dice import draw
+from trefliki.game.engine.engine import players_in
+from trefliki.game.engine.rows import CORNER, DIE, OPEN_COLUMNS, OWN, RANDOM_BITS, Floats, Ints
+from trefliki.game.game import Game, engine_of, game_at
+from trefliki.game.observation.encoding import Masks, observation_size, observed
+from trefliki.game.options import Rules, packed
 
 
 class Positions:
@@ -28,7 +26,7 @@ class Positions:
     @property
     def players(self) -> Ints:
         """(n,): who must move; the winner where a game is over."""
-        return players_at(self.rules)[self._rows[:, CORNER]]
+        return players_in(self._rows, self.rules)
 
     @property
     def dice(self) -> Ints:
@@ -42,46 +40,27 @@ class Positions:
 
     def action_masks(self) -> Masks:
         """(n, 4) int8: the legal actions; all 0 where a game is over."""
-        return masks_of(self._rows)
+        return observed(self._rows, None, 0, packed(self.rules))[1]
 
     def observe(self, encoding: str = "features") -> Floats:
         """(n, size) float32: a fresh observation of each game, for the player who must move."""
-        return observe_from(self, self._rows[:, CORNER].copy(), observation_size(encoding))
+        return observed(self._rows, None, observation_size(encoding), packed(self.rules))[0]
 
     def game(self, index: int) -> Game:
         """One position as a `Game` without history, and with dice of its own."""
-        row = self._rows[index].tolist()
-        return game_at(self.rules, position_in(row), Stream(draw(~row[WHIM])))
+        row = self._rows[index]
+        return game_at(self.rules, row, draw(~row.item(RANDOM_BITS)))
 
 
 def rows_of(positions: Positions) -> Ints:
-    """The positions as compiled code reads them. See `rows` for the columns."""
+    """The positions in their array form."""
     return positions._rows
 
 
-def positions_of(games: Sequence[Game]) -> Positions:
+def positions_of(games: list[Game]) -> Positions:
     """The positions of some games that share their rules."""
-    rows = []
-    for game in games:
-        sides, corner, die, legal = position_of(game)
-        rows.append((*sides, corner, die, legal, whim_of(game)))
-    return Positions(games[0].rules, np.array(rows, np.int64))
-
-
-def position_in(row: list[int]) -> Position:
-    own, left, across, right = row[OWN : OWN + CORNERS]
-    return Position((own, left, across, right), row[CORNER], row[DIE], row[LEGAL])
-
-
-def players_at(rules: Rules) -> Ints:
-    """(4,): the player at each corner, or -1."""
-    return np.array([rules.corners.index(c) if c in rules.corners else -1 for c in range(CORNERS)])
-
-
-def observe_from(positions: Positions, corners: Ints, size: int) -> Floats:
-    observations = np.empty((len(positions), size), np.float32)
-    observe_rows(observations, positions._rows, corners, house_of(positions.rules))
-    return observations
+    rows = [engine_of(game).rows[:, :OPEN_COLUMNS] for game in games]
+    return Positions(games[0].rules, np.concatenate(rows))
 
 
 @compiled

@@ -11,21 +11,21 @@ import platformdirs
 from filelock import FileLock, Timeout
 
 from trefliki.errors import FolderError
-from trefliki.files import user_path
-from trefliki.game.rules import Rules
+from trefliki.game.options import HOUSE_RULES, Rules, changed_options
 from trefliki.solver.iteration import fill
 from trefliki.solver.layout import VALUE, Layout
 from trefliki.solver.table_file import FORMAT_VERSION, TableFile
+from trefliki.storage.files import user_path
 
 
 def table_path(rules: Rules) -> Path:
     folder = os.environ.get("TREFLIKI_CACHE") or platformdirs.user_cache_dir("trefliki")
-    switches = ("move_in_home", "forced_entry", "forced_clearing")
+    changed = {name: value for name, value in changed_options(rules).items() if name in HOUSE_RULES}
     words = [
         f"pawns{rules.pawns}",
         "opposite" if rules.corners[1] - rules.corners[0] == 2 else "adjacent",
-        f"tries{rules.tries}",
-        *(name for name in switches if getattr(rules, name)),
+        f"tries{changed.pop('tries', 1)}",
+        *(name if value is True else f"{name}{value}" for name, value in changed.items()),
     ]
     return user_path(folder).absolute() / f"{'-'.join(words)}.v{FORMAT_VERSION}.table"
 

@@ -4,12 +4,12 @@ import math
 import time
 from collections.abc import Iterator
 
-from trefliki.game.rules import describe
+from trefliki.game.options import describe
 from trefliki.progress import progress_bar
-from trefliki.solver.halves import Halves
 from trefliki.solver.layout import CERTAIN, Block, Layout
 from trefliki.solver.sweep import refresh_captures, sweep
 from trefliki.solver.table_file import TableFile
+from trefliki.solver.transitions import Transitions
 
 # A layer is settled once a pass moves no winning chance by more than 3e-8.
 _SETTLED = 16
@@ -17,13 +17,13 @@ _SECONDS_BETWEEN_SAVES = 30
 
 
 def fill(file: TableFile, layout: Layout, progress: bool) -> None:
-    halves, done = Halves(layout), 0
+    transitions, done = Transitions(layout), 0
     with progress_bar(f"Solving {describe(layout.rules)}", layout.cells, progress) as report:
         for layer in layout.layers():
             cells = sum(map(layout.size, layer))
             resumed = all(map(file.holds, layer))
             if not (resumed and all(map(file.is_settled, layer))):
-                for change in _passes(layer, halves, file, resumed):
+                for change in _passes(layer, transitions, file, resumed):
                     # The change falls by a steady factor with each pass.
                     left = math.log(change / _SETTLED, 2 * CERTAIN / _SETTLED)
                     report(done + cells * (1 - left))
@@ -32,10 +32,10 @@ def fill(file: TableFile, layout: Layout, progress: bool) -> None:
 
 
 def _passes(
-    layer: tuple[Block, ...], halves: Halves, file: TableFile, resumed: bool
+    layer: tuple[Block, ...], transitions: Transitions, file: TableFile, resumed: bool
 ) -> Iterator[int]:
     """Settle a layer and store it. Yields the largest change of each pass but the last."""
-    views = [halves.of(block, file, resumed) for block in layer]
+    views = [transitions.of(block, file, resumed) for block in layer]
     blocks = {
         block: half.values[: len(half.sides)] for block, half in zip(layer, views, strict=True)
     }

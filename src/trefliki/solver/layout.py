@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trefliki.game.moves import CORNERS, PATH_SQUARES, TRACK_SQUARES
-from trefliki.game.rows import Ints
-from trefliki.game.rules import CHARACTERS, Rules
+from trefliki.game.board import CORNERS, PATH_SQUARES, TRACK_SQUARES
+from trefliki.game.engine.rows import Ints
+from trefliki.game.options import CHARACTERS, Rules
 
 # A value is the thrower's winning chances less the other player's, in units of 1 / CERTAIN.
 # Integers add up exactly, and six of these still fit 32 bits.

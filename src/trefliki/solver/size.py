@@ -4,15 +4,15 @@ import itertools
 from math import comb
 
 from trefliki.errors import RulesError
-from trefliki.game.moves import HOME_SQUARES, TRACK_SQUARES
-from trefliki.game.rules import Rules, describe, house_of
+from trefliki.game.board import HOME_SQUARES, TRACK_SQUARES
+from trefliki.game.options import Rules, describe, packed
 
 MOST_SOLVABLE_PAWNS = 3
 
 
 def count_states(rules: Rules) -> int:
     """The placements of an unfinished game, with a given player about to throw."""
-    pawns = house_of(rules).pawns
+    pawns = packed(rules).pawns
     homes = [
         sum(comb(HOME_SQUARES, home) for home in range(min(pawns - on_track + 1, pawns)))
         for on_track in range(pawns + 1)
@@ -29,7 +29,7 @@ def count_states(rules: Rules) -> int:
 
 def solvable(rules: Rules) -> bool:
     """Whether the solver takes a game: two players with up to three pawns, by any house rules."""
-    return house_of(rules).pawns <= MOST_SOLVABLE_PAWNS and rules.players == 2
+    return packed(rules).pawns <= MOST_SOLVABLE_PAWNS and rules.players == 2
 
 
 def refuse_unsolvable(rules: Rules) -> None:

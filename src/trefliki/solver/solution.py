@@ -6,12 +6,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from trefliki.errors import PositionError, whole_number
-from trefliki.game.moves import CORNERS, SIX, YARD, turned
-from trefliki.game.placement import sides_of
-from trefliki.game.rows import CORNER, OWN, Ints
-from trefliki.game.rules import Rules, describe, house_of
-from trefliki.game.turns import TURN_MISSES, every_throw
+from trefliki.game.board import CORNERS, SIX, YARD, turned
+from trefliki.game.engine.rows import CORNER, MISSES, OWN, Ints
+from trefliki.game.engine.tree import every_throw
+from trefliki.game.options import Rules, describe, packed
+from trefliki.game.placement import corner_of, sides_of
 from trefliki.solver.cache import table_path, whole_table
 from trefliki.solver.layout import CERTAIN, Layout
 from trefliki.solver.size import count_states, refuse_unsolvable, solvable
@@ -39,8 +38,8 @@ class Solution:
 
     def chances(self, pawns: Sequence[Sequence[int]], first: int) -> tuple[float, ...]:
         """Each player's chances in a placement, before player `first` throws."""
-        corner = self.rules.corners[whole_number("first", first, 0, 1, PositionError)]
-        turn = (*turned(sides_of(pawns, self.rules), corner), corner, 0)
+        corner = corner_of("first", first, self.rules)
+        turn = (*turned(sides_of(pawns, self.rules), corner), corner, 0, 0)
         return tuple(turn_chances(self, np.array([turn]))[0, self.rules.corners].tolist())
 
     def __repr__(self) -> str:
@@ -63,7 +62,7 @@ def is_solved(rules: Rules) -> bool:
 
 
 def turn_chances(solution: Solution, turns: Ints) -> NDArray[np.float64]:
-    """(n, 4): each corner's chances in turns (see `game.turns`), finished ones included."""
+    """(n, 4): each corner's chances in turns (see `engine.tree`), finished ones included."""
     layout, every = solution._layout, np.arange(len(turns))
     corners = turns[:, CORNER]
     other_corners = sum(solution.rules.corners) - corners
@@ -74,8 +73,8 @@ def turn_chances(solution: Solution, turns: Ints) -> NDArray[np.float64]:
     thrower = np.ones(len(turns))
     thrower[running] = 0.5 + solution._values[cells] / (2 * CERTAIN)
     # The table holds the first of three tries. The later ones are a throw or two from its entries.
-    if len(late := np.flatnonzero(turns[:, TURN_MISSES])):
-        following, ends = every_throw(turns[late], house_of(solution.rules))
+    if len(late := np.flatnonzero(turns[:, MISSES])):
+        following, ends = every_throw(turns[late], packed(solution.rules))
         starts = np.append(0, ends.ravel()[:-1])
         asked = np.repeat(corners[late], np.diff(ends[:, -1], prepend=0))
         after = turn_chances(solution, following)[np.arange(len(following)), asked]

@@ -17,8 +17,8 @@ from numpy.typing import NDArray
 
 from trefliki.compiling import compiled, inlined
 from trefliki.compiling.bits import only_if
-from trefliki.game.moves import SIX, TRACK_SQUARES
-from trefliki.game.rows import Ints
+from trefliki.game.board import SIX, TRACK_SQUARES
+from trefliki.game.engine.rows import Ints
 
 Values = NDArray[np.int32]
 Shares = NDArray[np.float64]

@@ -4,12 +4,12 @@ import json
 import os
 import zlib
 from collections.abc import Iterator
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from trefliki.game.options import stored_options
 from trefliki.solver.layout import VALUE, Block, Layout
 from trefliki.solver.sweep import Values
 
@@ -27,7 +27,7 @@ class TableFile:
         self._identity = {
             "format": "trefliki table",
             "format_version": FORMAT_VERSION,
-            "rules": asdict(layout.rules) | {"characters": list(layout.rules.characters)},
+            "rules": stored_options(layout.rules) | {"characters": list(layout.rules.characters)},
         }
         self._blocks = self._stored_blocks()
 

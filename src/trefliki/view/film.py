@@ -8,8 +8,8 @@ from rich.live import Live
 from rich.text import Text
 
 from trefliki.errors import ArgumentError, whole_number
-from trefliki.files import PathLike, replacing, user_path
-from trefliki.game.record import Record
+from trefliki.game.records.record import Record
+from trefliki.storage.files import PathLike, replacing, user_path
 from trefliki.view.picture import picture
 from trefliki.view.text import board_text
 from trefliki.view.words import for_console, titles

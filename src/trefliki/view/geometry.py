@@ -4,9 +4,9 @@ A *cell* is a column and a row of an 11 by 11 grid, counted from the top left. T
 written out, and the others are the same quarter turned clockwise.
 """
 
+from trefliki.game.board import CORNER_GAP, CORNERS, TRACK_SQUARES, YARD
 from trefliki.game.game import Game, Throw
-from trefliki.game.moves import CORNER_GAP, CORNERS, TRACK_SQUARES, YARD
-from trefliki.game.rules import Rules
+from trefliki.game.options import Rules
 
 Cell = tuple[int, int]
 

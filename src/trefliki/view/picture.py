@@ -5,9 +5,8 @@ from functools import cache, lru_cache
 
 from PIL import Image, ImageDraw, ImageFont
 
-from trefliki.game.game import Game
-from trefliki.game.rules import CHARACTERS
-from trefliki.game.throws import last_move
+from trefliki.game.game import Game, last_move
+from trefliki.game.options import CHARACTERS
 from trefliki.view.geometry import CENTRE, pawn_cells, route, yard_centre
 from trefliki.view.pieces import COLOURS, INK, NIGHT, PIECE_CELLS, SNOW, die, figure
 from trefliki.view.scenery import BOARD_CELLS, RIBBON_DROP, scenery

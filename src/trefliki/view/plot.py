@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from trefliki.errors import ArgumentError
 from trefliki.extras import require
-from trefliki.files import PathLike, replacing, user_path
-from trefliki.game.record import Record
+from trefliki.game.records.record import Record
+from trefliki.storage.files import PathLike, replacing, user_path
 from trefliki.view.pieces import COLOURS
 from trefliki.view.words import titles
 

@@ -52,3 +52,9 @@ class Screen:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.render_mode,)
+
+
+def notebook_picture(game: Game) -> bytes:
+    from trefliki.view.picture import png
+
+    return png(game)

@@ -2,9 +2,8 @@
 
 from rich.text import Text
 
-from trefliki.game.game import Game
-from trefliki.game.rules import CHARACTERS
-from trefliki.game.throws import last_move
+from trefliki.game.game import Game, last_move
+from trefliki.game.options import CHARACTERS
 from trefliki.view.geometry import CENTRE, HOMES, PATHS, SIDE, TRACK, YARDS, Cell, pawn_cells
 from trefliki.view.words import for_console, status, throw_words
 

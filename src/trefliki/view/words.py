@@ -3,7 +3,7 @@
 import sys
 
 from trefliki.game.game import Game, Throw
-from trefliki.game.rules import Rules
+from trefliki.game.options import Rules
 from trefliki.view.geometry import place_of
 
 

@@ -3,10 +3,9 @@
 from dataclasses import asdict
 from typing import Any
 
-from trefliki.arena.analysis import Analysis
-from trefliki.game.game import Game, Throw
-from trefliki.game.rules import CHARACTERS, PRESETS, Rules
-from trefliki.game.throws import legal_moves
+from trefliki.game.game import Game, Throw, legal_moves
+from trefliki.game.options import CHARACTERS, HOUSE_RULES, PRESETS, Rules
+from trefliki.play.analysis import Analysis
 from trefliki.view.geometry import CENTRE, pawn_cells, place_of, route, yard_centre
 from trefliki.view.pieces import COLOURS, PIECE_CELLS
 from trefliki.view.scenery import BOARD_CELLS, RIBBON_DROP
@@ -33,6 +32,7 @@ def setup_answer(agents: list[str]) -> Json:
     return {
         "agents": agents,
         "presets": {name: asdict(Rules.preset(name)) for name in PRESETS},
+        "house_rules": {name: option["choices"] for name, option in HOUSE_RULES.items()},
         "board": {"cells": BOARD_CELLS, "centre": CENTRE, "piece": PIECE_CELLS},
         "corners": corners,
     }

@@ -7,7 +7,7 @@ from fastapi.datastructures import Headers
 from fastapi.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from trefliki.game.record import SIZE_LIMIT
+from trefliki.game.records.record import SIZE_LIMIT
 
 EVERY_ADDRESS = ("0.0.0.0", "::")
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")

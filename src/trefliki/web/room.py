@@ -5,13 +5,13 @@ from collections import OrderedDict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from trefliki.agents.agent import BatchAgent
-from trefliki.agents.loading import AGENT_NAMES, is_built_in, load_batch_agent
-from trefliki.arena.analysis import best_judge
+from trefliki.agents.agent import Competitor
+from trefliki.agents.loading import AGENT_NAMES, is_built_in, load_competitor
 from trefliki.errors import AgentError, ArgumentError, TreflikiError, unknown
 from trefliki.game.dice import Stream, first_counter, seed_key
 from trefliki.game.game import Game
-from trefliki.game.rules import Rules
+from trefliki.game.options import Rules
+from trefliki.play.analysis import best_judge
 from trefliki.view.words import printable
 from trefliki.web.sitting import Sitting
 
@@ -32,7 +32,7 @@ class Room:
 
     def __init__(self, own_agents: Iterable[str], seed: int | None) -> None:
         specs = [*AGENT_NAMES, *(spec for spec in own_agents if not is_built_in(spec))]
-        self.agents = {printable(spec, 1000): load_batch_agent(spec, seed) for spec in specs}
+        self.agents = {printable(spec, 1000): load_competitor(spec, seed) for spec in specs}
         self._key, self._games_opened = seed_key(seed), 0
         self._sittings: OrderedDict[str, Sitting] = OrderedDict()
 
@@ -59,7 +59,7 @@ class Room:
         self._sittings.move_to_end(game_id)
         return self._sittings[game_id]
 
-    def _agent(self, label: str, rules: Rules) -> BatchAgent:
+    def _agent(self, label: str, rules: Rules) -> Competitor:
         if label not in self.agents:
             hint = "To seat your own, start the server with --agent."
             raise AgentError(f"{unknown('agent', label, self.agents)} {hint}")

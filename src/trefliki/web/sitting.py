@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from trefliki.agents.agent import BatchAgent
+from trefliki.agents.agent import Competitor
 from trefliki.agents.lineup import ask
 from trefliki.errors import IllegalActionError, TreflikiError
 from trefliki.game.game import Game, Throw
@@ -16,7 +16,7 @@ class Sitting:
     """A game, who sits at it, and how much of it they have seen. A person's agent is None."""
 
     def __init__(
-        self, game: Game, agents: Sequence[BatchAgent | None], names: Sequence[str]
+        self, game: Game, agents: Sequence[Competitor | None], names: Sequence[str]
     ) -> None:
         self.game, self.agents, self.names = game, agents, names
         self.steps = 0

@@ -5,7 +5,6 @@ import { Board } from "./board.js";
 import { art, byId, element, notify, showPanel } from "./dom.js";
 import { words } from "./words.js";
 
-const SWITCHES = ["move_in_home", "forced_entry", "forced_clearing"];
 const PERSON = "person";
 const NOBODY = "nobody";
 const AGENT = "agent:";
@@ -21,6 +20,10 @@ export class SetupView {
     this.#setup = setup;
     this.#fields = form.elements;
     this.#seats = setup.corners.map(({ character }, corner) => this.#seat(character, corner));
+    for (const name of Object.keys(setup.house_rules)) {
+      const box = element("input", { type: "checkbox", name });
+      form.querySelector("details").append(element("label", {}, box, element("span")));
+    }
     this.#fields.preset.append(...Object.keys(setup.presets).map((name) => new Option("", name)));
     this.#fields.preset.onchange = () => this.#applyPreset();
     form.onchange = () => this.render();
@@ -49,6 +52,9 @@ export class SetupView {
       row.classList.toggle("empty", choice.value === NOBODY);
     }
     for (const option of this.#fields.preset.options) option.text = words.presets[option.value];
+    for (const name of Object.keys(this.#setup.house_rules)) {
+      this.#fields[name].nextSibling.textContent = words.options[name];
+    }
     const corners = this.#taken().map(({ corner }) => corner);
     const pawns = Number(this.#fields.pawns.value);
     const yards = corners.map((corner) => this.#setup.corners[corner].yard.slice(0, pawns));
@@ -73,8 +79,9 @@ export class SetupView {
 
   #applyPreset() {
     const rules = this.#setup.presets[this.#fields.preset.value];
-    for (const option of SWITCHES) this.#fields[option].checked = rules[option];
-    this.#fields.tries.checked = rules.tries > 1;
+    for (const [name, [usual]] of Object.entries(this.#setup.house_rules)) {
+      this.#fields[name].checked = rules[name] !== usual;
+    }
   }
 
   async #start() {
@@ -83,9 +90,10 @@ export class SetupView {
     const rules = {
       characters: taken.map(({ character }) => character),
       pawns: Number(this.#fields.pawns.value),
-      tries: this.#fields.tries.checked ? 3 : 1,
-      ...Object.fromEntries(SWITCHES.map((option) => [option, this.#fields[option].checked])),
     };
+    for (const [name, choices] of Object.entries(this.#setup.house_rules)) {
+      rules[name] = choices[Number(this.#fields[name].checked)];
+    }
     const seats = taken.map(({ choice, name }) => ({
       agent: agentOf(choice.value),
       name: name.hidden ? "" : name.value,

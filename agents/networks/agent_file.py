@@ -1,0 +1,146 @@
+"""The agent file: safetensors weights with JSON metadata, and no pickle. See docs/formats.md."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from trefliki.agents.networks.layers import Layer
+from trefliki.errors import AgentFileError, ArgumentError, shown
+from trefliki.game.engine.rows import Floats
+from trefliki.game.observation.encoding import VERSION
+from trefliki.game.options import Rules, rules_from, stored_options
+from trefliki.storage.files import PathLike, read_bytes, user_path, write_whole
+
+FORMAT_VERSION = 1
+SIZE_LIMIT = 256 * 1024**2
+HEADER_LIMIT = 1024**2
+AGENT_FILE_NAME = "agent.safetensors"
+_KEY = "trefliki"
+
+
+@dataclass(frozen=True)
+class AgentFile:
+    """The content of an agent file. The agent of each `kind` checks that the weights fit it."""
+
+    kind: str
+    encoding: str
+    rules: Rules | None  # What it was trained for, if that is known.
+    weights: dict[str, Floats]
+    settings: dict[str, Any] = field(default_factory=dict)  # What playing it needs.
+    training: dict[str, Any] = field(default_factory=dict)  # How it was made.
+    sha256: str | None = None  # Of the file that it was read from.
+
+    def layers(self, stack: str, inputs: int, outputs: int | None) -> list[Layer]:
+        """The layers `stack.0`, `stack.1` and so on, checked to lead from `inputs` to `outputs`."""
+        layers: list[Layer] = []
+        while (weight := self.weights.get(f"{stack}.{len(layers)}.weight")) is not None:
+            bias = self.weights.get(f"{stack}.{len(layers)}.bias", np.empty(0, np.float32))
+            if bias.ndim != 1 or not bias.size or weight.shape != (inputs, bias.size):
+                raise AgentFileError(
+                    f"layer {stack}.{len(layers)} has shapes {weight.shape} and {bias.shape}, "
+                    f"which do not fit the {inputs} inputs of encoding {self.encoding!r}"
+                )
+            layers.append(Layer(weight, bias))
+            inputs = bias.size
+        if not layers or outputs not in (None, inputs):
+            raise AgentFileError(f"its {stack!r} layers are missing or incomplete")
+        return layers
+
+
+def write_agent_file(path: PathLike, agent: AgentFile, half: bool = False) -> None:
+    """Write the file whole or not at all. `half` stores the weights as float16."""
+    metadata = {
+        "format_version": FORMAT_VERSION,
+        "kind": agent.kind,
+        "encoding": agent.encoding,
+        "encoding_version": VERSION,
+        "rules": agent.rules and stored_options(agent.rules),
+        "settings": agent.settings,
+        "training": agent.training,
+    }
+    dtype = np.float16 if half else np.float32
+    weights = {name: np.ascontiguousarray(array, dtype) for name, array in agent.weights.items()}
+    write_whole(user_path(path), safetensors.numpy.save(weights, {_KEY: json.dumps(metadata)}))
+
+
+def read_agent_file(path: PathLike) -> AgentFile:
+    content = read_bytes(path, "agent file", SIZE_LIMIT, AgentFileError)
+    if content.startswith(b"PK\x03\x04"):
+        raise AgentFileError(
+            f"{path} is a zip archive, as Stable-Baselines3 saves. It holds pickles, so opening "
+            "it runs code. If you trust it, open it yourself with model = MaskablePPO.load(path), "
+            "then call trefliki.load_agent(model) or trefliki.export_agent(model, new_path)."
+        )
+    try:
+        return _parse(content)
+    except AgentFileError as problem:
+        raise unusable(path, problem) from None
+
+
+def unusable(path: PathLike, problem: AgentFileError) -> AgentFileError:
+    return AgentFileError(
+        f"Cannot use the agent file {path}: {problem}. "
+        "Agent files come from `trefliki train` and trefliki.export_agent."
+    )
+
+
+def _parse(content: bytes) -> AgentFile:
+    header_size = int.from_bytes(content[:8], "little")
+    if header_size > HEADER_LIMIT or content[8:9] != b"{":
+        raise AgentFileError("it is not a safetensors file with a header of at most 1 MiB")
+    try:
+        tensors = safetensors.deserialize(content)
+        header = json.loads(content[8 : 8 + header_size])
+    except (safetensors.SafetensorError, ValueError, RecursionError) as problem:
+        raise AgentFileError(f"it is cut off or damaged ({str(problem)[:120]})") from None
+    metadata = _metadata(header.get("__metadata__") or {})
+    try:
+        rules = None if metadata["rules"] is None else rules_from(metadata["rules"])
+    except ArgumentError as problem:
+        raise AgentFileError(f"its rules are wrong ({problem})") from None
+    return AgentFile(
+        kind=metadata["kind"],
+        encoding=metadata["encoding"],
+        rules=rules,
+        weights={name: _array(name, tensor) for name, tensor in tensors},
+        settings=metadata["settings"],
+        training=metadata["training"],
+        sha256=hashlib.sha256(content).hexdigest(),
+    )
+
+
+def _metadata(stored: dict[str, str]) -> dict[str, Any]:
+    if _KEY not in stored:
+        raise AgentFileError("it holds another program's weights, with no trefliki metadata")
+    try:
+        metadata = json.loads(stored[_KEY])
+    except (ValueError, RecursionError):
+        metadata = None
+    if not isinstance(metadata, dict):
+        raise AgentFileError("its metadata is damaged")
+    for key, known in (("format_version", FORMAT_VERSION), ("encoding_version", VERSION)):
+        if metadata.get(key) != known:
+            raise AgentFileError(
+                f"its {key} is {shown(metadata.get(key))}, and this release reads {known!r}; "
+                "upgrade trefliki"
+            )
+    kinds = {"kind": str, "encoding": str, "rules": dict | None, "settings": dict, "training": dict}
+    for key, kind in kinds.items():
+        if not isinstance(metadata.get(key, ...), kind):
+            raise AgentFileError(f"its metadata has no valid {key!r}")
+    return metadata
+
+
+def _array(name: str, tensor: dict[str, Any]) -> Floats:
+    dtype = {"F16": "<f2", "F32": "<f4"}.get(tensor["dtype"])
+    if dtype is None or len(tensor["shape"]) > 2 or not tensor["data"]:
+        raise AgentFileError(f"{shown(name)} is not a float16 or float32 vector or matrix")
+    array = np.frombuffer(tensor["data"], dtype).reshape(tensor["shape"]).astype(np.float32)
+    if not np.isfinite(array).all():
+        raise AgentFileError(f"{shown(name)} holds weights that are not finite")
+    return array

@@ -1,0 +1,32 @@
+"""What all agents from a file have in common."""
+
+import warnings
+
+from trefliki.agents.agent import Competitor
+from trefliki.agents.networks.agent_file import AgentFile
+from trefliki.errors import AgentFileError, OtherRulesWarning, shown
+from trefliki.game.options import Rules, describe
+
+
+class TrainedAgent(Competitor):
+    def __init__(self, file: AgentFile, name: str, encodings: tuple[str, ...]) -> None:
+        if file.encoding not in encodings:
+            raise AgentFileError(
+                f"it was trained for the encoding {shown(file.encoding)}, and this release plays "
+                f"a {file.kind!r} network on {' or '.join(map(repr, encodings))}"
+            )
+        self.file, self.name = file, name
+        self._known_rules = {file.rules}
+
+    def fingerprint(self) -> str | None:
+        return self.file.sha256
+
+    def prepare(self, rules: Rules) -> None:
+        if self.file.rules is not None and rules not in self._known_rules:
+            self._known_rules.add(rules)
+            warnings.warn(
+                f"Agent {self.name!r} was trained for {describe(self.file.rules)}, and now plays "
+                f"with {describe(rules)}. It may be weaker there.",
+                OtherRulesWarning,
+                stacklevel=2,
+            )

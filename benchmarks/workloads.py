@@ -1,0 +1,195 @@
+"""Our side of every race. All of it uses the first release's public names, so it runs on any."""
+
+import itertools
+import os
+import random
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+import trefliki
+from benchmarks.timing import Runner, timed
+from trefliki.arena import evaluate
+
+MAEDN = trefliki.Rules.preset("maedn", players=4)
+_ONE_GAME = """
+import trefliki
+env = trefliki.env()
+env.reset(seed=0)
+for agent in env.agent_iter():
+    observation, _, over, _, _ = env.last()
+    env.step(None if over else observation["action_mask"].argmax())
+"""
+_FIRST_BATCH = """
+import gymnasium
+envs = gymnasium.make_vec("trefliki:Trefliki-v0", num_envs=1024)
+envs.step(envs.reset(seed=0)[1]["action_mask"].argmax(axis=1))
+"""
+
+
+def random_games(threads: int = 1) -> Runner:
+    batch = trefliki.Batch(MAEDN, 50_000, seed=0, threads=threads)
+
+    def work() -> int:
+        batch.reset()
+        return len(batch.play_out("random"))
+
+    return timed(work)
+
+
+def aec_moves(env: Any) -> Runner:
+    chance = random.Random(0)
+    env.reset(seed=0)
+
+    def episode() -> int:
+        moves = 0
+        env.reset()
+        for _ in env.agent_iter():
+            observation, _, terminated, truncated, _ = env.last()
+            if terminated or truncated:
+                env.step(None)
+            else:
+                env.step(chance.choice(observation["action_mask"].nonzero()[0].tolist()))
+                moves += 1
+        return moves
+
+    return timed(episode)
+
+
+def single_steps(name: str = "Trefliki-v0", **options: Any) -> Runner:
+    """Random legal actions. Every action of CartPole is legal, and it pays for the same pick."""
+    env, chance, both = gymnasium.make(name, **options), random.Random(0), np.ones(2, np.int8)
+    env.reset(seed=0)
+
+    def episode() -> int:
+        steps, over, info = 0, False, env.reset()[1]
+        while not over:
+            action = chance.choice(info.get("action_mask", both).nonzero()[0].tolist())
+            _, _, terminated, truncated, info = env.step(action)
+            steps, over = steps + 1, terminated or truncated
+        return steps
+
+    return timed(episode)
+
+
+def batched_moves(envs: Any) -> Runner:
+    """Random legal actions. A step that only deals a new game is no move."""
+    size, (_, infos), restarting = envs.num_envs, envs.reset(seed=0), 0
+    deals_alone = envs.metadata["autoreset_mode"] == gymnasium.vector.AutoresetMode.NEXT_STEP
+    noise = itertools.cycle(1 + np.random.default_rng(0).random((64, size, 4), np.float32))
+
+    def work() -> int:
+        nonlocal infos, restarting
+        moves = size - restarting
+        _, _, ended, _, infos = envs.step((infos["action_mask"] * next(noise)).argmax(axis=1))
+        restarting = np.count_nonzero(ended) * deals_alone
+        return moves
+
+    return timed(work)
+
+
+def vector_moves(size: int = 1024, **options: Any) -> Runner:
+    return batched_moves(gymnasium.make_vec("Trefliki-v0", size, **{"players": 2, **options}))
+
+
+def match_games(agent: str, games: int, players: int = 2, **options: Any) -> Runner:
+    rules = trefliki.Rules(players)
+    return timed(lambda: evaluate(agent, rules=rules, games=games, **options).games)
+
+
+def decisions(name: str, players: int) -> Runner:
+    """One at a time, in single games."""
+    agent, games = trefliki.load_agent(name), choices(trefliki.Rules(players), 4)
+    return timed(lambda: len([agent.act(game) for game in games]), 0.5)
+
+
+def plain_moves() -> Runner:
+    def work() -> int:
+        game, moves = trefliki.Game(seed=0), 0
+        while legal := game.legal_actions():
+            game.play(legal[0])
+            moves += 1
+        return moves
+
+    return timed(work, 0.5)
+
+
+def frames() -> Runner:
+    env = trefliki.env(render_mode="rgb_array")
+    env.reset(seed=0)
+    return timed(lambda: len([env.render()]), 0.5)
+
+
+def training_steps(config: Any, **overrides: Any) -> Runner:
+    def run() -> float:
+        from trefliki.train import train
+
+        short = {"steps": 600_000, "selection.games": 2, "report_games": 2} | overrides
+        with tempfile.TemporaryDirectory() as folder:
+            run = train(config, folder, overrides=short, progress=False)
+        return run.steps / run.seconds
+
+    return run
+
+
+def starts(*arguments: str, fresh: str = "") -> Runner:
+    """Whole processes. `fresh` names the variable of a cache that each of them finds empty."""
+
+    def work() -> int:
+        with tempfile.TemporaryDirectory() as folder:
+            variables = os.environ | ({fresh: folder} if fresh else {})
+            command = [sys.executable, "-P", *arguments]
+            subprocess.run(command, env=variables, check=True, capture_output=True)
+        return 1
+
+    return timed(work, 0.01)
+
+
+def choices(rules: trefliki.Rules, games: int) -> list[trefliki.Game]:
+    """The positions of some games in which there is a choice."""
+    player, found = trefliki.load_agent("heuristic"), []
+    for seed in range(games):
+        game = trefliki.Game(rules, seed)
+        while game.winner is None:
+            if len(game.legal_actions()) > 1:
+                found.append(game.copy())
+            game.play(player.act(game))
+    return found
+
+
+# The first release's `quick`, which stock MaskablePPO trains.
+PLAIN_PPO = {"batch_size": 1024, "learning_rate": 1e-2, "trace_decay": 0.7}
+PLAIN_PPO |= {"rules": {"players": 2}, "ppo": {"epochs": 1}}
+
+WORKLOADS: dict[str, Callable[[], Runner]] = {
+    "engine": random_games,
+    "engine-threads": partial(random_games, 2),
+    "game": plain_moves,
+    "aec": lambda: aec_moves(trefliki.env()),
+    "single": single_steps,
+    "single-ppo": partial(single_steps, opponents="ppo"),
+    "vector": vector_moves,
+    "vector-ppo": partial(vector_moves, opponents="ppo"),
+    "vector-ppo-16": partial(vector_moves, 16, opponents="ppo"),
+    "vector-expert": partial(vector_moves, opponents="expert"),
+    "eval-greedy": partial(match_games, "greedy", 100_000),
+    "eval-ppo": partial(match_games, "ppo", 4096),
+    "eval-expert": partial(match_games, "expert", 2048),
+    "eval-luck": partial(match_games, "ppo", 400, luck_adjusted=True),
+    "act-ppo": partial(decisions, "ppo", 2),
+    "act-expert": partial(decisions, "expert", 2),
+    "act-expert-4": partial(decisions, "expert", 4),
+    "frame": frames,
+    "train-ppo": partial(training_steps, PLAIN_PPO),
+    "start-aec": partial(starts, "-c", _ONE_GAME),
+    "start-batch": partial(starts, "-c", _FIRST_BATCH),
+    "cold-aec": partial(starts, "-c", _ONE_GAME, fresh="NUMBA_CACHE_DIR"),
+    "cold-batch": partial(starts, "-c", _FIRST_BATCH, fresh="NUMBA_CACHE_DIR"),
+    "solve-2": partial(starts, "-m", "trefliki", "solve", "--pawns", "2", fresh="TREFLIKI_CACHE"),
+}

@@ -1,0 +1,1 @@
+"""Taking the dice's share out of a result."""

@@ -1,0 +1,53 @@
+"""The rule options, for every command that seats a table."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+
+from trefliki.game.options import HOUSE_RULES, rules_from
+
+_OPTIONS: dict[str, tuple[Any, str]] = {
+    "players": (int, "2 to 4.  [default: {players}]"),
+    "pawns": (int, "1 to 4 for each player.  [default: 4]"),
+    "preset": (str, "trefliki or maedn.  [default: trefliki]"),
+    "characters": (str, "Who plays, such as Treflik,Rudolf."),
+    **{name: (type(option["choices"][0]), option["help"]) for name, option in HOUSE_RULES.items()},
+}
+
+Command = Callable[..., None]
+
+
+def with_rules(players: int = 4) -> Callable[[Command], Command]:
+    """Replace a command's `rules: Rules` parameter with one option for each rule."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def run(**arguments: Any) -> None:
+            given = {name: arguments.pop(name) for name in _OPTIONS}
+            chosen = {name: value for name, value in given.items() if value is not None}
+            if "characters" in chosen:
+                chosen["characters"] = chosen["characters"].split(",")
+            else:
+                chosen.setdefault("players", players)
+            command(rules=rules_from(chosen), **arguments)
+
+        own = inspect.signature(command).parameters
+        parameters = [parameter for name, parameter in own.items() if name != "rules"]
+        for name, (kind, text) in _OPTIONS.items():
+            option = typer.Option(help=text.format(players=players), show_default=False)
+            parameters.append(
+                inspect.Parameter(
+                    name,
+                    inspect.Parameter.KEYWORD_ONLY,
+                    default=None,
+                    annotation=Annotated[kind | None, option],
+                )
+            )
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return run
+
+    return decorate

@@ -1,0 +1,136 @@
+"""Running independent jobs, here or on a Dask cluster."""
+
+import pickle
+import sys
+import sysconfig
+import time
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from types import ModuleType
+from typing import Any, TypeVar
+
+from trefliki.errors import ClusterError, TreflikiError, shown
+from trefliki.extras import require
+from trefliki.version import __version__
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+SECONDS_TO_CONNECT = 5
+SECONDS_WITHOUT_WORKERS = 60
+
+
+def run_jobs(
+    function: Callable[[Job], Result],
+    jobs: Sequence[Job],
+    scheduler: str | None = None,
+    modules: Sequence[ModuleType] = (),
+) -> Generator[tuple[int, Result], None, None]:
+    """Yield `(index, function(jobs[index]))` as jobs finish. Without a scheduler they run here.
+
+    On a cluster a job may run twice, if its worker dies. The function travels once, with all that
+    it holds, and so does the code of those `modules` that are not installed.
+    """
+    if scheduler is None:
+        for index, job in enumerate(jobs):
+            yield index, function(job)
+        return
+    if not jobs:
+        return
+    require("cluster", "Running on a Dask cluster")
+    packed = _packed(function, modules)
+    with _connect(scheduler) as client, client.as_current():
+        # A task can be run again when its worker dies; scattered data would be lost.
+        shared = client.submit(bytes, packed, pure=False)
+        futures = [client.submit(_run, __version__, shared, job, pure=False) for job in jobs]
+        yield from _as_finished(
+            client, {future: at for at, future in enumerate(futures)}, scheduler
+        )
+
+
+def _packed(function: Callable[..., Any], modules: Sequence[ModuleType]) -> bytes:
+    import cloudpickle  # type: ignore[import-untyped]
+
+    registered = cloudpickle.list_registry_pickle_by_value()
+    own = {module for module in modules if module.__name__ not in registered and _is_own(module)}
+    for module in own:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        packed: bytes = cloudpickle.dumps(function)
+    except Exception as problem:
+        raise ClusterError(
+            f"The work cannot be sent to the cluster: {problem!r}. An agent must not hold an open "
+            "file, a lock or the like. Export it to an agent file, or leave out the scheduler."
+        ) from problem
+    finally:
+        for module in own:
+            cloudpickle.unregister_pickle_by_value(module)
+    return packed
+
+
+def _is_own(module: ModuleType) -> bool:
+    """Whether a module is the user's own file, which the workers will not have."""
+    source = getattr(module, "__file__", None)
+    if source is None or module.__name__.split(".")[0] == "trefliki":
+        return False
+    installed = (sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
+    return module.__name__ in sys.modules and not any(map(Path(source).is_relative_to, installed))
+
+
+def _connect(scheduler: str) -> Any:
+    from distributed import Client
+
+    try:
+        # With no address Dask would start a cluster, or take one from its own configuration.
+        if not isinstance(scheduler, str) or not scheduler.strip():
+            raise ValueError("that is no address")
+        return Client(scheduler, timeout=SECONDS_TO_CONNECT, set_as_default=False)
+    except Exception as problem:
+        raise ClusterError(
+            f"Cannot reach a Dask scheduler at {shown(scheduler)}: {problem}. Check the address, "
+            "such as tcp://127.0.0.1:8786, and that `dask scheduler` runs there."
+        ) from None
+
+
+def _as_finished(client: Any, pending: dict[Any, int], scheduler: str) -> Iterator[tuple[int, Any]]:
+    from distributed import wait
+
+    staffed = time.monotonic()
+    while pending:
+        try:
+            with suppress(TimeoutError):
+                finished = wait(list(pending), 1, "FIRST_COMPLETED").done
+                # Results come before failures, so that the caller can keep them.
+                for future in sorted(finished, key=lambda future: future.status != "finished"):
+                    result = future.result(SECONDS_WITHOUT_WORKERS)
+                    yield pending.pop(future), result
+                    staffed = time.monotonic()
+            if client.nthreads():
+                staffed = time.monotonic()
+        except TreflikiError:
+            raise
+        except Exception as problem:
+            raise ClusterError(
+                f"The cluster at {scheduler} failed: {problem!r}. Check that the scheduler still "
+                f"runs, and that it and its workers have trefliki {__version__} and whatever the "
+                "agents import."
+            ) from None
+        if time.monotonic() - staffed > SECONDS_WITHOUT_WORKERS:
+            raise ClusterError(
+                f"The scheduler at {scheduler} has had no workers for {SECONDS_WITHOUT_WORKERS} s. "
+                f"Start some with `dask worker {scheduler}`."
+            )
+
+
+def _run(version: str, packed: bytes, job: Any) -> Any:
+    """What a worker does. Each job gets a fresh copy of the function."""
+    if version != __version__:
+        raise ClusterError(
+            f"A worker has trefliki {__version__}, and this machine {version}. Install the same."
+        )
+    try:
+        return pickle.loads(packed)(job)  # noqa: S301  # What `run_jobs` packed.
+    except TreflikiError as problem:
+        # Its cause may be a user's exception that cannot travel.
+        raise type(problem)(str(problem)) from None

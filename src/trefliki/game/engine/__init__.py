@@ -1,0 +1,1 @@
+"""Compiled play: states as rows of an array, many games at once, and the tree for search."""

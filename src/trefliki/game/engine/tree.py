@@ -1,0 +1,91 @@
+"""The game tree, one level at a time, for search and for value learning.
+
+A *turn* is a position before its throw. Finished games are turns too.
+"""
+
+import numpy as np
+
+from trefliki.compiling import compiled
+from trefliki.compiling.bits import count, lowest, without_lowest
+from trefliki.game.actions import action_of
+from trefliki.game.board import ACTIONS, SIX
+from trefliki.game.engine.rows import (
+    CORNER,
+    LEGAL,
+    OWN,
+    POSITION_COLUMNS,
+    Flags,
+    Floats,
+    Ints,
+    position_in,
+    put_position,
+)
+from trefliki.game.options import PackedRules
+from trefliki.game.rules import Position, has_won, landings, played
+
+
+@compiled
+def every_move(rows: Ints, rules: PackedRules) -> tuple[Ints, Ints, Ints]:
+    """The turn after each legal move of some positions, with its position and its action."""
+    moves = 0
+    for game in range(len(rows)):
+        moves += count(rows[game, LEGAL])
+    turns = np.empty((moves, POSITION_COLUMNS), np.int64)
+    games, actions = np.empty(moves, np.int64), np.empty(moves, np.int64)
+    at = 0
+    for game in range(len(rows)):
+        position, legal = position_in(rows, game), rows[game, LEGAL]
+        while legal:
+            put_position(turns, at, played(position, lowest(legal), rules))
+            games[at], actions[at] = game, action_of(position.sides[0], lowest(legal), position.die)
+            legal = without_lowest(legal)
+            at += 1
+    return turns, games, actions
+
+
+@compiled
+def every_throw(turns: Ints, rules: PackedRules) -> tuple[Ints, Ints]:
+    """The turns that can follow, face by face, and (n, 6): where each face's share of them ends.
+
+    A turn in which the game is already won is followed by itself.
+    """
+    following = np.empty((len(turns) * SIX * ACTIONS, POSITION_COLUMNS), np.int64)
+    ends = np.empty((len(turns), SIX), np.int64)
+    at = 0
+    for turn in range(len(turns)):
+        sides, corner, misses, _ = position_in(turns, turn)
+        for die in range(1, SIX + 1):
+            legal = 0 if has_won(sides[0], rules) else landings(sides[0], die, rules)
+            while True:
+                thrown = Position(sides, corner, misses, die)
+                put_position(following, at, played(thrown, lowest(legal), rules))
+                at += 1
+                legal = without_lowest(legal)
+                if not legal:
+                    break
+            ends[turn, die - 1] = at
+    return following[:at], ends
+
+
+@compiled
+def best_by_throw(turns: Ints, chances: Floats, ends: Ints) -> Ints:
+    """(n, 6): the thrower's pick among the turns from `every_throw`, given their chances."""
+    best = np.empty_like(ends)
+    start = 0
+    for turn in range(len(turns)):
+        corner = turns[turn, CORNER]
+        for face in range(SIX):
+            pick = start
+            for other in range(start + 1, ends[turn, face]):
+                if chances[other, corner] >= chances[pick, corner]:
+                    pick = other
+            best[turn, face], start = pick, ends[turn, face]
+    return best
+
+
+@compiled
+def are_won(turns: Ints, rules: PackedRules) -> Flags:
+    won = np.empty(len(turns), np.bool_)
+    for turn in range(len(turns)):
+        won[turn] = has_won(turns[turn, OWN], rules)
+    return won

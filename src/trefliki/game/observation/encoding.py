@@ -1,0 +1,202 @@
+"""What an observer sees. This is version v0 of both encodings: changing a value makes it v1.
+
+docs/environments.md lists every index. All values lie between 0 and 1.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trefliki.compiling import compiled, inlined
+from trefliki.compiling.bits import count, index_of, lowest, without_lowest
+from trefliki.errors import ArgumentError, unknown
+from trefliki.game.actions import action_of, reaches_home, victim_of
+from trefliki.game.board import (
+    ACTIONS,
+    CORNERS,
+    HOME,
+    MOST_PAWNS,
+    PATH_SQUARES,
+    SIX,
+    START,
+    TRACK,
+    TRACK_SQUARES,
+    Corner,
+    Side,
+    Sides,
+    Square,
+    Squares,
+    progress_of,
+    seen_from,
+    turned,
+)
+from trefliki.game.engine.rows import CORNER, LEGAL, Floats, Ints, position_in
+from trefliki.game.engine.threats import chasers, is_seated, threat
+from trefliki.game.options import PackedRules
+from trefliki.game.rules import Position, has_won, moved, origin
+
+VERSION = "v0"
+
+SIDE_SIZE = 1 + PATH_SQUARES
+MOVER_AT = CORNERS * SIDE_SIZE
+DIE_AT = MOVER_AT + CORNERS
+BOARD_SIZE = DIE_AT + SIX
+BLOCK_SIZE = 32
+SIZES = {"board": BOARD_SIZE, "features": BOARD_SIZE + ACTIONS * BLOCK_SIZE}
+
+_LEFT_SQUARE_AT, _REACHED_SQUARE_AT, _CONTEXT_AT = 9, 18, 27
+_LONGEST_RUN = MOST_PAWNS * PATH_SQUARES
+_PREY_SQUARES = TRACK_SQUARES + 2 * SIX
+
+Masks = NDArray[np.int8]
+
+
+def observation_size(encoding: str) -> int:
+    if not isinstance(encoding, str) or encoding not in SIZES:
+        raise ArgumentError(unknown("observation encoding", encoding, SIZES))
+    return SIZES[encoding]
+
+
+@inlined
+def _share(amount: int, full: int) -> float:
+    return min(amount * (1 / full), 1.0)
+
+
+@inlined
+def _write_board(out: Floats, sides: Sides, observer: Corner, rules: PackedRules) -> None:
+    for corners_on in range(CORNERS):
+        side, at = sides[corners_on], corners_on * SIDE_SIZE
+        if is_seated(observer, corners_on, rules):
+            out[at] = _share(rules.pawns - count(side), MOST_PAWNS)
+        while side:
+            out[at + 1 + index_of(lowest(side))] = 1
+            side = without_lowest(side)
+
+
+@inlined
+def _run(side: Side) -> int:
+    """The steps that a side's pawns have behind them, with entering as one."""
+    steps = 0
+    while side:
+        steps += index_of(lowest(side)) + 1
+        side = without_lowest(side)
+    return steps
+
+
+@inlined
+def _mark_prey(prey: NDArray[np.uint8], sides: Sides) -> None:
+    """Note on each square of our track what an opposing pawn there has at stake."""
+    prey[:] = 0
+    for corners_on in range(1, CORNERS):
+        others = sides[corners_on] & TRACK
+        while others:
+            pawn = lowest(others)
+            prey[index_of(seen_from(pawn, CORNERS - corners_on))] = index_of(pawn) + 12
+            others = without_lowest(others)
+
+
+@inlined
+def _write_square(
+    out: Floats,
+    at: int,
+    square: Square,
+    sides: Sides,
+    corner: Corner,
+    prey: NDArray[np.uint8],
+    rules: PackedRules,
+) -> None:
+    """Nine values on what it is like to stand on a square. The yard and the home are all 0."""
+    if square & TRACK == 0:
+        return
+    progress = index_of(square)
+    danger, stake = _share(threat(sides, corner, square, rules), 4), (progress + 1) / TRACK_SQUARES
+    near_prey = far_prey = 0
+    for steps in range(1, SIX + 1):
+        near_prey += prey[progress + steps]
+        far_prey += prey[progress + steps + SIX]
+    within_throw = (square << SIX + 1) - (square << 1)
+    out[at] = danger
+    out[at + 1] = danger * stake
+    out[at + 2] = _share(chasers(sides, square, SIX + 1, 2 * SIX), 4)
+    out[at + 3] = _share(chasers(sides, square, 2 * SIX + 1, TRACK_SQUARES), 4)
+    out[at + 4] = _share(near_prey, 100)
+    out[at + 5] = _share(far_prey, 100)
+    out[at + 6] = square == START
+    out[at + 7] = _share(count(within_throw & HOME & ~sides[0]), 4)
+    out[at + 8] = _share(count(within_throw & TRACK & sides[0]), 3)
+
+
+@inlined
+def _write_blocks(
+    out: Floats, position: Position, legal: Squares, prey: NDArray[np.uint8], rules: PackedRules
+) -> None:
+    sides, corner, _, die = position
+    own = sides[0]
+    runs = _run(own), _run(sides[1]), _run(sides[2]), _run(sides[3])
+    opponents = count(rules.seated) - 1
+    opposing_yards = opponents * rules.pawns - count(sides[1]) - count(sides[2]) - count(sides[3])
+    _mark_prey(prey, sides)
+    while legal:
+        landing = lowest(legal)
+        legal = without_lowest(legal)
+        pawn, at = origin(landing, die), BOARD_SIZE + BLOCK_SIZE * action_of(own, landing, die)
+        target = index_of(landing)
+        victim, victim_progress = victim_of(sides, landing)
+        out[at] = 1
+        out[at + 1] = landing == START
+        out[at + 2] = reaches_home(landing, die)
+        out[at + 3] = _share(max(target + 1 - TRACK_SQUARES, 0), 4)
+        out[at + 4] = _share(progress_of(pawn) + 1, PATH_SQUARES)
+        out[at + 5] = _share(target + 1, PATH_SQUARES)
+        if victim:
+            out[at + 6] = 1
+            out[at + 7] = _share(victim_progress + 1, TRACK_SQUARES)
+            out[at + 8] = _share(runs[victim], _LONGEST_RUN)
+        after = moved(sides, landing, die)
+        _write_square(out, at + _LEFT_SQUARE_AT, pawn, sides, corner, prey, rules)
+        _write_square(out, at + _REACHED_SQUARE_AT, landing, after, corner, prey, rules)
+        out[at + _CONTEXT_AT] = die == SIX
+        out[at + _CONTEXT_AT + 1] = _share(rules.pawns - count(own), MOST_PAWNS)
+        out[at + _CONTEXT_AT + 2] = _share(opposing_yards, opponents * MOST_PAWNS)
+        out[at + _CONTEXT_AT + 3] = _share(runs[0], _LONGEST_RUN)
+        out[at + _CONTEXT_AT + 4] = _share(max(runs[1], runs[2], runs[3]), _LONGEST_RUN)
+
+
+def observed(
+    rows: Ints, observers: Ints | None, size: int, rules: PackedRules
+) -> tuple[Floats, Masks]:
+    """An observation and a mask for each row, from its observer's corner: by default the mover's.
+
+    `size` says which encoding, and may be 0.
+    """
+    out, masks = np.empty((len(rows), size), np.float32), np.zeros((len(rows), ACTIONS), np.int8)
+    observers = rows[:, CORNER].copy() if observers is None else observers
+    _observe(out, masks, np.empty(_PREY_SQUARES, np.uint8), rows, observers, rules)
+    return out, masks
+
+
+@compiled
+def _observe(
+    out: Floats,
+    masks: Masks,
+    prey: NDArray[np.uint8],
+    rows: Ints,
+    observers: Ints,
+    rules: PackedRules,
+) -> None:
+    for game in range(len(rows)):
+        seen, position, observer = out[game], position_in(rows, game), observers[game]
+        sides, corner, _, die = position
+        legal = left = rows[game, LEGAL] if observer == corner else 0
+        while left:
+            masks[game, action_of(sides[0], lowest(left), die)] = 1
+            left = without_lowest(left)
+        if not len(seen):
+            continue
+        seen[:] = 0
+        _write_board(seen, turned(sides, (observer - corner) % CORNERS), observer, rules)
+        if not has_won(sides[0], rules):
+            seen[MOVER_AT + (corner - observer) % CORNERS] = 1
+        if die:
+            seen[DIE_AT + die - 1] = 1
+        if legal and len(seen) > BOARD_SIZE:
+            _write_blocks(seen, position, legal, prey, rules)

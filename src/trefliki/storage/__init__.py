@@ -1,0 +1,1 @@
+"""Keeping work safe on disk: whole files, locked folders, and versioned JSON."""

@@ -1,0 +1,47 @@
+"""Output folders: one process at a time, and tables that are safe to open in a spreadsheet."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from trefliki.errors import FolderError
+from trefliki.storage.files import PathLike, user_path, write_whole
+
+
+@contextmanager
+def locked_folder(folder: PathLike) -> Iterator[Path]:
+    """Make a folder if need be, and keep other processes out of it. A crash frees it."""
+    path = user_path(folder)
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(path / ".lock")
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise FolderError(
+            f"Another process is working in {path}. Wait for it, or choose another folder."
+        ) from None
+    except (OSError, ValueError) as problem:
+        reason = getattr(problem, "strerror", None) or problem
+        raise FolderError(f"Cannot use {path} as a folder: {reason}. Choose another.") from None
+    try:
+        yield path
+    finally:
+        lock.release()
+
+
+def write_csv(path: Path, rows: Iterable[Iterable[object]]) -> None:
+    """Write a table in which every string stays text. The mark tells Excel that it is UTF-8."""
+    table = io.StringIO()
+    csv.writer(table).writerows([as_text(cell) for cell in row] for row in rows)
+    write_whole(path, table.getvalue().encode("utf-8-sig", "backslashreplace"))
+
+
+def as_text(cell: object) -> object:
+    """A string that a spreadsheet would run as a formula gets an apostrophe in front."""
+    if isinstance(cell, str) and (cell.lstrip().startswith(tuple("=+-@")) or cell[:1].isspace()):
+        return f"'{cell}"
+    return cell

@@ -1,0 +1,83 @@
+"""Dataclasses as versioned JSON, and the one reader for all of them."""
+
+import json
+from collections import Counter
+from typing import Any, TypeVar
+
+from trefliki.errors import ResultsError, TreflikiError, shown
+from trefliki.storage.files import PathLike, decode, read_bytes
+
+FORMAT_VERSION = 1
+SIZE_LIMIT = 16 * 1024**2
+
+Stored = TypeVar("Stored")
+
+
+def header(kind: str) -> dict[str, Any]:
+    return {"format": f"trefliki {kind}", "format_version": FORMAT_VERSION}
+
+
+def as_json(kind: str, result: Any) -> str:
+    """A dataclass as JSON. Fields that do not apply are left out."""
+    document = header(kind) | _fields(result)
+    return json.dumps(document, indent=2, allow_nan=False, default=_fields) + "\n"
+
+
+def read_json(path: PathLike, kind: str, shape: type[Stored]) -> Stored:
+    content = read_bytes(path, kind, SIZE_LIMIT, ResultsError)
+    return from_json(content, str(path), kind, shape, ResultsError)
+
+
+def from_json(
+    content: bytes, source: str, kind: str, shape: type[Stored], error: type[TreflikiError]
+) -> Stored:
+    """What a file holds, in the `shape` of a dataclass. `source` is what messages call the file."""
+    from pydantic import TypeAdapter, ValidationError  # A plain game does not wait for it.
+
+    def unusable(reason: str) -> TreflikiError:
+        return error(f"Cannot read {source} as a {kind} file: {reason}. Use a whole, unedited one.")
+
+    text, hooks = (
+        decode(content, source, error),
+        {"parse_constant": _finite, "parse_float": _finite},
+    )
+    try:
+        fields = json.loads(text, object_pairs_hook=_object, **hooks)  # type: ignore[arg-type]
+    except json.JSONDecodeError as problem:
+        unfinished = problem.pos >= len(text.rstrip()) or problem.msg.startswith("Unterminated")
+        cause = "it is cut short" if unfinished else f"it is not valid JSON ({problem.msg})"
+        raise unusable(f"at line {problem.lineno}, column {problem.colno} {cause}") from None
+    except RecursionError:
+        raise unusable("it is nested too deeply") from None
+    except ValueError as problem:
+        raise unusable(str(problem)[:120]) from None
+    if not isinstance(fields, dict) or fields.pop("format", None) != f"trefliki {kind}":
+        raise unusable("it holds something else")
+    if (version := fields.pop("format_version", None)) != FORMAT_VERSION:
+        raise error(
+            f"{source} has format_version {shown(version)}, and this release reads "
+            f"{FORMAT_VERSION}. Upgrade trefliki."
+        )
+    try:
+        return TypeAdapter(shape).validate_python(fields)
+    except ValidationError as problem:
+        first = problem.errors()[0]
+        place, reason = ".".join(map(str, first["loc"])), first["msg"].removeprefix("Value error, ")
+        raise unusable(f"{shown(place)}: {reason.rstrip('.')}") from None
+
+
+def _fields(result: Any) -> dict[str, Any]:
+    return {name: value for name, value in result.__getstate__().items() if value is not None}
+
+
+def _finite(text: str) -> float:
+    if not abs(number := float(text)) < float("inf"):
+        raise ValueError(f"{text[:20]} is not a finite number")
+    return number
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(found := dict(pairs)) < len(pairs):
+        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise ValueError(f"the key {shown(key)} appears twice")
+    return found

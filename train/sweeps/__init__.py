@@ -1,0 +1,1 @@
+"""One config over seeds and settings."""

@@ -1,0 +1,1 @@
+"""Learning winning chances by self-play."""
