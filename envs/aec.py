@@ -10,19 +10,14 @@ from gymnasium.spaces import Box, Dict, Space
 from pettingzoo import AECEnv
 
 from trefliki.agents.adapters import Observation
-from trefliki.envs.conventions import (
-    action_choice,
-    in_action_space,
-    observation_box,
-    reset_needed,
-    warn_of_forfeit,
-)
+from trefliki.envs.conventions import action_choice, observation_box, reset_needed, warn_of_forfeit
 from trefliki.envs.episodes import Episodes
 from trefliki.envs.live import OneGame
 from trefliki.errors import ArgumentError, IllegalActionError, shown, unknown, whole_number
 from trefliki.game.board import ACTIONS
 from trefliki.game.engine.rows import CORNER, LEGAL, Floats, Ints
 from trefliki.game.observation.encoding import BOARD_SIZE, Masks, observed
+from trefliki.game.state import checked_action
 from trefliki.view.screen import RENDER_FPS, RENDER_MODES
 
 
@@ -109,14 +104,7 @@ class raw_env(OneGame, AECEnv[str, Observation, Any]):
     ) -> tuple[Observation | None, float, bool, bool, dict[str, Any]]:
         if not self.agents:
             raise reset_needed(self._episodes.started)
-        agent = self.agent_selection
-        return (
-            self.observe(agent) if observe else None,
-            self._cumulative_rewards[agent],
-            self.terminations[agent],
-            self.truncations[agent],
-            self.infos[agent],
-        )
+        return super().last(observe)
 
     def agent_iter(self, max_iter: int = 2**63) -> Any:
         self._episodes.refuse_before_reset()
@@ -126,7 +114,7 @@ class raw_env(OneGame, AECEnv[str, Observation, Any]):
         if not self._running:
             self._retire(action)
             return
-        rows, action = self._episodes.engine.rows, in_action_space(action)
+        rows, action = self._episodes.engine.rows, checked_action(action)
         if len(forfeited := self._play(action)):
             if not self._forfeits:
                 self.game.play(action)  # Which says why it is not legal.

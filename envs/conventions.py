@@ -9,12 +9,10 @@ from gymnasium.spaces import Box, Discrete, Space
 
 from trefliki.errors import (
     ArgumentError,
-    IllegalActionError,
     MaskedActionWarning,
     ResetNeededError,
     shown,
     unknown,
-    whole_number,
 )
 from trefliki.game.board import ACTIONS
 
@@ -25,10 +23,6 @@ def observation_box(size: int) -> Space[Any]:
 
 def action_choice() -> "Discrete[np.int64]":
     return Discrete(ACTIONS)
-
-
-def in_action_space(action: Any) -> int:
-    return whole_number("An action", action, 0, ACTIONS - 1, IllegalActionError)
 
 
 def warn_of_forfeit(mask: str) -> None:

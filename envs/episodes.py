@@ -11,7 +11,13 @@ from trefliki.agents.loading import load_opponents
 from trefliki.envs.conventions import reset_needed, warn_of_forfeit
 from trefliki.errors import ArgumentError, shown, whole_number
 from trefliki.game.batch import action_array
-from trefliki.game.engine.engine import NO_ACTION, Engine, players_in, refuse_beyond_memory
+from trefliki.game.engine.engine import (
+    NO_ACTION,
+    Engine,
+    are_over,
+    players_in,
+    refuse_beyond_memory,
+)
 from trefliki.game.engine.rows import Flags, Floats, Ints
 from trefliki.game.engine.seeding import Seeding
 from trefliki.game.game import TAPE_ROOM
@@ -89,7 +95,7 @@ class Episodes:
         if engine.advance(games, actions) >= 0 and actions is not None:
             masks = sampleable(observed(engine.rows, None, 0, engine.packed)[1])
             masked = (masks[games, actions] == 0) & (actions != NO_ACTION)
-            engine.advance(games, np.where(masked | engine.over[games], NO_ACTION, actions))
+            engine.advance(games, np.where(masked, NO_ACTION, actions))
             forfeited = games[masked]
         self.lineup.answer(games)
         self.running = True
@@ -110,7 +116,7 @@ class Episodes:
         return self.outcome(forfeited, ~redealt)
 
     def outcome(self, forfeited: Ints, stepped: Flags | bool = True) -> Outcome:
-        terminated, rewards = self.engine.over & stepped, np.zeros(self.paid.shape)
+        terminated, rewards = are_over(self.engine.rows) & stepped, np.zeros(self.paid.shape)
         ended = terminated.nonzero()[0]
         winners = players_in(self.engine.rows[ended], self.rules)
         rewards[ended] = self._payoffs[winners[:, None], self.paid[ended]]
@@ -128,10 +134,6 @@ class Episodes:
     def seen(self, games: Ints | slice) -> tuple[Floats, Masks]:
         corners = self.engine.corners[self.observers[games]]
         return observed(self.engine.rows[games], corners, self.size, self.engine.packed)
-
-    def action_masks(self) -> Flags:
-        self.refuse_before_reset()
-        return self.masks.astype(bool)
 
     def refuse_before_reset(self) -> None:
         if not self.started:

@@ -4,13 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 import gymnasium
-import numpy as np
 
 from trefliki.envs.conventions import known_options, reset_needed
 from trefliki.envs.episodes import Episodes
-from trefliki.game.board import ACTIONS
-from trefliki.game.engine.engine import NO_ACTION
-from trefliki.game.engine.rows import Ints, in_python, position_in
+from trefliki.game.engine.engine import ALONE, NO_ACTION
+from trefliki.game.engine.rows import Ints, position_at
 from trefliki.game.game import Game, catching_up, checked_set_up, game_on, let_go, set_up
 from trefliki.view.screen import Screen
 
@@ -53,18 +51,15 @@ class OneGame:
         if episodes.lineup.live:
             let_go(episodes.lineup.live)
         episodes.set_out(engine.every_game)
-        opening = set_up(engine, *arranged) if arranged else position_in(in_python(engine.rows), 0)
+        opening = set_up(engine, *arranged) if arranged else position_at(engine.rows, 0)
         episodes.lineup.live = game_on(engine, opening)
         self._play(NO_ACTION)
 
     def _play(self, action: int) -> Ints:
         """Returns the game's number if the action forfeits it."""
         watched = self.game.copy() if self.render_mode == "human" else None
-        forfeited = self._episodes.play(self._episodes.engine.every_game, _ALONE[action])
+        forfeited = self._episodes.play(self._episodes.engine.every_game, ALONE[action])
         if watched and self._screen:  # A frame for each move, the opponents' too.
             for game in catching_up(watched, self.game):
                 self._screen.render(game)
         return forfeited
-
-
-_ALONE = {action: np.array([action]) for action in range(NO_ACTION, ACTIONS)}

@@ -8,14 +8,14 @@ from pettingzoo import ParallelEnv
 from trefliki.agents.adapters import Observation
 from trefliki.envs.aec import env
 from trefliki.envs.conventions import reset_needed
+from trefliki.envs.live import OneGame
 from trefliki.errors import ArgumentError
 from trefliki.game.engine.rows import Floats
-from trefliki.game.game import Game
 
 Infos = dict[str, dict[str, Any]]
 
 
-class parallel_env(ParallelEnv[str, Observation, Any]):
+class parallel_env(OneGame, ParallelEnv[str, Observation, Any]):
     """Every player submits an action, and only the mover's counts. Takes the arguments of `env`.
 
     A waiting player's mask allows action 0 alone, and its info has `to_move` at 0.
@@ -25,15 +25,11 @@ class parallel_env(ParallelEnv[str, Observation, Any]):
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         self._turns = turns = env(*arguments, **options)
+        self._episodes, self._screen = turns._episodes, turns._screen
         self.rules, self.render_mode = turns.rules, turns.render_mode
         self.possible_agents, self.agents = turns.possible_agents, []
         self.observation_spaces, self.action_spaces = turns.observation_spaces, turns.action_spaces
         self.state_space = turns.state_space
-
-    @property
-    def game(self) -> Game:
-        """The live game."""
-        return self._turns.game
 
     @property
     def max_cycles(self) -> int | None:
@@ -73,12 +69,6 @@ class parallel_env(ParallelEnv[str, Observation, Any]):
 
     def state(self) -> Floats:
         return self._turns.state()
-
-    def render(self) -> Any:
-        return self._turns.render()
-
-    def close(self) -> None:
-        self._turns.close()
 
     def _observed(self) -> tuple[dict[str, Observation], Infos]:
         observations = {agent: self._turns.observe(agent) for agent in self.possible_agents}

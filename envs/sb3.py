@@ -9,17 +9,17 @@ from numpy.typing import NDArray
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from trefliki.agents.agent import AgentSpec
 from trefliki.envs.conventions import action_choice, known_options, observation_box
 from trefliki.envs.episodes import LearnerEpisodes
+from trefliki.envs.opposed import Opposed
 from trefliki.envs.shaping import Shaping
 from trefliki.envs.vector import batch_screen, frames
 from trefliki.errors import ArgumentError
 from trefliki.game.dice import seed_key
-from trefliki.game.engine.rows import Flags, Floats
+from trefliki.game.engine.rows import Floats
 
 
-class TreflikiVecEnv(VecEnv):
+class TreflikiVecEnv(Opposed, VecEnv):
     """Games of Trefliki-v0 on the batched engine. It resets in the same step, as SB3 expects."""
 
     def __init__(
@@ -31,18 +31,6 @@ class TreflikiVecEnv(VecEnv):
         self._next_seed: int | None = None
         if seed is not None:
             self.seed(seed)
-
-    @property
-    def opponents(self) -> AgentSpec:
-        return self._episodes.opponents
-
-    def set_opponents(self, opponents: AgentSpec) -> None:
-        """Seat other opponents from each slot's next game on."""
-        self._episodes.set_opponents(opponents)
-
-    def action_masks(self) -> Flags:
-        """(num_envs, 4): the masks that belong to the last observations."""
-        return self._episodes.action_masks()
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         """Takes effect at the next `reset`. One seed serves all slots, each with its own games."""
@@ -90,10 +78,7 @@ class TreflikiVecEnv(VecEnv):
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         self._refuse_some(indices)
-        if attr_name == "opponents":
-            self.set_opponents(value)
-        else:
-            setattr(self, attr_name, value)
+        setattr(self, attr_name, value)
 
     def env_method(
         self,

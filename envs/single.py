@@ -5,20 +5,16 @@ from typing import Any
 import gymnasium
 
 from trefliki.agents.agent import AgentSpec
-from trefliki.envs.conventions import (
-    action_choice,
-    in_action_space,
-    observation_box,
-    reset_needed,
-    warn_of_forfeit,
-)
+from trefliki.envs.conventions import action_choice, observation_box, reset_needed, warn_of_forfeit
 from trefliki.envs.episodes import LearnerEpisodes
 from trefliki.envs.live import OneGame
+from trefliki.envs.opposed import Opposed
 from trefliki.game.engine.rows import Flags, Floats
+from trefliki.game.state import checked_action
 from trefliki.view.screen import RENDER_FPS, RENDER_MODES
 
 
-class TreflikiEnv(OneGame, gymnasium.Env[Floats, Any]):
+class TreflikiEnv(Opposed, OneGame, gymnasium.Env[Floats, Any]):
     """Trefliki-v0. docs/environments.md describes the options."""
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
@@ -31,21 +27,8 @@ class TreflikiEnv(OneGame, gymnasium.Env[Floats, Any]):
         self.observation_space = observation_box(self._episodes.size)
         self.action_space = action_choice()
 
-    @property
-    def opponents(self) -> AgentSpec:
-        return self._episodes.opponents
-
-    @opponents.setter
-    def opponents(self, opponents: AgentSpec) -> None:
-        self.set_opponents(opponents)
-
-    def set_opponents(self, opponents: AgentSpec) -> None:
-        """Seat other opponents from the next game on."""
-        self._episodes.set_opponents(opponents)
-
     def action_masks(self) -> Flags:
-        """The mask that belongs to the last observation, for `MaskablePPO`."""
-        return self._episodes.action_masks()[0]  # type: ignore[no-any-return]
+        return super().action_masks()[0]  # type: ignore[no-any-return]
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -59,7 +42,7 @@ class TreflikiEnv(OneGame, gymnasium.Env[Floats, Any]):
         episodes, reward = self._episodes, 0.0
         if not episodes.running:
             raise reset_needed(episodes.started)
-        if len(forfeited := self._play(in_action_space(action))):
+        if len(forfeited := self._play(checked_action(action))):
             warn_of_forfeit('info["action_mask"]')
         if len(forfeited) or not self.game.die:
             reward, episodes.running = episodes.outcome(forfeited).rewards.item(), False

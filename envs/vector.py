@@ -7,9 +7,9 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike
 
-from trefliki.agents.agent import AgentSpec
 from trefliki.envs.conventions import action_choice, known_options, observation_box
 from trefliki.envs.episodes import LearnerEpisodes
+from trefliki.envs.opposed import Opposed
 from trefliki.errors import ArgumentError
 from trefliki.game.engine.rows import Flags, Floats
 from trefliki.game.game import game_at
@@ -18,7 +18,7 @@ from trefliki.view.screen import RENDER_FPS, Screen
 BATCH_RENDER_MODES = ("ansi", "rgb_array")
 
 
-class TreflikiVectorEnv(VectorEnv[Floats, Any, Any]):
+class TreflikiVectorEnv(Opposed, VectorEnv[Floats, Any, Any]):
     """`num_envs` games of Trefliki-v0 on the batched engine. It resets in the next step."""
 
     metadata = {  # noqa: RUF012
@@ -37,14 +37,6 @@ class TreflikiVectorEnv(VectorEnv[Floats, Any, Any]):
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._ended = np.zeros(self.num_envs, bool)
-
-    def set_opponents(self, opponents: AgentSpec) -> None:
-        """Seat other opponents from each slot's next game on."""
-        self._episodes.set_opponents(opponents)
-
-    def action_masks(self) -> Flags:
-        """(num_envs, 4): the masks that belong to the last observations."""
-        return self._episodes.action_masks()
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 import typer
+from docs.generate import pages
 
 from trefliki import Record, __version__
 from trefliki.agents.networks.agent_file import read_agent_file
 from trefliki.cli import app
-from trefliki.train.config import Config
-from trefliki.train.config_file import flattened, load_config, parse_settings, shareable
+from trefliki.train.config_file import load_config, parse_settings, shareable
 
 ROOT = Path(__file__).parents[1]
 PAGES = {page.stem: page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
@@ -46,9 +46,9 @@ def test_example_files_load(tmp_path):
     assert len(Record.load(tmp_path / "record.json").throws) == 3
 
 
-def test_every_config_key_is_listed():
-    listed = re.findall(r"^\| `([\w.]+)` \|.*\|.*\|$", PAGES["training"].read_text("utf-8"), re.M)
-    assert set(listed) == {key for key in flattened(Config().model_dump()) if "rules." not in key}
+def test_reference_and_config_keys_are_those_of_the_code():
+    stale = [page.name for page, text in pages().items() if page.read_text("utf-8") != text]
+    assert not stale, "Run python docs/generate.py."
 
 
 def test_each_shipped_agent_was_made_by_its_documented_command():

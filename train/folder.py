@@ -1,7 +1,5 @@
 """The run folder. docs/formats.md lists what it holds."""
 
-import csv
-import io
 import json
 import platform
 import re
@@ -10,6 +8,7 @@ from pathlib import Path
 
 from trefliki.errors import FolderError
 from trefliki.storage.files import write_whole
+from trefliki.storage.folders import write_csv
 from trefliki.train.config import Config
 from trefliki.train.config_file import config_text, flattened, load_config
 from trefliki.version import __version__
@@ -71,8 +70,5 @@ def furnish(folder: Path, config: Config) -> None:
 
 
 def write_metrics(folder: Path, rows: list[dict[str, float]]) -> None:
-    text = io.StringIO()
-    writer = csv.DictWriter(text, list({name: None for row in rows for name in row}))
-    writer.writeheader()
-    writer.writerows(rows)
-    write_whole(folder / METRICS, text.getvalue())
+    names = list({name: None for row in rows for name in row})
+    write_csv(folder / METRICS, [names, *([row.get(name) for name in names] for row in rows)])

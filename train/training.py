@@ -15,6 +15,7 @@ from trefliki.errors import ConfigError
 from trefliki.game.engine.engine import machine_memory
 from trefliki.game.rules import fair_share
 from trefliki.progress import progress_bar
+from trefliki.stopping import RunStopped, signals_noted
 from trefliki.storage.folders import locked_folder
 from trefliki.train.checkpoint import load_checkpoint, save_checkpoint
 from trefliki.train.config import Config, is_due
@@ -32,7 +33,6 @@ from trefliki.train.logs import Log
 from trefliki.train.plots import plot_curves
 from trefliki.train.ppo.learner import PpoLearner
 from trefliki.train.selection import Selector
-from trefliki.train.stopping import RunStopped, signals_noted
 from trefliki.train.td.learner import TdLearner
 from trefliki.version import __version__
 

@@ -63,9 +63,8 @@ class ScorerAgent(Policy):
         self._first, *self._rest = file.layers("scorer", inputs, 1)
         if not self._rest:
             raise AgentFileError("its scorer has no hidden layer")
-        self._board = None
-        if "board.0.weight" in file.weights:
-            self._board = file.layers("board", BOARD_SIZE, self._first.outputs)[0]
+        sees_board = "board.0.weight" in file.weights
+        self._board = sees_board and file.layers("board", BOARD_SIZE, self._first.outputs)[0]
 
     def scores(self, positions: Positions, masks: Masks) -> Floats:
         observations = positions.observe("features")

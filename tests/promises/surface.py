@@ -1,29 +1,21 @@
 """The public surface as lines of text. `python -m tests.promises.surface` pins what is new."""
 
-import dataclasses
-import importlib
 import inspect
 from pathlib import Path
 
 import gymnasium
 import pettingzoo
 import typer
+from docs.generate import MADE_BY_USERS, MODULES, members, signature
 
 from trefliki.cli import app
 from trefliki.train.config import Config
 from trefliki.train.config_file import flattened
 
-MODULES = ("trefliki", "trefliki.arena", "trefliki.errors", "trefliki.solver", "trefliki.train")
-MADE_BY_USERS = ("Batch", "Game", "Rules", "State", "env", "raw_env")
 PINNED = Path(__file__).with_name("public.txt")
 
 
-def signature(function):
-    parameters = inspect.signature(function).parameters.values()
-    return str(inspect.Signature([one.replace(annotation=one.empty) for one in parameters]))
-
-
-def members(name, thing):
+def described(name, thing):
     if inspect.isfunction(thing):
         yield name + signature(thing)
     elif not inspect.isclass(thing):
@@ -31,12 +23,9 @@ def members(name, thing):
     elif issubclass(thing, BaseException | Warning):
         yield f"{name} < {', '.join(base.__name__ for base in thing.__bases__)}"
     else:
-        own = [base for base in thing.__mro__ if base.__module__.startswith("trefliki")]
-        fields = dataclasses.fields(thing) if dataclasses.is_dataclass(thing) else ()
-        for member in {*(key for base in own for key in vars(base)), *(f.name for f in fields)}:
+        for member in members(thing):
             found = getattr(thing, member, None)
-            if not member.startswith("_"):
-                yield f"{name}.{member}{signature(found) if callable(found) else ''}"
+            yield f"{name}.{member}{signature(found) if callable(found) else ''}"
         if thing.__name__ in MADE_BY_USERS:
             yield name + signature(thing)
 
@@ -44,9 +33,9 @@ def members(name, thing):
 def offered():
     from trefliki.web.app import create_app
 
-    for module in map(importlib.import_module, MODULES):
+    for module in MODULES:
         for name in module.__all__:
-            yield from members(f"{module.__name__}.{name}", getattr(module, name))
+            yield from described(f"{module.__name__}.{name}", getattr(module, name))
     for name, command in typer.main.get_command(app).commands.items():
         for option in command.params:
             yield f"trefliki {name} {option.opts[0]} = {option.default!r}"

@@ -154,14 +154,7 @@ def _write(folder: Path, result: Sweep, groups: dict[str, list[Job]]) -> None:
 
     write_whole(folder / "sweep.json", as_json("sweep", result))
     rows = [
-        (
-            setting.label,
-            len(setting.seeds),
-            setting.games,
-            setting.mean,
-            *(setting.interval or ("", "")),
-        )
-        for setting in result.settings
+        (s.label, len(s.seeds), s.games, s.mean, *(s.interval or ("", ""))) for s in result.settings
     ]
     write_csv(folder / "sweep.csv", [("setting", "seeds", "games", "mean", "low", "high"), *rows])
     curves = {label: mean_curve([job.curve() for job in jobs]) for label, jobs in groups.items()}

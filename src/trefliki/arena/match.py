@@ -18,7 +18,7 @@ from trefliki.agents.lineup import Lineup
 from trefliki.arena.statistics import Scores
 from trefliki.errors import whole_number
 from trefliki.game.engine.engine import Engine
-from trefliki.game.engine.rows import CORNER, POSITION_COLUMNS, in_python, position_in
+from trefliki.game.engine.rows import CORNER, POSITION_COLUMNS, position_at
 from trefliki.game.game import TAPE_ROOM, game_on
 from trefliki.game.options import Rules
 from trefliki.game.records.record import Record
@@ -58,7 +58,7 @@ class Deals:
         """Write a record of each game. They must be taped."""
         match, players = self.match, self.match.rules.players
         for at, (number, seat) in enumerate(np.stack([self.numbers, self.seats], 1).tolist()):
-            game = game_on(self.engine.alone(at), position_in(in_python(self.openings), at))
+            game = game_on(self.engine.alone(at), position_at(self.openings, at))
             names = [(match.agent if one == seat else match.against).name for one in range(players)]
             Record.of(game, names).save(folder / f"game-{number * players + seat + 1:06}.json")
 

@@ -4,6 +4,7 @@ Over the seats of a deal a perfect player would win one half. An agent's chances
 only by its own mistakes, so one half less their sum estimates its win rate, with little noise.
 """
 
+import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -75,8 +76,6 @@ class Regret:
 def _costliest(worst_first: Iterable[CostlyMove]) -> tuple[CostlyMove, ...]:
     """The first few, without repeats."""
     kept: dict[CostlyMove, None] = {}
-    for move in worst_first:
+    for move in itertools.takewhile(lambda _: len(kept) < MISTAKES_KEPT, worst_first):
         kept[move] = None
-        if len(kept) == MISTAKES_KEPT:
-            break
     return tuple(kept)

@@ -56,15 +56,8 @@ class Totals:
 
     def __add__(self, other: "Totals") -> "Totals":
         by_seat = zip_longest(self.wins_by_seat, other.wins_by_seat, fillvalue=0)
-        return Totals(
-            wins=self.wins + other.wins,
-            wins_by_seat=tuple(map(sum, by_seat)),
-            throws=self.throws + other.throws,
-            captures=self.captures + other.captures,
-            opponent_captures=self.opponent_captures + other.opponent_captures,
-            without_luck=self.without_luck + other.without_luck,
-            regret=self.regret + other.regret,
-        )
+        sums = {name: own + vars(other)[name] for name, own in vars(self).items()}
+        return Totals(**sums | {"wins_by_seat": tuple(map(sum, by_seat))})
 
     def result(
         self, agent: Entrant, against: Entrant, rules: Rules, seed: int, luck: Luck | None

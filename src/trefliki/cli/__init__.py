@@ -1,8 +1,10 @@
 """The `trefliki` command. Each module parses its options, calls the library and prints."""
 
+import functools
 import io
 import sys
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,6 +12,7 @@ import typer
 
 from trefliki.cli import analyse, eval, play, replay, serve, solve, sweep, tournament, train
 from trefliki.errors import TreflikiError
+from trefliki.stopping import RunStopped
 from trefliki.version import __version__
 
 app = typer.Typer(
@@ -30,8 +33,20 @@ def _root(
         raise typer.Exit
 
 
+def _stoppable(command: Callable[..., None]) -> Callable[..., None]:
+    @functools.wraps(command)
+    def run(**arguments: Any) -> None:
+        try:
+            command(**arguments)
+        except RunStopped as stop:
+            print(stop, file=sys.stderr)
+            raise typer.Exit(128 + stop.signal_number) from None
+
+    return run
+
+
 for _module in (train, sweep, eval, tournament, solve, play, serve, replay, analyse):
-    app.command(_module.__name__.rpartition(".")[2])(_module.command)
+    app.command(_module.__name__.rpartition(".")[2])(_stoppable(_module.command))
 
 
 def main() -> None:

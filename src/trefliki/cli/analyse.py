@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from trefliki.cli.options import Json, SavedGame
 from trefliki.view.words import for_console, move_words, throw_words, titles
 
 if TYPE_CHECKING:
@@ -15,11 +16,11 @@ _MISTAKES_SHOWN = 10
 
 
 def command(
-    record: Annotated[str, typer.Argument(help="A saved game.")],
+    record: SavedGame,
     plot: Annotated[
         Path | None, typer.Option(help="Draw the chances to this .png, .svg or .pdf file.")
     ] = None,
-    json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    json: Json = False,
 ) -> None:
     """Go through a saved game: winning chances, each player's luck, and their mistakes."""
     from trefliki.play.analysis import analyse

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from trefliki.cli.rule_options import with_rules
+from trefliki.cli.options import Adjusted, Encoding, Games, Json, Seed, with_rules
 from trefliki.errors import ArgumentError
 from trefliki.game.options import Rules, describe
 
@@ -28,24 +28,18 @@ def command(
         list[str] | None,
         typer.Option(metavar="<str>", help="The agent in every other seat.  [default: heuristic]"),
     ] = None,
-    games: Annotated[
-        int | None, typer.Option(help="How many games to play.  [default: 12000]")
-    ] = None,
+    games: Games = None,
     precision: Annotated[
         float | None,
         typer.Option(help="Play enough games for an interval of so many points either way."),
     ] = None,
-    seed: Annotated[int, typer.Option(help="Fixes the dice.")] = 0,
-    luck_adjusted: Annotated[
-        bool, typer.Option("--luck-adjusted", help="Also take the dice's share out of the result.")
-    ] = False,
+    seed: Seed = 0,
+    luck_adjusted: Adjusted = False,
     save_games: Annotated[
         Path | None, typer.Option(help="Write a record of every game into this folder.")
     ] = None,
-    observation: Annotated[
-        str, typer.Option(help="The encoding that your own function is called with.")
-    ] = "features",
-    json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    observation: Encoding = "features",
+    json: Json = False,
 ) -> None:
     """Measure an agent's win rate against another, with a 95% interval."""
     from trefliki.arena import evaluate

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from trefliki.cli.rule_options import with_rules
+from trefliki.cli.options import with_rules
 from trefliki.game.options import Rules
 
 

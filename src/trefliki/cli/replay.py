@@ -5,12 +5,13 @@ from typing import Annotated
 
 import typer
 
+from trefliki.cli.options import SavedGame
 from trefliki.game.records.record import Record
 from trefliki.view.screen import RENDER_FPS
 
 
 def command(
-    record: Annotated[str, typer.Argument(help="A saved game.")],
+    record: SavedGame,
     out: Annotated[Path | None, typer.Option(help="Write a GIF to this file instead.")] = None,
     fps: Annotated[int, typer.Option(help="Moves a second, from 1 to 50.")] = RENDER_FPS,
 ) -> None:

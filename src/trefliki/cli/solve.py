@@ -1,18 +1,15 @@
 """`trefliki solve`"""
 
 from json import dumps
-from typing import Annotated
 
-import typer
-
-from trefliki.cli.rule_options import with_rules
+from trefliki.cli.options import Json, with_rules
 from trefliki.game.options import Rules, describe, stored_options
 
 
 @with_rules(players=2)
 def command(
     rules: Rules,
-    json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    json: Json = False,
 ) -> None:
     """Solve a game for two players with up to three pawns, and keep its table in the cache."""
     from trefliki.solver import solve

@@ -1,20 +1,19 @@
 """`trefliki sweep`"""
 
 import re
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from trefliki.cli.train import ConfigArgument, Settings
+from trefliki.cli.options import ConfigName, Scheduler, Settings
 from trefliki.errors import ConfigError
 
 _COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^\[]*\])")
 
 
 def command(
-    config: ConfigArgument,
+    config: ConfigName,
     over: Annotated[
         list[str], typer.Option(metavar="KEY=A,B,C", help="Values to try, such as seed=0,1,2.")
     ],
@@ -23,14 +22,11 @@ def command(
         typer.Option(help="The folder. A sweep carries on from it.  [default: runs/NAME-sweep-N]"),
     ] = None,
     settings: Settings = None,
-    scheduler: Annotated[
-        str | None, typer.Option(help="A Dask scheduler, such as tcp://127.0.0.1:8786.")
-    ] = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Train a config over seeds and settings, and compare them."""
     from trefliki.train import sweep
     from trefliki.train.config_file import parse_settings, parse_value, split_setting
-    from trefliki.train.stopping import RunStopped
 
     values = {
         key: [parse_value(value.strip()) for value in _COMMA_OUTSIDE_BRACKETS.split(listed)]
@@ -38,16 +34,8 @@ def command(
     }
     if len(values) < len(over):
         raise ConfigError("A key appears in --over twice. List all of its values in one.")
-    try:
-        result = sweep(
-            config, values, out, overrides=parse_settings(settings or []), scheduler=scheduler
-        )
-    except RunStopped as stop:
-        print(
-            f"{stop} Repeat the command with --out {stop.folder.parent} to carry on.",
-            file=sys.stderr,
-        )
-        raise typer.Exit(128 + stop.signal_number) from None
+    overrides = parse_settings(settings or [])
+    result = sweep(config, values, out, overrides=overrides, scheduler=scheduler)
     width = max(len(label) for label in ["Setting", *(one.label for one in result.settings)])
     print(f"{'Setting':<{width}}  Seeds  Games each  Mean win rate  95% interval across seeds")
     for one in result.settings:

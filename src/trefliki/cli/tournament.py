@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from trefliki.cli.rule_options import with_rules
+from trefliki.cli.options import Adjusted, Encoding, Games, Json, Scheduler, Seed, with_rules
 from trefliki.game.options import Rules, describe
 
 if TYPE_CHECKING:
@@ -19,24 +19,16 @@ if TYPE_CHECKING:
 def command(
     agents: Annotated[list[str], typer.Argument(help="Two or more agents, as for eval.")],
     rules: Rules,
-    games: Annotated[
-        int | None, typer.Option(help="How many games each match has.  [default: 12000]")
-    ] = None,
-    seed: Annotated[int, typer.Option(help="Fixes the dice.")] = 0,
-    luck_adjusted: Annotated[
-        bool, typer.Option("--luck-adjusted", help="Take the dice's share out of the results.")
-    ] = False,
+    games: Games = None,
+    seed: Seed = 0,
+    luck_adjusted: Adjusted = False,
     out: Annotated[
         Path | None,
         typer.Option(help="A folder for JSON, CSV and a plot. A tournament carries on from it."),
     ] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(help="A Dask scheduler, such as tcp://127.0.0.1:8786.")
-    ] = None,
-    observation: Annotated[
-        str, typer.Option(help="The encoding that your own functions are called with.")
-    ] = "features",
-    json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    scheduler: Scheduler = None,
+    observation: Encoding = "features",
+    json: Json = False,
 ) -> None:
     """Play a round robin, rate the agents, and say which differences are real."""
     from trefliki.arena import tournament

@@ -1,28 +1,20 @@
 """`trefliki train`."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from trefliki.cli.options import ConfigName, Settings
 from trefliki.game.options import changed_options
 from trefliki.game.rules import fair_share
 
 if TYPE_CHECKING:
     from trefliki.train import Run
 
-ConfigArgument = Annotated[
-    str, typer.Argument(metavar="CONFIG", help="A TOML file, or a shipped config such as quick.")
-]
-Settings = Annotated[
-    list[str] | None,
-    typer.Option("--set", metavar="KEY=VALUE", help="Override a key, such as rules.players=4."),
-]
-
 
 def command(
-    config: ConfigArgument,
+    config: ConfigName,
     out: Annotated[
         Path | None, typer.Option(help="The run folder.  [default: runs/NAME-N]")
     ] = None,
@@ -32,14 +24,8 @@ def command(
     """Train an agent, and measure it against the baselines."""
     from trefliki.train import train
     from trefliki.train.config_file import parse_settings
-    from trefliki.train.stopping import RunStopped
 
-    try:
-        run = train(config, out, overrides=parse_settings(settings or []), resume=resume)
-    except RunStopped as stop:
-        print(f"{stop} Repeat the command with --resume to continue.", file=sys.stderr)
-        raise typer.Exit(128 + stop.signal_number) from None
-    print(_summary(run))
+    print(_summary(train(config, out, overrides=parse_settings(settings or []), resume=resume)))
 
 
 def _summary(run: "Run") -> str:

@@ -1,11 +1,13 @@
 """How plain Python functions become machine code."""
 
+import functools
+import itertools
 import sys
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar, cast
 
-from numba.core import config, event
+from numba.core import config
 from numba.core.registry import CPUDispatcher
 from numba.extending import register_jitable
 
@@ -13,6 +15,7 @@ from trefliki.compiling.cache import Cache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_CALLS_IN_PYTHON = 1000
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 INLINE = _OPTIONS | {"forceinline": True, "_nrt": False}
 
@@ -30,8 +33,29 @@ def compiled(function: Function) -> Function:
     """Compile a function at its first call. It releases the GIL and checks no bounds."""
     dispatcher = _Dispatcher(function, targetoptions=_OPTIONS | {"nopython": True, "nogil": True})
     with suppress(RuntimeError):  # Neither the package's folder nor the user's cache is writable.
-        dispatcher._cache = Cache(function)
+        dispatcher._cache = Cache(function, on_miss=_announce)
     return cast(Function, dispatcher)
+
+
+def compiled_when_hot(function: Function) -> Function:
+    """As `compiled`, but a script that plays only a game or two is spared the wait.
+
+    The first calls for a single row run as Python. The arrays must all hold integers.
+    """
+    fast, calls = compiled(function), itertools.count()
+
+    def call(rows: Any, *arguments: Any) -> Any:
+        if next(calls) >= _CALLS_IN_PYTHON or len(rows) > 1:
+            return fast(rows, *arguments)
+        # A memoryview gives Python's integers, where NumPy's would overflow.
+        return function(*(getattr(one, "data", one) for one in (rows, *arguments)))
+
+    return cast(Function, call)
+
+
+@functools.cache
+def _announce() -> None:
+    print("trefliki: compiling for this machine (first use only)...", file=sys.stderr)
 
 
 class _Dispatcher(CPUDispatcher):
@@ -42,20 +66,3 @@ class _Dispatcher(CPUDispatcher):
             return super().compile(sig)
         finally:
             config.DISABLE_JIT = disabled
-
-
-class _Announcer(event.Listener):
-    """Explains the pause of the first call, once, when the cache has nothing to offer."""
-
-    announced = False
-
-    def on_start(self, event: Any) -> None:
-        if not self.announced and isinstance(event.data["dispatcher"], _Dispatcher):
-            self.announced = True
-            print("trefliki: compiling for this machine (first use only)...", file=sys.stderr)
-
-    def on_end(self, event: Any) -> None:
-        pass
-
-
-event.register("numba:compile", _Announcer())

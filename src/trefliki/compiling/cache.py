@@ -5,6 +5,7 @@ import hashlib
 import pickle
 import re
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -17,8 +18,9 @@ _IMPORT = re.compile(rb"^(?:from|import) (trefliki[\w.]*)", re.MULTILINE)
 
 
 class Cache(FunctionCache):
-    def __init__(self, function: Any) -> None:
+    def __init__(self, function: Any, on_miss: Callable[[], None]) -> None:
         super().__init__(function)
+        self._on_miss = on_miss
         # numba looks at the function's own file only, but code and constants come from imports.
         stamp = _digest(function.__module__), config.BOUNDSCHECK
         self._cache_file._source_stamp = stamp
@@ -32,7 +34,7 @@ class Cache(FunctionCache):
         except Exception:
             with suppress(OSError):
                 self.flush()
-        return None
+        return self._on_miss()
 
     def _save_overload(self, sig: Any, data: Any) -> None:
         with suppress(Exception):

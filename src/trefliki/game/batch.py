@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from trefliki.errors import ArgumentError, IllegalActionError, shown, unknown, whole_number
 from trefliki.game.board import ACTIONS
 from trefliki.game.engine.baselines import BASELINES
-from trefliki.game.engine.engine import NO_ACTION, Engine
+from trefliki.game.engine.engine import NO_ACTION, Engine, are_over
 from trefliki.game.engine.rows import ASK_ALWAYS, POSITION_COLUMNS, THROWS, Flags, Ints
 from trefliki.game.engine.seeding import Seeding
 from trefliki.game.game import Game, game_at, next_counter
@@ -53,7 +53,7 @@ class Batch(Positions):
     @property
     def over(self) -> Flags:
         """(size,): which games have ended."""
-        return self._engine.over
+        return are_over(self._rows)
 
     @property
     def winners(self) -> Ints:
@@ -132,11 +132,13 @@ def action_array(actions: Any, size: int, ignored: Flags) -> Ints:
             f"Expected an integer array of shape ({size},), with one action for each game, "
             f"not {array.dtype} of shape {array.shape}. No game has changed."
         )
-    outside = (((array < 0) | (array >= ACTIONS)) & ~ignored).nonzero()[0]
-    if len(outside):
-        game = outside[0]
+    chosen = array.astype(np.int64)
+    chosen[ignored] = 0
+    if chosen.view(np.uint64).max() >= ACTIONS:
+        game = chosen.view(np.uint64).argmax()
         raise IllegalActionError(
             f"Action {array[game]} for game {game} is outside the action space, which is 0 to "
             f"{ACTIONS - 1}. No game has changed."
         )
-    return np.where(ignored, NO_ACTION, array.astype(np.int64, copy=False))
+    chosen[ignored] = NO_ACTION
+    return chosen

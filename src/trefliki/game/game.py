@@ -5,10 +5,10 @@ from typing import Any, NamedTuple, SupportsIndex
 
 from trefliki.compiling.bits import wrapped
 from trefliki.errors import PositionError, shown, whole_number
-from trefliki.game.board import SIX, Corner, Player, Sides, Square, turned
+from trefliki.game.board import SIX, Corner, Player, Sides, turned
 from trefliki.game.dice import STRIDE, Stream, draw, first_counter, lots, seed_key
-from trefliki.game.engine.engine import Engine
-from trefliki.game.engine.playing import play_on, taped_throw
+from trefliki.game.engine.engine import ALONE, NO_ACTION, Engine
+from trefliki.game.engine.playing import taped_throw
 from trefliki.game.engine.rows import (
     ASK_ALWAYS,
     DECIDER_BITS,
@@ -17,14 +17,13 @@ from trefliki.game.engine.rows import (
     STREAM,
     THROWS,
     Ints,
-    in_python,
-    position_in,
+    position_at,
     put_position,
 )
 from trefliki.game.options import Rules
 from trefliki.game.placement import Pawns, corner_of, sides_of
 from trefliki.game.rules import Position, played
-from trefliki.game.state import State, checked_landing, move_to, state_at
+from trefliki.game.state import State, checked_action, move_to, state_at
 
 TAPE_ROOM = 512  # Enough for most games.
 _ASK_EVERYONE = sum(ASK_ALWAYS << DECIDER_BITS * corner for corner in range(4))
@@ -69,7 +68,7 @@ class Game:
         engine.rows[0, STREAM] = counter
         opening = set_up(engine, *checked_set_up(engine.rules, pawns, first, dice))
         self._engine, self._opening, self._told = engine, opening, ((), opening)
-        self._play_on(0)
+        self._play_on(NO_ACTION)
 
     @property
     def rules(self) -> Rules:
@@ -78,7 +77,7 @@ class Game:
     @property
     def state(self) -> State:
         """The position, without the history and the dice to come."""
-        return state_at(self._engine.rules, position_in(in_python(self._engine.rows), 0))
+        return state_at(self._engine.rules, position_at(self._engine.rows, 0))
 
     @property
     def pawns(self) -> Pawns:
@@ -119,7 +118,8 @@ class Game:
 
     def play(self, action: SupportsIndex) -> None:
         """Move a pawn, then throw on until somebody can move or the game is over."""
-        self._play_on(checked_landing(self.state, action))
+        if not self.die or not self._play_on(checked_action(action)):
+            self.state.play(action)  # Which says why not.
 
     def copy(self, seed: int | Stream | None = None) -> "Game":
         """An independent game with the same dice to come, or with a seed, other dice."""
@@ -137,12 +137,8 @@ class Game:
     def __repr__(self) -> str:
         return repr(self.state).replace("State", "Game", 1)
 
-    def _play_on(self, landing: Square) -> None:
-        engine = self._engine
-        rows = in_python(engine.rows)
-        while not play_on(rows, in_python(engine.tapes), 0, landing, _ASK_EVERYONE, engine.packed):  # type: ignore[arg-type]
-            engine.make_room()
-            landing = 0
+    def _play_on(self, action: int) -> bool:
+        return self._engine.advance(self._engine.every_game, ALONE[action], _ASK_EVERYONE) < 0
 
 
 # What the rest of the package needs of a game, kept off the class that users see.
@@ -186,7 +182,7 @@ def game_at(rules: Rules, row: Ints, next_counter: int) -> Game:
     engine = Engine(rules, 1, room=TAPE_ROOM)
     engine.rows[0, :OPEN_COLUMNS] = row[:OPEN_COLUMNS]
     engine.rows[0, STREAM] = wrapped(next_counter - STRIDE)
-    return game_on(engine, position_in(in_python(engine.rows), 0))
+    return game_on(engine, position_at(engine.rows, 0))
 
 
 def let_go(game: Game) -> None:
@@ -215,7 +211,7 @@ def with_other_dice(game: Game) -> Game:
 
 def catching_up(earlier: Game, game: Game) -> Iterator[Game]:
     """An earlier copy of a game before its first move, if it has made none, and after each."""
-    earlier._play_on(0)
+    earlier._play_on(NO_ACTION)
     if last_move(earlier) is None:
         yield earlier
     for throw in game.history[len(earlier.history) :]:

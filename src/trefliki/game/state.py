@@ -113,8 +113,10 @@ class State:
 
     def play(self, action: SupportsIndex) -> "State":
         """After a move, and before the next throw."""
-        after = played(self._position, checked_landing(self, action), self._rules._packed)
-        return state_at(self._rules, after)
+        position, action = self._position, checked_action(action)
+        if not (landing := landing_of(position.sides[0], self._legal, position.die, action)):
+            raise IllegalActionError(self._refusal(action))
+        return state_at(self._rules, played(position, landing, self._rules._packed))
 
     def observe(self, encoding: str = "features") -> Floats:
         """The observation of the player whose turn it is. Before the throw it shows no die."""
@@ -176,12 +178,8 @@ def row_of(state: State) -> Ints:
     return np.array([(*state._position.sides, *state._position[1:], state._legal, 0)], np.int64)
 
 
-def checked_landing(state: State, action: SupportsIndex) -> Square:
-    action = whole_number("An action", action, 0, ACTIONS - 1, IllegalActionError)
-    position = state._position
-    if landing := landing_of(position.sides[0], state._legal, position.die, action):
-        return landing
-    raise IllegalActionError(state._refusal(action))
+def checked_action(action: Any) -> int:
+    return whole_number("An action", action, 0, ACTIONS - 1, IllegalActionError)
 
 
 def move_to(position: Position, landing: Square, rules: Rules) -> Move:

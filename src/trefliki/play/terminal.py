@@ -34,7 +34,8 @@ def play(
     """
     seat = whole_number("seat", seat, 0, rules.players - 1)
     game = Game(rules, seed)
-    agents = _seated(rules, against, seat)
+    clockwise = [None, *load_opponents(against[0] if len(against) == 1 else against, rules)]
+    agents = clockwise[-seat:] + clockwise[:-seat]
     names = tuple(_PERSON if agent is None else agent.name for agent in agents)
     _say(", ".join(titles(rules, names)))
     _say(f"You are {rules.characters[seat]}. A throw that leaves you no choice is played for you.")
@@ -44,11 +45,6 @@ def play(
         record = Record.of(game, names)
         _keep(record, out)
     return record
-
-
-def _seated(rules: Rules, against: Sequence[AgentSpec], seat: int) -> list[Competitor | None]:
-    clockwise = [None, *load_opponents(against[0] if len(against) == 1 else against, rules)]
-    return clockwise[-seat:] + clockwise[:-seat]
 
 
 def _take_turns(game: Game, agents: list[Competitor | None]) -> None:

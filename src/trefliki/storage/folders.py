@@ -34,10 +34,12 @@ def locked_folder(folder: PathLike) -> Iterator[Path]:
 
 
 def write_csv(path: Path, rows: Iterable[Iterable[object]]) -> None:
-    """Write a table in which every string stays text. The mark tells Excel that it is UTF-8."""
+    """Write a table in which every string stays text."""
     table = io.StringIO()
     csv.writer(table).writerows([as_text(cell) for cell in row] for row in rows)
-    write_whole(path, table.getvalue().encode("utf-8-sig", "backslashreplace"))
+    # Excel needs a mark to read other letters as UTF-8, but `csv` takes it for part of a name.
+    encoding = "utf-8" if table.getvalue().isascii() else "utf-8-sig"
+    write_whole(path, table.getvalue().encode(encoding, "backslashreplace"))
 
 
 def as_text(cell: object) -> object:

@@ -4,6 +4,7 @@ It trusts its callers with game indices and shapes: compiled code checks no boun
 games is always a contiguous int64 array without repeats.
 """
 
+import functools
 import os
 import sys
 from collections.abc import Callable
@@ -11,10 +12,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from trefliki.compiling import compiled
+from trefliki.compiling import compiled_when_hot
 from trefliki.errors import ArgumentError
 from trefliki.game.actions import landing_of
-from trefliki.game.board import CORNERS
+from trefliki.game.board import ACTIONS, CORNERS, Corner
 from trefliki.game.dice import first_counter, lots
 from trefliki.game.engine.lanes import play_out
 from trefliki.game.engine.playing import Tapes, play_on
@@ -35,6 +36,7 @@ from trefliki.game.engine.rows import (
 from trefliki.game.options import PackedRules, Rules, packed
 
 NO_ACTION = -1
+ALONE = {action: np.array([action]) for action in range(NO_ACTION, ACTIONS)}  # For one game.
 _ALL_PLAYED, _TAPE_FULL = -1, -2
 _GAMES_WORTH_A_THREAD = 256
 
@@ -53,10 +55,6 @@ class Engine:
         self.every_game = np.arange(size, dtype=np.int64)
         self.corners = np.array(rules.corners, np.int64)
 
-    @property
-    def over(self) -> Flags:
-        return are_over(self.rows)
-
     def deal(self, games: Ints, keys: Ints, numbers: Ints) -> Ints:
         """Set up games `numbers` of their seeds' keys, before their first throw.
 
@@ -71,24 +69,17 @@ class Engine:
         """Say who moves for each player: (players,) for all games, or (games, players)."""
         self.rows[games, DECIDERS] = deciders @ (1 << DECIDER_BITS * self.corners)
 
-    def advance(self, games: Ints, actions: Ints | None = None) -> int:
+    def advance(self, games: Ints, actions: Ints | None = None, deciders: int = -1) -> int:
         """Play an action or NO_ACTION in each game, and on until it ends or somebody is asked.
 
         Returns -1, or else the place in `games` of the first illegal action, with nothing played.
+        `deciders` takes the place of those that are seated.
         """
         actions = np.full(len(games), NO_ACTION) if actions is None else actions
-        if self.threads == 1 or len(games) < 2 * _GAMES_WORTH_A_THREAD:
-            outcome = _advance(self.rows, self.tapes, games, actions, self.packed, True)
-        elif (outcome := _advance(self.rows, self.tapes, games, actions, self.packed, False)) < 0:
-            self._share(
-                len(games),
-                lambda some: _advance(
-                    self.rows, self.tapes, games[some], actions[some], self.packed, True
-                ),
-            )
+        outcome = _advance(self.rows, self.tapes, games, actions, self.packed, deciders)
         if outcome == _TAPE_FULL:
             self.make_room()
-            return self.advance(games)
+            return self.advance(games, None, deciders)
         return outcome
 
     def play_out(self, games: Ints) -> None:
@@ -130,7 +121,12 @@ def are_over(rows: Ints) -> Flags:
 
 def players_in(rows: Ints, rules: Rules) -> Ints:
     """Whose turn it is in each row; the winner where the game is over."""
-    return np.searchsorted(rules.corners, range(CORNERS)).take(rows[:, CORNER])
+    return _players_at(rules.corners).take(rows[:, CORNER])
+
+
+@functools.cache
+def _players_at(corners: tuple[Corner, ...]) -> Ints:
+    return np.searchsorted(corners, range(CORNERS))
 
 
 def machine_memory() -> int:
@@ -149,7 +145,7 @@ def refuse_beyond_memory(games: int, bytes_per_game: int) -> None:
         )
 
 
-@compiled
+@compiled_when_hot
 def _deal(rows: Ints, games: Ints, keys: Ints, numbers: Ints, corners: Ints, seats: Ints) -> None:
     for place in range(len(games)):
         rows[games[place], STREAM] = counter = first_counter(keys[place], numbers[place])
@@ -157,18 +153,20 @@ def _deal(rows: Ints, games: Ints, keys: Ints, numbers: Ints, corners: Ints, sea
         rows[games[place], CORNER] = corners[first]
 
 
-@compiled
+@compiled_when_hot
 def _advance(
-    rows: Ints, tapes: Tapes, games: Ints, actions: Ints, rules: PackedRules, plays: bool
+    rows: Ints, tapes: Tapes, games: Ints, actions: Ints, rules: PackedRules, deciders: int
 ) -> int:
-    """Two rounds: the first only checks the actions, and the second `plays` them."""
+    """Two rounds: the first only checks the actions, and the second plays them."""
     outcome = _ALL_PLAYED
-    for playing in range(1 + plays):
+    for playing in range(2):
         for place in range(len(games)):
             game, action = games[place], actions[place]
             landing = landing_of(rows[game, OWN], rows[game, LEGAL], rows[game, DIE], action)
-            if not landing and action != NO_ACTION:
+            is_over = rows[game, LEGAL] == 0  # Then action 0 stands for no move as well.
+            if not landing and action != NO_ACTION and not (is_over and action == 0):
                 return place
-            if playing and not play_on(rows, tapes, game, landing, rows[game, DECIDERS], rules):
+            seated = rows[game, DECIDERS] if deciders < 0 else deciders
+            if playing and not play_on(rows, tapes, game, landing, seated, rules):
                 outcome = _TAPE_FULL
     return outcome

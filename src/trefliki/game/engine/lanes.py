@@ -9,6 +9,7 @@ import numpy as np
 
 from trefliki.compiling import compiled, inlined
 from trefliki.compiling.bits import index_of, lowest, only_if, without_lowest
+from trefliki.game.actions import victim_of
 from trefliki.game.board import CORNERS, PATH, SIX
 from trefliki.game.dice import STRIDE, draw, face, random_bits
 from trefliki.game.engine.baselines import RANDOM, baseline_landing, random_landing
@@ -32,7 +33,7 @@ from trefliki.game.engine.rows import (
     Ints,
 )
 from trefliki.game.options import PackedRules
-from trefliki.game.rules import Position, has_won, landings, moved, played
+from trefliki.game.rules import Position, has_won, landings, played
 
 LANES = 32
 _EVERY_LANE = (1 << LANES) - 1
@@ -108,8 +109,7 @@ def _play_moves(lanes: Ints, rules: PackedRules) -> None:
         # A finished lane plays an unusable six, which changes nothing. Skipping it would need
         # masked stores, and those are slow on AVX2.
         position = _position(lanes, lane, lanes[_at(DIE, lane)] if goes else SIX)
-        before, after = position.sides, moved(position.sides, landing, 0)
-        captures = after[1] ^ before[1] | after[2] ^ before[2] | after[3] ^ before[3] != 0
+        captures = victim_of(position.sides, landing)[0] != 0
         lanes[_at(CAPTURES, lane)] += captures << CAPTURE_BITS * position.corner
         sides, corner, misses, lanes[_at(DIE, lane)] = played(position, landing, rules)
         for column in range(CORNERS):

@@ -1,4 +1,4 @@
-"""Playing one game on until somebody has to be asked. `Game` runs this as plain Python.
+"""Playing one game on until somebody has to be asked.
 
 A game's *tape* has an entry for each throw: the die, and above it the landing's progress plus one.
 A die that is on the tape before its throw is scripted.

@@ -39,12 +39,12 @@ def position_in(rows: Ints, at: int) -> Position:
     return Position(sides, rows[at, CORNER], rows[at, MISSES], rows[at, DIE])
 
 
+def position_at(rows: Ints, at: int) -> Position:
+    """The same for Python, whose own integers do not overflow."""
+    return position_in(rows.data, at)  # type: ignore[arg-type]
+
+
 @inlined
 def put_position(rows: Ints, at: int, position: Position) -> None:
     sides, rows[at, CORNER], rows[at, MISSES], rows[at, DIE] = position
     rows[at, OWN], rows[at, LEFT], rows[at, ACROSS], rows[at, RIGHT] = sides
-
-
-def in_python(rows: NDArray[np.integer]) -> Ints:
-    """For `inlined` functions that run as Python, where NumPy's integers would overflow."""
-    return rows.data  # type: ignore[return-value]

@@ -85,7 +85,4 @@ def best_by_throw(turns: Ints, chances: Floats, ends: Ints) -> Ints:
 
 @compiled
 def are_won(turns: Ints, rules: PackedRules) -> Flags:
-    won = np.empty(len(turns), np.bool_)
-    for turn in range(len(turns)):
-        won[turn] = has_won(turns[turn, OWN], rules)
-    return won
+    return np.array([has_won(turns[turn, OWN], rules) for turn in range(len(turns))])

@@ -13,7 +13,7 @@ class RunStopped(KeyboardInterrupt):
     """A signal stopped the run. It is saved in `folder`, and can be resumed."""
 
     def __init__(self, folder: Path, steps: int, signal_number: int) -> None:
-        super().__init__(f"Stopped and saved at step {steps:,} in {folder}.")
+        super().__init__(f"Stopped and saved at step {steps:,} in {folder}. It can be resumed.")
         self.folder, self.signal_number = folder, signal_number
 
 

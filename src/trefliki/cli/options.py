@@ -1,4 +1,4 @@
-"""The rule options, for every command that seats a table."""
+"""The options that commands share, the rules among them."""
 
 import functools
 import inspect
@@ -16,6 +16,19 @@ _OPTIONS: dict[str, tuple[Any, str]] = {
     "characters": (str, "Who plays, such as Treflik,Rudolf."),
     **{name: (type(option["choices"][0]), option["help"]) for name, option in HOUSE_RULES.items()},
 }
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+Seed = Annotated[int, typer.Option(help="Fixes the dice.")]
+Games = Annotated[int | None, typer.Option(help="Games in a match.  [default: 12000]")]
+Adjusted = Annotated[bool, typer.Option("--luck-adjusted", help="Take out the dice's share too.")]
+Encoding = Annotated[str, typer.Option(help="The encoding that your own policy is called with.")]
+Scheduler = Annotated[str | None, typer.Option(help="A Dask scheduler, as tcp://127.0.0.1:8786.")]
+SavedGame = Annotated[str, typer.Argument(help="A saved game.")]
+ConfigName = Annotated[str, typer.Argument(help="A TOML file, or a shipped config such as quick.")]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Override a key, such as rules.players=4."),
+]
 
 Command = Callable[..., None]
 
