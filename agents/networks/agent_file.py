@@ -130,9 +130,8 @@ def _metadata(stored: dict[str, str]) -> dict[str, Any]:
                 "upgrade trefliki"
             )
     kinds = {"kind": str, "encoding": str, "rules": dict | None, "settings": dict, "training": dict}
-    for key, kind in kinds.items():
-        if not isinstance(metadata.get(key, ...), kind):
-            raise AgentFileError(f"its metadata has no valid {key!r}")
+    if wrong := [key for key in kinds if not isinstance(metadata.get(key, ...), kinds[key])]:
+        raise AgentFileError(f"its metadata has no valid {wrong[0]!r}")
     return metadata
 
 

@@ -4,10 +4,9 @@ import pickle
 import sys
 import sysconfig
 import time
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from types import ModuleType
 from typing import Any, TypeVar
 
 from trefliki.errors import ClusterError, TreflikiError, shown
@@ -25,12 +24,12 @@ def run_jobs(
     function: Callable[[Job], Result],
     jobs: Sequence[Job],
     scheduler: str | None = None,
-    modules: Sequence[ModuleType] = (),
+    named: Iterable[Any] = (),
 ) -> Generator[tuple[int, Result], None, None]:
     """Yield `(index, function(jobs[index]))` as jobs finish. Without a scheduler they run here.
 
     On a cluster a job may run twice, if its worker dies. The function travels once, with all that
-    it holds, and so does the code of those `modules` that are not installed.
+    it holds, and so does the user's own module of each thing or `"module:name"` in `named`.
     """
     if scheduler is None:
         for index, job in enumerate(jobs):
@@ -39,7 +38,7 @@ def run_jobs(
     if not jobs:
         return
     require("cluster", "Running on a Dask cluster")
-    packed = _packed(function, modules)
+    packed = _packed(function, named)
     with _connect(scheduler) as client, client.as_current():
         # A task can be run again when its worker dies; scattered data would be lost.
         shared = client.submit(bytes, packed, pure=False)
@@ -49,11 +48,15 @@ def run_jobs(
         )
 
 
-def _packed(function: Callable[..., Any], modules: Sequence[ModuleType]) -> bytes:
+def _packed(function: Callable[..., Any], named: Iterable[Any]) -> bytes:
     import cloudpickle  # type: ignore[import-untyped]
 
     registered = cloudpickle.list_registry_pickle_by_value()
-    own = {module for module in modules if module.__name__ not in registered and _is_own(module)}
+    names = {
+        one.split(":")[0] if isinstance(one, str) else getattr(one, "__module__", "")
+        for one in named
+    }
+    own = {sys.modules[name] for name in names - registered if _is_own(name)}
     for module in own:
         cloudpickle.register_pickle_by_value(module)
     try:
@@ -69,13 +72,13 @@ def _packed(function: Callable[..., Any], modules: Sequence[ModuleType]) -> byte
     return packed
 
 
-def _is_own(module: ModuleType) -> bool:
+def _is_own(name: str) -> bool:
     """Whether a module is the user's own file, which the workers will not have."""
-    source = getattr(module, "__file__", None)
-    if source is None or module.__name__.split(".")[0] == "trefliki":
+    source = getattr(sys.modules.get(name), "__file__", None)
+    if source is None or name.split(".")[0] == "trefliki":
         return False
     installed = (sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
-    return module.__name__ in sys.modules and not any(map(Path(source).is_relative_to, installed))
+    return not any(map(Path(source).is_relative_to, installed))
 
 
 def _connect(scheduler: str) -> Any:

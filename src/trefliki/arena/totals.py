@@ -1,8 +1,9 @@
 """What is kept of played deals, and the result that it adds up to."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from pathlib import Path
+from typing import Any
 
 from trefliki.agents.judge import Judge
 from trefliki.arena.entrants import Entrant
@@ -56,8 +57,8 @@ class Totals:
 
     def __add__(self, other: "Totals") -> "Totals":
         by_seat = zip_longest(self.wins_by_seat, other.wins_by_seat, fillvalue=0)
-        sums = {name: own + vars(other)[name] for name, own in vars(self).items()}
-        return Totals(**sums | {"wins_by_seat": tuple(map(sum, by_seat))})
+        sums: dict[str, Any] = {name: own + vars(other)[name] for name, own in vars(self).items()}
+        return replace(Totals(**sums), wins_by_seat=tuple(map(sum, by_seat)))
 
     def result(
         self, agent: Entrant, against: Entrant, rules: Rules, seed: int, luck: Luck | None

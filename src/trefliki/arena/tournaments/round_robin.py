@@ -1,15 +1,12 @@
 """`tournament`: every agent against a table of every other."""
 
 import itertools
-import sys
 import warnings
 from collections.abc import Iterable, Mapping
 from contextlib import closing, nullcontext
 from dataclasses import dataclass, replace
-from types import ModuleType
 
 from trefliki.agents.agent import AgentSpec, Competitor
-from trefliki.agents.loading import is_import
 from trefliki.arena.entrants import Entrant, enter
 from trefliki.arena.luck.luck import Luck
 from trefliki.arena.match import Match, deals_for, portions
@@ -69,7 +66,7 @@ def tournament(
         left = [part for part in parts if part not in played]
         for player in players:
             player.prepare(rules)
-        jobs = run_jobs(_Field(players, plan, luck), left, scheduler, _modules(specs))
+        jobs = run_jobs(_Field(players, plan, luck), left, scheduler, specs)
         with closing(jobs), progress_bar("Tournament", len(parts), progress) as report:
             report(len(played))
             for index, totals in jobs:
@@ -136,17 +133,6 @@ def _named(entrants: tuple[Entrant, ...], names: list[str] | None) -> tuple[Entr
         name = next(name for name in choices if name not in named)
         named[name] = replace(entrant, name=name)
     return tuple(named.values())
-
-
-def _modules(specs: list[AgentSpec]) -> list[ModuleType]:
-    """Where the agents are defined."""
-    names = [
-        spec.split(":")[0]
-        if isinstance(spec, str) and is_import(spec)
-        else getattr(spec, "__module__", "")
-        for spec in specs
-    ]
-    return [sys.modules[name] for name in names if name in sys.modules]
 
 
 def _parts(plan: Plan) -> list[Part]:
