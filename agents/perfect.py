@@ -6,11 +6,11 @@ from trefliki.agents.judge import Chances, Judge
 from trefliki.errors import AgentError, RulesError
 from trefliki.game.engine.rows import Ints
 from trefliki.game.options import Rules
-from trefliki.solver.solution import Solution, solve, turn_chances
+from trefliki.solver.solution import Solution, opened, turn_chances
 
 
 class Perfect(Judge):
-    """Plays the move with the best exact chances. A game without a table is solved first."""
+    """Plays the move with the best exact chances. A small game is solved first."""
 
     name, is_exact = "perfect", True
 
@@ -20,8 +20,7 @@ class Perfect(Judge):
     def prepare(self, rules: Rules) -> None:
         if rules not in self._solutions:
             try:
-                # Minutes of silence would look like a hang, and only three pawns take that long.
-                self._solutions[rules] = solve(rules, progress=rules.pawns > 2)
+                self._solutions[rules] = opened(rules)
             except RulesError as problem:
                 raise AgentError(f"Agent 'perfect' cannot play here. {problem}") from None
 

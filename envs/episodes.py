@@ -11,19 +11,14 @@ from trefliki.agents.loading import load_opponents
 from trefliki.envs.conventions import reset_needed, warn_of_forfeit
 from trefliki.errors import ArgumentError, shown, whole_number
 from trefliki.game.batch import action_array
-from trefliki.game.engine.engine import (
-    NO_ACTION,
-    Engine,
-    are_over,
-    players_in,
-    refuse_beyond_memory,
-)
+from trefliki.game.engine.engine import NO_ACTION, Engine, are_over, players_in
 from trefliki.game.engine.rows import Flags, Floats, Ints
 from trefliki.game.engine.seeding import Seeding
 from trefliki.game.game import TAPE_ROOM
 from trefliki.game.observation.encoding import Masks, observation_size, observed
 from trefliki.game.options import rules_from
 from trefliki.game.rules import payoffs
+from trefliki.machine import refuse_beyond_memory
 
 FORFEIT_REWARD = -1.0
 _NO_GAMES = np.empty(0, np.int64)

@@ -12,8 +12,8 @@ from trefliki.agents.loading import is_path
 from trefliki.agents.networks.agent_file import AGENT_FILE_NAME, write_agent_file
 from trefliki.arena.entrants import enter
 from trefliki.errors import ConfigError
-from trefliki.game.engine.engine import machine_memory
 from trefliki.game.rules import fair_share
+from trefliki.machine import machine_memory
 from trefliki.progress import progress_bar
 from trefliki.stopping import RunStopped, signals_noted
 from trefliki.storage.folders import locked_folder

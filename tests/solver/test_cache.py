@@ -1,11 +1,20 @@
+import errno
+import os
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
-from trefliki import Rules
+from trefliki import Batch, Rules, TreflikiError, load_agent
 from trefliki.errors import FolderError
-from trefliki.solver import is_solved, iteration, solve
-from trefliki.solver.layout import CERTAIN, VALUE
-from trefliki.solver.table_file import HEADER_BYTES
+from trefliki.game.engine.tree import every_move
+from trefliki.game.options import packed
+from trefliki.game.positions import rows_of
+from trefliki.solver import is_solved, solve
+from trefliki.solver.grids import Grid
+from trefliki.solver.layer import Layer
+from trefliki.solver.layout import layout_of
+from trefliki.solver.solution import turn_chances
 
 
 @pytest.fixture(autouse=True)
@@ -15,17 +24,17 @@ def _empty_cache(tmp_path, monkeypatch):
 
 @pytest.fixture
 def sweeps(monkeypatch):
-    """Counts the solver's passes, and interrupts it once `limit` of them are done."""
-    real = iteration.sweep
+    """Counts the solver's sweeps, and raises `stop` once `limit` of them are done."""
+    real = Layer.sweep
 
     def sweep(*arguments):
         if sweep.done == sweep.limit:
-            raise KeyboardInterrupt
+            raise sweep.stop
         sweep.done += 1
         return real(*arguments)
 
-    sweep.done, sweep.limit = 0, None
-    monkeypatch.setattr(iteration, "sweep", sweep)
+    sweep.done, sweep.limit, sweep.stop = 0, None, KeyboardInterrupt
+    monkeypatch.setattr(Layer, "sweep", sweep)
     return sweep
 
 
@@ -54,21 +63,91 @@ def test_damaged_table_is_noticed_and_rebuilt(damage):
     assert path.read_bytes() == sound
 
 
-def chances_in(path):
-    return 0.5 + np.fromfile(path, VALUE, offset=HEADER_BYTES) / (2 * CERTAIN)
+def chances_in(solution):
+    """Of the positions that some random games pass through."""
+    batch, agent, found = Batch(solution.rules, 300, seed=0), load_agent("random"), []
+    for _ in range(60):
+        found.append(turn_chances(solution, every_move(rows_of(batch), packed(solution.rules))[0]))
+        batch.step(agent.act_batch(batch))
+    return np.concatenate(found)
 
 
-def test_interrupted_solve_carries_on(sweeps):
-    path = solve(Rules(2, 2)).path
-    whole, needed = chances_in(path), sweeps.done
-    path.unlink()
-    sweeps.done, sweeps.limit = 0, needed - 1
-    with pytest.raises(KeyboardInterrupt):
+@pytest.mark.parametrize(
+    ("stop", "error"),
+    [(KeyboardInterrupt, KeyboardInterrupt), (OSError(errno.ENOSPC, "No space"), FolderError)],
+    ids=["stopped", "full disk"],
+)
+def test_interrupted_solve_carries_on(sweeps, monkeypatch, tmp_path, stop, error):
+    monkeypatch.setattr("trefliki.solver.iteration._SECONDS_BETWEEN_SAVES", 0)
+    solution = solve(Rules(2, 2))
+    whole, needed = chances_in(solution), sweeps.done
+    solution.path.unlink()
+    sweeps.done, sweeps.limit, sweeps.stop = 0, needed - 1, stop
+    with pytest.raises(error):
         solve(Rules(2, 2))
-    assert not path.exists()
+    assert not is_solved(Rules(2, 2))
     sweeps.done = 0
-    assert abs(chances_in(solve(Rules(2, 2)).path) - whole).max() < 1e-7
-    assert sweeps.done < needed - 1
+    assert abs(chances_in(solve(Rules(2, 2))) - whole).max() < 2e-7
+    assert sweeps.done == 2  # Not even the last layer starts again.
+    assert {path.suffix for path in tmp_path.iterdir()} <= {".table", ".lock"}
+
+
+@pytest.fixture
+def as_with_four_pawns(monkeypatch):
+    """Sends a small game down the large one's path: 16 bits, threads, and mirroring in bands."""
+
+    def begin():
+        layout_of.cache_clear()
+        monkeypatch.setattr("trefliki.solver.layout.MOST_PAWNS_IN_32_BITS", 0)
+        monkeypatch.setattr("trefliki.solver.layer._CELLS_WORTH_THREADS", 0)
+        monkeypatch.setattr("trefliki.solver.grids.BYTES_TO_TRANSPOSE", 50_000)
+        monkeypatch.setattr("trefliki.solver.table_file._BYTES_CHECKED_EVERY_TIME", 0)
+
+    yield begin
+    layout_of.cache_clear()
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [Rules(2, 2), Rules.preset("maedn", pawns=2, tries=3, characters=["Treflik", "Rudolf"])],
+    ids=["usual", "house"],
+)
+def test_sixteen_bits_keep_their_precision(rules, as_with_four_pawns):
+    exact = chances_in(solve(rules))
+    as_with_four_pawns()
+    assert solve(rules).path.name.endswith(".v2.table")
+    assert 0 < abs(chances_in(solve(rules)) - exact).max() < 1e-4
+
+
+def test_large_table_is_read_through_only_after_a_change(as_with_four_pawns, monkeypatch):
+    as_with_four_pawns()
+    path = solve(Rules(2, 1)).path
+    with monkeypatch.context() as patch:
+        patch.delattr(Grid, "checksum")
+        solve(Rules(2, 1))
+    path.write_bytes(path.read_bytes()[:-1] + b"?")
+    os.utime(path, (0, 0))
+    with pytest.warns(UserWarning, match="damaged"):
+        solve(Rules(2, 1))
+
+
+@pytest.mark.parametrize(
+    ("scarce", "amount", "message"),
+    [
+        ("trefliki.solver.cache.machine_memory", 8 * 10**9, "has 8.0 GB of memory"),
+        ("shutil.disk_usage", SimpleNamespace(free=30 * 10**9), "has room for 30.0 GB"),
+    ],
+)
+def test_solve_that_cannot_fit_is_refused_with_its_cost(
+    monkeypatch, tmp_path, scarce, amount, message
+):
+    monkeypatch.setattr("trefliki.solver.cache.machine_memory", lambda: 10**11)
+    monkeypatch.setattr(scarce, lambda *_: amount)
+    with pytest.raises(
+        TreflikiError, match=rf"needs 1[0-3]\.\d GB .* 6\d\.\d GB of disk.*{message}"
+    ):
+        solve(Rules(2))
+    assert not list(tmp_path.glob("*.part"))
 
 
 def test_unusable_cache_folder_names_the_cure(tmp_path, monkeypatch):

@@ -108,12 +108,14 @@ def test_perfect_plays_the_best_valued_move_alone_or_in_a_batch():
         batch.step(actions)
 
 
-@pytest.mark.parametrize("rules", [Rules(2, 4), Rules(3, 1)])
-def test_large_game_is_refused_with_its_size(rules):
-    with pytest.raises(RulesError, match=f"{count_states(rules):,} states"):
-        solve(rules)
-    with pytest.raises(AgentError, match="cannot play here"):
-        load_agent("perfect").act(Game(rules))
+def test_game_of_three_players_is_refused_with_its_size():
+    with pytest.raises(RulesError, match=f"{count_states(Rules(3, 1)):,} states"):
+        solve(Rules(3, 1))
+
+
+def test_perfect_never_starts_the_large_solve():
+    with pytest.raises(AgentError, match=r"cannot play here.*trefliki solve --pawns 4"):
+        load_agent("perfect").act(Game(Rules(2)))
 
 
 def test_impossible_placement_is_refused():

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from trefliki.errors import ArgumentError
 from trefliki.game.options import HOUSE_RULES, rules_from
 
 _OPTIONS: dict[str, tuple[Any, str]] = {
@@ -33,7 +34,7 @@ Settings = Annotated[
 Command = Callable[..., None]
 
 
-def with_rules(players: int = 4) -> Callable[[Command], Command]:
+def with_rules(players: int = 4, needs: str = "") -> Callable[[Command], Command]:
     """Replace a command's `rules: Rules` parameter with one option for each rule."""
 
     def decorate(command: Command) -> Command:
@@ -41,6 +42,8 @@ def with_rules(players: int = 4) -> Callable[[Command], Command]:
         def run(**arguments: Any) -> None:
             given = {name: arguments.pop(name) for name in _OPTIONS}
             chosen = {name: value for name, value in given.items() if value is not None}
+            if needs and needs not in chosen:
+                raise ArgumentError(f"Say which game you mean, with --{needs}.")
             if "characters" in chosen:
                 chosen["characters"] = chosen["characters"].split(",")
             else:

@@ -6,12 +6,12 @@ from trefliki.cli.options import Json, with_rules
 from trefliki.game.options import Rules, describe, stored_options
 
 
-@with_rules(players=2)
+@with_rules(players=2, needs="pawns")
 def command(
     rules: Rules,
     json: Json = False,
 ) -> None:
-    """Solve a game for two players with up to three pawns, and keep its table in the cache."""
+    """Solve a game for two players, and keep its table in the cache."""
     from trefliki.solver import solve
 
     solution = solve(rules, progress=True)

@@ -29,20 +29,26 @@ def inlined(function: Function) -> Function:
     return function
 
 
-def compiled(function: Function) -> Function:
+def compiled(function: Function, allocates: bool = True) -> Function:
     """Compile a function at its first call. It releases the GIL and checks no bounds."""
-    dispatcher = _Dispatcher(function, targetoptions=_OPTIONS | {"nopython": True, "nogil": True})
+    options = _OPTIONS | {"nopython": True, "nogil": True, "_nrt": allocates}
+    dispatcher = _Dispatcher(function, targetoptions=options)
     with suppress(RuntimeError):  # Neither the package's folder nor the user's cache is writable.
         dispatcher._cache = Cache(function, on_miss=_announce)
     return cast(Function, dispatcher)
 
 
+def compiled_in_place(function: Function) -> Function:
+    """The same for one that only fills its arguments, and so need not count references."""
+    return compiled(function, allocates=False)
+
+
 def compiled_when_hot(function: Function) -> Function:
-    """As `compiled`, but a script that plays only a game or two is spared the wait.
+    """As `compiled_in_place`, but a script that plays only a game or two is spared the wait.
 
     The first calls for a single row run as Python. The arrays must all hold integers.
     """
-    fast, calls = compiled(function), itertools.count()
+    fast, calls = compiled_in_place(function), itertools.count()
 
     def call(rows: Any, *arguments: Any) -> Any:
         if next(calls) >= _CALLS_IN_PYTHON or len(rows) > 1:

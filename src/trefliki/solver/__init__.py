@@ -1,4 +1,4 @@
-"""Exact values for two players with up to three pawns."""
+"""Exact values for two players."""
 
 from trefliki.solver.size import count_states, solvable
 from trefliki.solver.solution import Solution, is_solved, solve

@@ -1,6 +1,7 @@
 """The user's cache of tables. A table appears there whole or not at all."""
 
 import os
+import shutil
 import sys
 import warnings
 from collections.abc import Iterator
@@ -10,15 +11,19 @@ from pathlib import Path
 import platformdirs
 from filelock import FileLock, Timeout
 
-from trefliki.errors import FolderError
-from trefliki.game.options import HOUSE_RULES, Rules, changed_options
-from trefliki.solver.iteration import fill
-from trefliki.solver.layout import VALUE, Layout
-from trefliki.solver.table_file import FORMAT_VERSION, TableFile
-from trefliki.storage.files import user_path
+from trefliki.errors import FolderError, RulesError
+from trefliki.game.options import HOUSE_RULES, changed_options, describe
+from trefliki.machine import machine_memory
+from trefliki.solver.iteration import cost_of, fill
+from trefliki.solver.layout import Layout
+from trefliki.solver.table_file import TableFile
+from trefliki.storage.files import is_full, user_path
+
+_CELLS_A_MINUTE = 3 * 10**8  # Roughly, on two cores and an ordinary disk.
 
 
-def table_path(rules: Rules) -> Path:
+def table_path(layout: Layout) -> Path:
+    rules = layout.rules
     folder = os.environ.get("TREFLIKI_CACHE") or platformdirs.user_cache_dir("trefliki")
     changed = {name: value for name, value in changed_options(rules).items() if name in HOUSE_RULES}
     words = [
@@ -27,35 +32,69 @@ def table_path(rules: Rules) -> Path:
         f"tries{changed.pop('tries', 1)}",
         *(name if value is True else f"{name}{value}" for name, value in changed.items()),
     ]
-    return user_path(folder).absolute() / f"{'-'.join(words)}.v{FORMAT_VERSION}.table"
+    return user_path(folder).absolute() / f"{'-'.join(words)}.v{layout.version}.table"
 
 
 def whole_table(layout: Layout, progress: bool) -> TableFile:
     """The cached table, checked; solved first if it is missing or damaged."""
-    path = table_path(layout.rules)
+    path = table_path(layout)
     try:
-        if not (file := TableFile(path, layout)).is_whole():
+        if not TableFile(path, layout).is_whole():
             path.parent.mkdir(parents=True, exist_ok=True)
             with _lock(path, progress):
                 if not TableFile(path, layout).is_whole():
                     _build(path, layout, progress)
-            file = TableFile(path, layout)
     except OSError as problem:
+        cure = "Free some space, and repeat this to carry on. Or set" if is_full(problem) else "Set"
         raise FolderError(
-            f"Cannot keep the solver's table in {path.parent}: {problem.strerror or problem}. It "
-            f"needs {layout.cells * VALUE.itemsize / 1e6:,.0f} MB. Free some space, or set "
-            "TREFLIKI_CACHE to another folder."
+            f"Cannot keep the solver's table in {path.parent}: {problem.strerror or problem}. "
+            f"{cure} TREFLIKI_CACHE to another folder."
         ) from None
-    return file
+    return TableFile(path, layout)
 
 
 def _build(path: Path, layout: Layout, progress: bool) -> None:
-    unfinished = path.with_suffix(".part")
+    unfinished, scratch, cost = (
+        path.with_suffix(".part"),
+        path.with_suffix(".work"),
+        cost_of(layout),
+    )
+    needs = f"Solving {describe(layout.rules)} needs {_gb(cost.memory)} of memory"
+    needs += f" and {_gb(cost.disk)} of disk"
+    if cost.memory > machine_memory():
+        raise RulesError(
+            f"{needs}, and this machine has {_gb(machine_memory())} of memory. Use fewer pawns."
+        )
+    held = sum(map(_on_disk, (path, unfinished, *scratch.glob("*"))))
+    if cost.disk > (room := shutil.disk_usage(path.parent).free + held):
+        raise FolderError(
+            f"{needs}, and {path.parent} has room for {_gb(room)}. Free some space, or set "
+            "TREFLIKI_CACHE to another folder."
+        )
+    if progress and layout.cells > _CELLS_A_MINUTE:
+        print(
+            f"{needs}, of which {_gb(layout.cells * layout.dtype.itemsize)} stay in {path.parent}. "
+            f"It takes about {layout.cells / _CELLS_A_MINUTE:.0f} minutes on two cores. If it is "
+            "stopped, the same command carries on.",
+            file=sys.stderr,
+        )
     if path.exists():
         warnings.warn(f"The table {path} is damaged, and is being rebuilt.", stacklevel=2)
         path.replace(unfinished)  # Its sound layers are kept.
-    fill(TableFile(unfinished, layout), layout, progress)
+    fill(TableFile(unfinished, layout), scratch, progress)
     unfinished.replace(path)
+    TableFile(path, layout).vouch()
+
+
+def _on_disk(path: Path) -> int:
+    """An unfinished table has its full length, but takes room only where it is written."""
+    if not path.exists():
+        return 0
+    return getattr(path.stat(), "st_blocks", 0) * 512 or path.stat().st_size
+
+
+def _gb(size: int) -> str:
+    return f"{size / 1e9:,.1f} GB" if size > 1e8 else f"{size / 1e6:.1f} MB"
 
 
 @contextmanager

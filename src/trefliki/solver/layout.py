@@ -6,6 +6,7 @@ player who throws and a column for each side of the other. No pawn ever leaves t
 and its mirror, in which the other player throws, form a *layer* that depends only on fuller ones.
 """
 
+import functools
 import itertools
 from dataclasses import replace
 from typing import NamedTuple
@@ -16,10 +17,11 @@ from trefliki.game.board import CORNERS, PATH_SQUARES, TRACK_SQUARES
 from trefliki.game.engine.rows import Ints
 from trefliki.game.options import CHARACTERS, Rules
 
-# A value is the thrower's winning chances less the other player's, in units of 1 / CERTAIN.
-# Integers add up exactly, and six of these still fit 32 bits.
-CERTAIN = 1 << 28
-VALUE = np.dtype("<i4")
+# A value is the thrower's winning chances less the other player's. By the version of the format:
+# its type, what a certain win counts as, and the type in which it is worked out. Six still fit
+# 32 bits. Four pawns take the second, since the first would need 90 GB.
+_FORMATS = {1: ("<i4", 1 << 28, np.float64), 2: ("<i2", (1 << 15) - 1, np.float32)}
+MOST_PAWNS_IN_32_BITS = 3
 
 
 class Block(NamedTuple):
@@ -27,20 +29,32 @@ class Block(NamedTuple):
     home: int  # The thrower's pawns at home.
     other_home: int
 
+    @property
+    def name(self) -> str:
+        return "-".join(map(str, self))
+
 
 class Layout:
-    """The table that serves some rules. Tables differ only in how far apart the players sit."""
+    """The table that serves some rules. Of the seats, only their distance matters."""
 
     def __init__(self, rules: Rules) -> None:
         opposite = rules.corners[1] - rules.corners[0] == 2
         self.rules = replace(rules, characters=(CHARACTERS[0], CHARACTERS[2 if opposite else 1]))
         self.gaps = (2,) if opposite else (1, CORNERS - 1)  # From each seat to its opponent.
+        self.version = 1 if rules.pawns <= MOST_PAWNS_IN_32_BITS else 2
+        stored, self.certain, self.working_type = _FORMATS[self.version]
+        self.dtype = np.dtype(stored)
         ranked = sorted(
-            (sum(p >= TRACK_SQUARES for p in side), sum(side) + placed, sum(1 << p for p in side))
+            (
+                sum(p >= TRACK_SQUARES for p in side),
+                sum(side) + placed,
+                sum(1 << p for p in side),
+                placed,
+            )
             for placed in range(rules.pawns + 1)
             for side in itertools.combinations(range(PATH_SQUARES), placed)
         )
-        self.homes, self.levels, self.sides = np.array(ranked, np.int64).T.copy()
+        self.homes, self.levels, self.sides, self.placed = np.array(ranked, np.int64).T.copy()
         self._by_word = np.argsort(self.sides)
         self._words = self.sides[self._by_word]
         self._starts = np.searchsorted(self.homes, np.arange(rules.pawns + 2))
@@ -51,6 +65,10 @@ class Layout:
         for block in self.blocks:
             self._offsets[block] = self.cells
             self.cells += self.size(block)
+
+    def has(self, block: Block) -> bool:
+        """It has no blocks of finished games."""
+        return max(block.home, block.other_home) < self.rules.pawns
 
     def span(self, home: int) -> slice:
         """The numbers of the sides with so many pawns at home."""
@@ -87,3 +105,6 @@ class Layout:
             + (columns - self._starts[other_homes])
         )
         return cells
+
+
+layout_of = functools.lru_cache(maxsize=4)(Layout)  # With four pawns, one takes half a second.

@@ -5,9 +5,7 @@ from math import comb
 
 from trefliki.errors import RulesError
 from trefliki.game.board import HOME_SQUARES, TRACK_SQUARES
-from trefliki.game.options import Rules, describe, packed
-
-MOST_SOLVABLE_PAWNS = 3
+from trefliki.game.options import Rules, checked_rules, describe, packed
 
 
 def count_states(rules: Rules) -> int:
@@ -28,14 +26,14 @@ def count_states(rules: Rules) -> int:
 
 
 def solvable(rules: Rules) -> bool:
-    """Whether the solver takes a game: two players with up to three pawns, by any house rules."""
-    return packed(rules).pawns <= MOST_SOLVABLE_PAWNS and rules.players == 2
+    """Whether the solver takes a game: two players, by any rules."""
+    return checked_rules(rules).players == 2
 
 
 def refuse_unsolvable(rules: Rules) -> None:
     if not solvable(rules):
         raise RulesError(
             f"The game with {describe(rules)} has {count_states(rules):,} states, and is beyond "
-            f"the exact solver, which takes two players with at most {MOST_SOLVABLE_PAWNS} pawns. "
-            "Choose such as --players 2 --pawns 2, or in Python Rules(players=2, pawns=2)."
+            "the exact solver, which takes two players. Choose --players 2, or in Python "
+            "Rules(players=2)."
         )

@@ -6,24 +6,27 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from trefliki.errors import RulesError
 from trefliki.game.board import CORNERS, SIX, YARD, turned
 from trefliki.game.engine.rows import CORNER, MISSES, OWN, Ints
 from trefliki.game.engine.tree import every_throw
 from trefliki.game.options import Rules, describe, packed
 from trefliki.game.placement import corner_of, sides_of
 from trefliki.solver.cache import table_path, whole_table
-from trefliki.solver.layout import CERTAIN, Layout
+from trefliki.solver.layout import layout_of
 from trefliki.solver.size import count_states, refuse_unsolvable, solvable
 from trefliki.solver.table_file import TableFile
+
+_PAWNS_SOLVED_IN_PASSING = 3
 
 
 class Solution:
     """A solved game, as `solve` returns it. `load_agent("perfect")` plays and judges by it."""
 
-    def __init__(self, rules: Rules, layout: Layout, file: TableFile) -> None:
+    def __init__(self, rules: Rules, file: TableFile) -> None:
         self.rules = rules
         self.path: Path = file.path
-        self._layout, self._values = layout, file.mapped()
+        self._layout, self._values = file.layout, file.mapped()
 
     @property
     def states(self) -> int:
@@ -47,18 +50,34 @@ class Solution:
 
 
 def solve(rules: Rules, *, progress: bool = False) -> Solution:
-    """Solve a game for two players with up to three pawns, or open its table from the cache."""
+    """Solve a game for two players, or open its table from the cache.
+
+    Four pawns take about an hour, 13 GB of memory and 67 GB of disk.
+    """
     refuse_unsolvable(rules)
-    layout = Layout(rules)
-    return Solution(rules, layout, whole_table(layout, progress))
+    return Solution(rules, whole_table(layout_of(rules), progress))
+
+
+def opened(rules: Rules) -> Solution:
+    """The solution for whoever needs one in passing, which never starts a solve of an hour."""
+    refuse_unsolvable(rules)
+    if rules.pawns > _PAWNS_SOLVED_IN_PASSING and not _cached(rules).is_whole():
+        raise RulesError(
+            f"The game with {describe(rules)} has {count_states(rules):,} states, and there is no "
+            "sound table of it here. Make one with `trefliki solve --pawns 4` and the same rule "
+            "options, or do without it: `master` plays almost as well, and `trefliki exam` grades."
+        )
+    # Many seconds of silence would look like a hang.
+    return solve(rules, progress=rules.pawns == _PAWNS_SOLVED_IN_PASSING)
 
 
 def is_solved(rules: Rules) -> bool:
     """Whether the cache holds a finished table. `solve` then only has to check it."""
-    if not solvable(rules):
-        return False
-    layout = Layout(rules)
-    return all(map(TableFile(table_path(rules), layout).is_settled, layout.blocks))
+    return solvable(rules) and _cached(rules).is_finished()
+
+
+def _cached(rules: Rules) -> TableFile:
+    return TableFile(table_path(layout_of(rules)), layout_of(rules))
 
 
 def turn_chances(solution: Solution, turns: Ints) -> NDArray[np.float64]:
@@ -71,7 +90,7 @@ def turn_chances(solution: Solution, turns: Ints) -> NDArray[np.float64]:
     running = layout.homes[layout.numbers(own)] < solution.rules.pawns
     cells = layout.cells_of(own[running], other[running], gaps[running])
     thrower = np.ones(len(turns))
-    thrower[running] = 0.5 + solution._values[cells] / (2 * CERTAIN)
+    thrower[running] = 0.5 + solution._values[cells] / (2.0 * layout.certain)
     # The table holds the first of three tries. The later ones are a throw or two from its entries.
     if len(late := np.flatnonzero(turns[:, MISSES])):
         following, ends = every_throw(turns[late], packed(solution.rules))

@@ -1,83 +1,96 @@
 """The file of a table, finished or not: a header, then the blocks. See docs/formats.md."""
 
 import json
+import mmap
 import os
-import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from trefliki.game.options import stored_options
-from trefliki.solver.layout import VALUE, Block, Layout
-from trefliki.solver.sweep import Values
+from trefliki.machine import machine_memory
+from trefliki.solver.grids import Grid, Values
+from trefliki.solver.layout import Block, Layout
 
-FORMAT_VERSION = 1
 HEADER_BYTES = 4096
-_ROWS_AT_ONCE = 256
+_BYTES_CHECKED_EVERY_TIME = 10**8
 
 
 class TableFile:
     """A file that is missing, foreign or damaged reads as one that holds nothing."""
 
     def __init__(self, path: Path, layout: Layout) -> None:
-        self.path, self._layout = path, layout
-        self._size = HEADER_BYTES + layout.cells * VALUE.itemsize
+        self.path, self.layout = path, layout
+        self._size = HEADER_BYTES + layout.cells * layout.dtype.itemsize
         self._identity = {
             "format": "trefliki table",
-            "format_version": FORMAT_VERSION,
+            "format_version": layout.version,
             "rules": stored_options(layout.rules) | {"characters": list(layout.rules.characters)},
         }
-        self._blocks = self._stored_blocks()
+        self._blocks = self._settled_blocks()
+
+    def grid(self, block: Block) -> Grid:
+        offset = HEADER_BYTES + self.layout.offset(block) * self.layout.dtype.itemsize
+        return Grid(self.path, offset, *self.layout.shape(block), self.layout.dtype)
 
     def holds(self, block: Block) -> bool:
-        """Whether the block was written, and is still as it was written."""
-        if _name(block) not in self._blocks:
-            return False
-        checksum = 0
-        for _, rows in self.read(block):
-            checksum = zlib.crc32(rows.data, checksum)
-        return bool(self._blocks[_name(block)].get("crc32") == checksum)
+        """Whether the block is solved, and still as it was written."""
+        stored = self._blocks.get(block.name)
+        return stored is not None and stored.get("crc32") == self.grid(block).checksum()
 
-    def is_settled(self, block: Block) -> bool:
-        """Whether the header calls the block's values final."""
-        return self._blocks.get(_name(block), {}).get("settled") is True
+    def is_finished(self) -> bool:
+        """Whether the header calls every block solved."""
+        return len(self._blocks) == len(self.layout.blocks)
 
     def is_whole(self) -> bool:
-        return all(self.is_settled(block) and self.holds(block) for block in self._layout.blocks)
+        """Whether it is, too. A large file is read through only if it has changed since."""
+        if not self.is_finished():
+            return False
+        with suppress(OSError, ValueError):
+            if self._size > _BYTES_CHECKED_EVERY_TIME and self._stamp.read_text() == self._state():
+                return True
+        if whole := all(map(self.holds, self.layout.blocks)):
+            self.vouch()
+        return whole
 
-    def read(self, block: Block) -> Iterator[tuple[int, Values]]:
-        """A block's rows, a few at a time, with the number of the first."""
-        rows, columns = self._layout.shape(block)
-        with self.path.open("rb") as file:
-            file.seek(self._place(block))
-            for start in range(0, rows, _ROWS_AT_ONCE):
-                content = file.read(min(_ROWS_AT_ONCE, rows - start) * columns * VALUE.itemsize)
-                yield start, np.frombuffer(content, VALUE).reshape(-1, columns)
+    def vouch(self) -> None:
+        if self._size > _BYTES_CHECKED_EVERY_TIME:
+            with suppress(OSError):  # A table may lie in a folder that others own.
+                self._stamp.write_text(self._state())
 
-    def write(self, blocks: dict[Block, Values], settled: bool) -> None:
-        """Store blocks. The header goes last, so a crash loses these blocks and no others."""
+    def make_room(self) -> None:
         self.path.touch()
+        os.truncate(self.path, self._size)
+
+    def settle(self, blocks: Iterable[Block]) -> None:
+        """Enter written blocks in the header, once they are safely on disk."""
+        for block in blocks:
+            self.grid(block).flush()
+            self._blocks[block.name] = {"crc32": self.grid(block).checksum(), "settled": True}
+        header = json.dumps(self._identity | {"blocks": self._blocks})
         with self.path.open("rb+") as file:
-            file.truncate(self._size)
-            for block, values in blocks.items():
-                file.seek(self._place(block))
-                file.write(values.data)
-                self._blocks[_name(block)] = {"crc32": zlib.crc32(values.data), "settled": settled}
-            file.seek(0)
-            header = json.dumps(self._identity | {"blocks": self._blocks})
             file.write(header.encode().ljust(HEADER_BYTES - 1) + b"\n")
             file.flush()
             os.fsync(file.fileno())
 
     def mapped(self) -> Values:
-        return np.asarray(np.memmap(self.path, VALUE, "r", HEADER_BYTES))
+        with self.path.open("rb") as file:
+            content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        if self._size > machine_memory() // 2 and hasattr(mmap, "MADV_RANDOM"):
+            content.madvise(mmap.MADV_RANDOM)  # Reading ahead would push out what is in use.
+        return np.frombuffer(content, self.layout.dtype, offset=HEADER_BYTES)
 
-    def _place(self, block: Block) -> int:
-        return HEADER_BYTES + self._layout.offset(block) * VALUE.itemsize
+    @property
+    def _stamp(self) -> Path:
+        return self.path.with_suffix(".checked")
 
-    def _stored_blocks(self) -> dict[str, dict[str, Any]]:
+    def _state(self) -> str:
+        return str(self.path.stat().st_mtime_ns)
+
+    def _settled_blocks(self) -> dict[str, dict[str, Any]]:
         try:
             if self.path.stat().st_size != self._size:
                 return {}
@@ -88,9 +101,9 @@ class TableFile:
         blocks = header.pop("blocks", None) if isinstance(header, dict) else None
         if header != self._identity or not isinstance(blocks, dict):
             return {}
-        names = map(_name, self._layout.blocks)
-        return {name: blocks[name] for name in names if isinstance(blocks.get(name), dict)}
-
-
-def _name(block: Block) -> str:
-    return "-".join(map(str, block))
+        found = {block.name: blocks.get(block.name) for block in self.layout.blocks}
+        return {
+            name: one
+            for name, one in found.items()
+            if isinstance(one, dict) and one.get("settled") is True
+        }

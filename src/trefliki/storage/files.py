@@ -1,6 +1,7 @@
 """Reading text as people save it, and writing files whole or not at all."""
 
 import codecs
+import errno
 import os
 import secrets
 from collections.abc import Iterator
@@ -70,13 +71,22 @@ def replacing(path: Path) -> Iterator[Path]:
         finally:
             scratch.unlink(missing_ok=True)
     except OSError as problem:
-        raise FolderError(
-            f"Cannot write {path}: {problem.strerror or problem}. "
-            "Free some space or choose another place; what was saved before is intact."
-        ) from None
+        raise unwritable(path, problem) from None
 
 
 def write_whole(path: Path, content: str | bytes) -> None:
     """Write a file so that a crash or a full disk leaves the old one in place."""
     with replacing(path) as scratch:
         scratch.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def unwritable(place: object, problem: OSError) -> FolderError:
+    cure = "Free some space" if is_full(problem) else "Check its folder and who has it open"
+    return FolderError(
+        f"Cannot write {place}: {problem.strerror or problem}. {cure}, or choose another place. "
+        "What was saved before is intact."
+    )
+
+
+def is_full(problem: OSError) -> bool:
+    return problem.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)

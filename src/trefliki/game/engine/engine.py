@@ -5,15 +5,12 @@ games is always a contiguous int64 array without repeats.
 """
 
 import functools
-import os
-import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
 from trefliki.compiling import compiled_when_hot
-from trefliki.errors import ArgumentError
 from trefliki.game.actions import landing_of
 from trefliki.game.board import ACTIONS, CORNERS, Corner
 from trefliki.game.dice import first_counter, lots
@@ -34,6 +31,7 @@ from trefliki.game.engine.rows import (
     Ints,
 )
 from trefliki.game.options import PackedRules, Rules, packed
+from trefliki.machine import refuse_beyond_memory
 
 NO_ACTION = -1
 ALONE = {action: np.array([action]) for action in range(NO_ACTION, ACTIONS)}  # For one game.
@@ -127,22 +125,6 @@ def players_in(rows: Ints, rules: Rules) -> Ints:
 @functools.cache
 def _players_at(corners: tuple[Corner, ...]) -> Ints:
     return np.searchsorted(corners, range(CORNERS))
-
-
-def machine_memory() -> int:
-    try:
-        return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    except (AttributeError, ValueError):  # Windows, which refuses the allocation itself.
-        return sys.maxsize
-
-
-def refuse_beyond_memory(games: int, bytes_per_game: int) -> None:
-    """Refuse early what the system would grant on paper, and then end the process for."""
-    if games * bytes_per_game > (memory := machine_memory()):
-        raise ArgumentError(
-            f"A batch of {games:,} games needs {games * bytes_per_game // 10**9:,} GB, and this "
-            f"machine has {memory // 10**9:,} GB. Use at most {memory // bytes_per_game:,} games."
-        )
 
 
 @compiled_when_hot
