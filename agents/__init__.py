@@ -1,7 +1,8 @@
 """Players: the baselines, networks, search, and users' own policies."""
 
 from trefliki.agents.agent import Agent, BatchAgent
+from trefliki.agents.export import export_agent
 from trefliki.agents.loading import load_agent
-from trefliki.agents.networks.export import export_agent
+from trefliki.agents.text import text_agent
 
-__all__ = ["Agent", "BatchAgent", "export_agent", "load_agent"]
+__all__ = ["Agent", "BatchAgent", "export_agent", "load_agent", "text_agent"]

@@ -1,47 +1,77 @@
-"""Users' own policies, adapted to be seated."""
+"""Users' own policies, adapted to be seated, and kept from seeing the dice to come."""
 
 import copy
-import hashlib
-from collections.abc import Callable
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from trefliki.agents.agent import Agent, BatchAgent, Competitor
-from trefliki.errors import AgentError, shown, whole_number
+from trefliki.agents.agent import NO_ANSWER, Agent, BatchAgent, Competitor, as_positions
+from trefliki.errors import AgentError, blaming, whole_number
+from trefliki.game.board import ACTIONS
 from trefliki.game.engine.rows import Ints
 from trefliki.game.game import Game, with_other_dice
-from trefliki.game.observation.encoding import SIZES
 from trefliki.game.options import Rules
+from trefliki.game.own import Encoding
 from trefliki.game.positions import Positions
 
 Observation = dict[str, NDArray[Any]]
 
 
-class FunctionAgent(Competitor):
-    """A function from the PettingZoo observation dict to an action."""
+class OneByOne(Competitor):
+    """A user's code that is asked about one position after another."""
 
     is_users_code = True
+    _is_tolerant = False
 
-    def __init__(self, function: Callable[[Observation], Any], encoding: str) -> None:
+    @abstractmethod
+    def answers(self, positions: Positions) -> Iterator[Any]:
+        """What it says in each of some positions, which all wait for a move."""
+
+    def act_batch(self, positions: Positions) -> Ints:
+        actions, asked = np.zeros(len(positions), np.int64), np.flatnonzero(positions.dice)
+        if len(asked):
+            actions[asked] = [
+                self._action(answer) for answer in self.answers(as_positions(positions)[asked])
+            ]
+        return actions
+
+    def tolerant(self) -> Competitor:
+        twin = copy.copy(self)
+        twin._is_tolerant = True
+        return twin
+
+    def _action(self, answer: Any) -> int:
+        try:
+            return whole_number(
+                f"The action of agent {self.name!r}", answer, 0, ACTIONS - 1, AgentError
+            )
+        except AgentError:
+            if self._is_tolerant:
+                return NO_ANSWER
+            raise
+
+
+class FunctionAgent(OneByOne):
+    """A function from the PettingZoo observation dict to an action."""
+
+    def __init__(self, function: Callable[[Observation], Any], encoding: Encoding) -> None:
         self.name = getattr(function, "__name__", type(function).__name__)
         self._function, self._encoding = function, encoding
 
-    def act_batch(self, positions: Positions) -> Ints:
-        observations, masks = positions.observe(self._encoding), positions.action_masks()
-        actions = np.zeros(len(positions), np.int64)
-        for game in np.flatnonzero(masks.any(axis=1)):
-            seen = {"observation": observations[game], "action_mask": masks[game]}
-            actions[game] = _as_action(self._function(seen), self.name)
-        return actions
+    def answers(self, positions: Positions) -> Iterator[Any]:
+        for seen, mask in zip(
+            self._encoding.observe(positions), positions.action_masks(), strict=True
+        ):
+            yield self._function({"observation": seen, "action_mask": mask})
 
 
-class ObjectAgent(Competitor):
-    """An object with `act(game)`. Unless it is a `BatchAgent`, it is asked game by game."""
-
-    is_users_code = True
+class ObjectAgent(OneByOne):
+    """An object with `act(game)`. A `BatchAgent` is asked for all its games at once."""
 
     def __init__(self, agent: Agent) -> None:
         name = getattr(agent, "name", None)
@@ -50,18 +80,21 @@ class ObjectAgent(Competitor):
 
     def prepare(self, rules: Rules) -> None:
         if self._batched is not None:
-            self._batched.prepare(rules)
+            with blaming(f"Agent {self.name!r}", AgentError, " in prepare"):
+                self._batched.prepare(rules)
 
-    def act_in(self, game: Game) -> int:
-        return _as_action(self._agent.act(with_other_dice(game)), self.name)
+    def answers(self, positions: Positions) -> Iterator[Any]:
+        return (self._agent.act(positions.game(at)) for at in range(len(positions)))
 
     def act_batch(self, positions: Positions) -> Ints:
-        if self._batched is not None:
-            return self._batched.act_batch(positions)
-        actions = np.zeros(len(positions), np.int64)
-        for game in np.flatnonzero(positions.dice):
-            actions[game] = _as_action(self._agent.act(positions.game(int(game))), self.name)
-        return actions
+        return (
+            super().act_batch(positions)
+            if self._batched is None
+            else self._batched.act_batch(positions)
+        )
+
+    def act_in(self, game: Game) -> int:
+        return self._action(self._agent.act(with_other_dice(game)))
 
     def fresh(self) -> Competitor:
         with suppress(Exception):  # What cannot be copied cannot go to a cluster either.
@@ -69,44 +102,50 @@ class ObjectAgent(Competitor):
         return self
 
 
-class ModelAgent(Competitor):
-    """A `MaskablePPO` model, with one `predict` for a whole batch."""
+class Blindfolded:
+    """A user's agent as `load_agent` returns it: the same, but what it acts on has other dice."""
 
-    is_foreseeable = True
+    __wrapped__: Agent
 
-    def __init__(self, model: Any) -> None:
-        self.name = type(model).__name__
-        self._model, self._encoding = model, encoding_of(model)
+    def __init__(self, agent: Agent) -> None:
+        self.__dict__["__wrapped__"] = agent
 
-    def act_batch(self, positions: Positions) -> Ints:
-        observations, masks = positions.observe(self._encoding), positions.action_masks()
-        # `predict` expects what the model saw in training.
-        if normaliser := getattr(self._model, "get_vec_normalize_env", lambda: None)():
-            observations = normaliser.normalize_obs(observations)
-        actions, _ = self._model.predict(observations, action_masks=masks, deterministic=True)
-        return np.asarray(actions, np.int64)
+    def act(self, *arguments: Any, **options: Any) -> Any:
+        return _blindly(self.__wrapped__.act, *arguments, **options)
 
-    def fingerprint(self) -> str | None:
-        """A digest of the weights, unless the model only imitates SB3's `predict`."""
-        if not hasattr(getattr(self._model, "policy", None), "state_dict"):
-            return None
-        weights = self._model.policy.state_dict().values()
-        return hashlib.sha256(
-            b"".join(part.cpu().numpy().tobytes() for part in weights)
-        ).hexdigest()
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        return _blindly(self.__wrapped__, *arguments, **options)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        found = getattr(self.__wrapped__, name)
+        return partial(_blindly, found) if name == "act_batch" else found
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        setattr(self.__wrapped__, name, value)
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """So that `isinstance` sees the user's own class."""
+        return type(self.__wrapped__)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Blindfolded, (self.__wrapped__,)
+
+    def __repr__(self) -> str:
+        return repr(self.__wrapped__)
 
 
-def encoding_of(model: Any) -> str:
-    """The encoding that an SB3 model was made for."""
-    for encoding, size in SIZES.items():
-        if model.observation_space.shape == (size,):
-            return encoding
-    known = " or ".join(f"{size} values ({encoding!r})" for encoding, size in SIZES.items())
-    raise AgentError(
-        f"This model was made for another encoding: it observes {shown(model.observation_space)}, "
-        f"and Trefliki-v0 gives a flat Box of {known}. Train it on Trefliki-v0."
+def _blindly(function: Any, /, *arguments: Any, **options: Any) -> Any:
+    return function(
+        *map(_hidden, arguments), **{name: _hidden(one) for name, one in options.items()}
     )
 
 
-def _as_action(answer: Any, name: str) -> int:
-    return whole_number(f"The action of agent {name!r}", answer, 0, 3, AgentError)
+def _hidden(shown: Any) -> Any:
+    if type(shown) in (list, tuple):
+        return type(shown)(map(_hidden, shown))
+    if isinstance(shown, Game):
+        return with_other_dice(shown)
+    return shown[:] if isinstance(shown, Positions) else shown

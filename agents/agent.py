@@ -6,15 +6,18 @@ from typing import Any, Protocol, SupportsIndex
 import numpy as np
 from numpy.typing import NDArray
 
-from trefliki.errors import ArgumentError, IllegalActionError
-from trefliki.game.engine.rows import ASK_CHOICES, Ints
+from trefliki.errors import ArgumentError, shown
+from trefliki.game.board import ACTIONS
+from trefliki.game.engine.rows import ASK_CHOICES, Floats, Ints
 from trefliki.game.game import Game
 from trefliki.game.observation.encoding import Masks
 from trefliki.game.options import Rules
-from trefliki.game.positions import Positions, positions_of
+from trefliki.game.positions import Positions, positions_in, positions_of, rows_of
+from trefliki.game.state import State, row_of
 
 # Anything that `load_agent` takes.
 AgentSpec = Any
+NO_ANSWER = ACTIONS
 
 
 class Agent(Protocol):
@@ -38,9 +41,9 @@ class BatchAgent(ABC):
     def act_batch(self, positions: Positions) -> Ints:
         """An action for each position. The answer for a finished game is ignored."""
 
-    def act(self, game: Game) -> int:
+    def act(self, game: Game | State) -> int:
         """One of the game's legal actions."""
-        return int(self.act_batch(positions_of([running(game)]))[0])
+        return int(self.act_batch(waiting(game))[0])
 
     def prepare(self, rules: Rules) -> None:  # noqa: B027
         """Get ready for a table before its first game, or refuse it with an `AgentError`."""
@@ -68,20 +71,62 @@ class Competitor(BatchAgent):
         """The agent as it is now, safe from any state that playing would leave in it."""
         return self
 
+    def tolerant(self) -> "Competitor":
+        """The same agent, which plays NO_ANSWER where it would raise for an unreadable answer."""
+        return self
+
     def act_in(self, game: Game) -> int:
         """Its move in a single game, as it would play it in a batch."""
         return int(self.act_batch(positions_of([game]))[0])
 
 
-def running(game: Game) -> Game:
-    """The game, unless there is no move to choose in it."""
-    if not isinstance(game, Game):
+def waiting(game: Game | State) -> Positions:
+    """The game as a batch of one, unless there is no move to choose in it."""
+    if not isinstance(game, Game | State):
         raise ArgumentError(
             f"act takes a Game, such as env.unwrapped.game, not a {type(game).__name__}."
         )
-    if game.winner is not None:
-        raise IllegalActionError(f"The game is over: player {game.winner} has won.")
-    return game
+    if not game.die:
+        (game if isinstance(game, State) else game.state).play(0)  # Which says why not.
+    return Positions.of([game]) if isinstance(game, State) else positions_of([game])
+
+
+def as_positions(asked: Game | State | Positions) -> Positions:
+    """Whatever the moment: before a throw, waiting for a move, or over."""
+    if isinstance(asked, Game):
+        return positions_of([asked])
+    if isinstance(asked, State):
+        return positions_in(asked.rules, row_of(asked))
+    if not isinstance(asked, Positions):
+        raise ArgumentError(f"Expected a Game, a State or Positions, not {shown(asked)}.")
+    return positions_in(asked.rules, rows_of(asked))
+
+
+class Policy(Competitor):
+    """Plays the legal action that it scores highest."""
+
+    is_foreseeable = True
+
+    @abstractmethod
+    def scores(self, positions: Positions, masks: Masks) -> Floats:
+        """(n, 4): the logit of each action. Those of masked ones mean nothing."""
+
+    def act_batch(self, positions: Positions) -> Ints:
+        return best_legal(*self._scored(positions))
+
+    def probabilities(self, positions: Game | State | Positions) -> Floats:
+        """How likely it was to pick each action in training: (n, 4) for `Positions`, else (4,)."""
+        scores, masks = self._scored(positions)
+        logits = np.where(masks, scores, -1e38)
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True)) * masks
+        shares: Floats = (odds / np.maximum(odds.sum(axis=1, keepdims=True), 1)).astype(np.float32)
+        return shares if isinstance(positions, Positions) else shares[0]
+
+    def _scored(self, asked: Game | State | Positions) -> tuple[Floats, Masks]:
+        positions = as_positions(asked)
+        self.prepare(positions.rules)
+        masks = positions.action_masks()
+        return self.scores(positions, masks), masks
 
 
 def best_legal(scores: NDArray[Any], masks: Masks) -> Ints:

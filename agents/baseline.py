@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trefliki.agents.agent import Competitor, running
+from trefliki.agents.agent import Competitor, waiting
 from trefliki.compiling import compiled
 from trefliki.game.actions import action_of
 from trefliki.game.dice import STRIDE, draw, random_bits, seed_key
@@ -10,7 +10,8 @@ from trefliki.game.engine.baselines import BASELINES, baseline_landing
 from trefliki.game.engine.rows import LEGAL, RANDOM_BITS, Ints, position_in
 from trefliki.game.game import Game
 from trefliki.game.options import PackedRules, packed
-from trefliki.game.positions import Positions, positions_of, rows_of
+from trefliki.game.positions import Positions, rows_of
+from trefliki.game.state import State
 
 
 class Baseline(Competitor):
@@ -20,11 +21,12 @@ class Baseline(Competitor):
 
     def __init__(self, name: str, seed: int | None = None) -> None:
         self.name, self.decider = name, BASELINES[name]
-        self._counter = seed_key(seed, "agent")
+        # Without a seed it is drawn at the first move, so that earlier copies each get their own.
+        self._counter = None if seed is None else seed_key(seed, "agent")
 
-    def act(self, game: Game) -> int:
-        self._counter += STRIDE
-        rows = rows_of(positions_of([running(game)]))
+    def act(self, game: Game | State) -> int:
+        self._counter = (seed_key(None) if self._counter is None else self._counter) + STRIDE
+        rows = rows_of(waiting(game))
         rows[0, RANDOM_BITS] = random_bits(draw(self._counter))
         return int(_actions(self.decider, rows, packed(game.rules))[0])
 

@@ -1,4 +1,4 @@
-"""Agents that can put a number on a position: `expert` and `perfect`."""
+"""Agents that can put a number on a position, such as `expert` and `perfect`."""
 
 from abc import abstractmethod
 from typing import Any
@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trefliki.agents.agent import Competitor, best_legal
+from trefliki.agents.agent import Competitor, as_positions, best_legal
 from trefliki.game.board import ACTIONS
-from trefliki.game.engine.rows import Ints
+from trefliki.game.engine.rows import LEGAL, POSITION_COLUMNS, Ints
 from trefliki.game.engine.tree import every_move
 from trefliki.game.game import Game
 from trefliki.game.options import Rules, packed
-from trefliki.game.positions import Positions, positions_of, rows_of
+from trefliki.game.positions import Positions, rows_of
+from trefliki.game.state import State
 
 Chances = NDArray[np.floating[Any]]
 
@@ -31,19 +32,37 @@ class Judge(Competitor):
         return self
 
     def act_batch(self, positions: Positions) -> Ints:
-        self.prepare(positions.rules)
+        self.prepare((positions := as_positions(positions)).rules)
         return best_legal(self.own_chances_after(positions), positions.action_masks())
 
-    def chances(self, game: Game) -> tuple[float, ...]:
-        """Each player's chances with the die as it lies, if the best move is played."""
-        if game.winner is not None:
-            return tuple(float(player == game.winner) for player in range(game.rules.players))
-        return max(self.move_chances(game).values(), key=lambda chances: chances[game.player])
+    def chances(self, game: Game | State | Positions) -> Any:
+        """Each player's chances if the best moves are played, with the die if there is one.
 
-    def move_chances(self, game: Game) -> dict[int, tuple[float, ...]]:
-        """Each player's chances after each legal action."""
-        chances = self.chances_after(positions_of([game]))[0]
-        return {action: tuple(chances[action].tolist()) for action in game.legal_actions()}
+        A tuple for a `Game` or a `State`, and (n, players) for `Positions`.
+        """
+        positions = as_positions(game)
+        self.prepare(rules := positions.rules)
+        after, rows = self.chances_after(positions), rows_of(positions)
+        best = best_legal(
+            after[np.arange(len(rows)), :, positions.players], positions.action_masks()
+        )
+        chances = after[np.arange(len(rows)), best]
+        if (no_move := rows[:, LEGAL] == 0).any():
+            turns = np.ascontiguousarray(rows[no_move, :POSITION_COLUMNS])
+            chances[no_move] = self.turn_chances(turns, rules)[:, rules.corners]
+        return chances if isinstance(game, Positions) else tuple(chances[0].tolist())
+
+    def move_chances(self, game: Game | State | Positions) -> Any:
+        """Each player's chances after each legal action.
+
+        A dict by action for a `Game` or a `State`. For `Positions` it is (n, 4, players), with
+        NaN where an action is masked.
+        """
+        self.prepare((positions := as_positions(game)).rules)
+        chances = self.chances_after(positions)
+        if isinstance(game, Positions):
+            return chances
+        return {action: tuple(chances[0, action].tolist()) for action in game.legal_actions()}
 
     def chances_after(self, positions: Positions) -> Chances:
         """(n, 4, players): everyone's chances after each action; NaN where it is masked."""

@@ -1,20 +1,22 @@
 """Agents in the seats of an engine's games. Environments and matches both play here."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 
 import numpy as np
 
-from trefliki.agents.agent import BatchAgent, Competitor
-from trefliki.errors import AgentError, TreflikiError, shown, with_place
+from trefliki.agents.agent import NO_ANSWER, BatchAgent, Competitor
+from trefliki.agents.baseline import Baseline
+from trefliki.errors import AgentError, blaming, shown
 from trefliki.game.board import ACTIONS
-from trefliki.game.engine.engine import Engine, are_over, players_in
-from trefliki.game.engine.rows import ASK_ALWAYS, ASK_CHOICES, OPEN_COLUMNS, Ints
+from trefliki.game.engine.engine import NO_ACTION, Engine, are_over, players_in
+from trefliki.game.engine.rows import ASK_ALWAYS, ASK_CHOICES, DECIDERS, OPEN_COLUMNS, Ints
 from trefliki.game.game import Game
-from trefliki.game.positions import Positions
+from trefliki.game.positions import positions_in
 
 # The number of the seat that no agent takes: its games wait for whoever drives the engine.
 CALLER = 0
+ON_ILLEGAL = ("raise", "forfeit", "random")
 
 
 class Lineup:
@@ -23,41 +25,48 @@ class Lineup:
     Forced moves are played without asking, and so are the baselines' moves.
     """
 
-    def __init__(self, engine: Engine, skip_forced: bool = True) -> None:
-        self.engine = engine
+    def __init__(self, engine: Engine, skip_forced: bool = True, on_illegal: str = "raise") -> None:
+        self.engine, self._on_illegal = engine, on_illegal
+        self.illegal: list[tuple[Ints, Ints]] = []  # The games and the players of such answers.
         self.agents: dict[int, Competitor] = {}
         self.seated = np.full((len(engine.rows), engine.rules.players), CALLER)
         self.live: Game | None = None  # An engine's one game, if agents may see its history.
         self._deciders = np.array([ASK_CHOICES if skip_forced else ASK_ALWAYS])
         self._asks = False
+        self._seatings: dict[tuple[int, ...], tuple[Ints, Ints]] = {}
 
     def add(self, agent: Competitor, number: int | None = None) -> int:
         """Make an agent available to `seat` under a number, by default a new one, and return it."""
         agent.prepare(self.engine.rules)
+        playing = agent.for_rules(self.engine.rules)
         number = len(self._deciders) if number is None else number
         self._deciders = np.pad(self._deciders, (0, max(number + 1 - len(self._deciders), 0)))
-        self._deciders[number], self.agents[number] = (
-            agent.decider,
-            agent.for_rules(self.engine.rules),
-        )
+        self._deciders[number] = agent.decider
+        self.agents[number] = playing if self._on_illegal == "raise" else playing.tolerant()
         self._asks |= agent.decider == ASK_CHOICES
         return number
 
-    def add_each(self, agents: list[Competitor]) -> Ints:
+    def add_each(self, agents: Sequence[Competitor]) -> tuple[int, ...]:
         """The numbers of several agents, some of which may be the same one."""
         numbers = {key: self.add(agent) for key, agent in {id(one): one for one in agents}.items()}
-        return np.array([numbers[id(agent)] for agent in agents])
+        return tuple(numbers[id(agent)] for agent in agents)
 
     def keep_only(self, numbers: set[int]) -> None:
         """Let go of every other agent, except those that still sit in a game."""
         wanted = numbers | set(np.unique(self.seated).tolist())
         self.agents = {number: agent for number, agent in self.agents.items() if number in wanted}
+        self._seatings.clear()
 
-    def seat(self, games: Ints, seats: Ints, clockwise: Ints) -> None:
-        """Seat agents by number, (games, players), starting from a seat in each game."""
-        players = self.engine.rules.players
-        self.seated[games[:, None], (seats[:, None] + np.arange(players)) % players] = clockwise
-        self.engine.seat(games, self._deciders[self.seated[games]])
+    def seat(self, games: Ints, seats: Ints, clockwise: tuple[int, ...]) -> None:
+        """Seat agents by number, starting from a seat in each game."""
+        if clockwise not in self._seatings:
+            by_seat = np.array([np.roll(clockwise, seat) for seat in range(len(clockwise))])
+            self._seatings[clockwise] = by_seat, self.engine.decider_words(self._deciders[by_seat])
+        by_seat, words = self._seatings[clockwise]
+        self.seated[games], self.engine.rows[games, DECIDERS] = (
+            by_seat.take(seats, axis=0),
+            words[seats],
+        )
 
     def play_out(self) -> None:
         """Play every game to its end, where the caller has no seat."""
@@ -78,8 +87,8 @@ class Lineup:
                 self._ask(self.agents[number], games[numbers == number])
 
     def _ask(self, agent: Competitor, games: Ints) -> None:
-        positions = Positions(self.engine.rules, self.engine.rows[games, :OPEN_COLUMNS])
-        with _blaming(agent):
+        positions = positions_in(self.engine.rules, self.engine.rows[games, :OPEN_COLUMNS])
+        with choosing(agent):
             actions = np.asarray(
                 [agent.act_in(self.live)] if self.live else agent.act_batch(positions)
             )
@@ -89,9 +98,19 @@ class Lineup:
                 f"not {shown(actions)}."
             )
         # No number that an agent answers may pass for NO_ACTION.
-        chosen = np.where(actions < 0, ACTIONS, actions.astype(np.int64))
-        if (place := self.engine.advance(games, chosen)) >= 0:
+        chosen = np.where((actions < 0) | (actions >= ACTIONS), NO_ANSWER, actions.astype(np.int64))
+        if (place := self.engine.advance(games, chosen)) < 0:
+            return
+        if self._on_illegal == "raise":
             raise _masked(agent, actions[place], positions.game(place))
+        masks = np.pad(positions.action_masks(), ((0, 0), (0, 1)))
+        wrong = masks[np.arange(len(games)), chosen] == 0
+        self.illegal.append((games[wrong], positions.players[wrong]))
+        if self._on_illegal == "forfeit":  # The game stays where it is, and nobody is asked again.
+            chosen[wrong], self.seated[games[wrong]] = NO_ACTION, CALLER
+        else:
+            chosen[wrong] = Baseline("random").act_batch(positions)[wrong]
+        self.engine.advance(games, chosen)
 
 
 def ask(agent: Competitor, game: Game) -> int:
@@ -99,24 +118,15 @@ def ask(agent: Competitor, game: Game) -> int:
     legal = game.legal_actions()
     if len(legal) == 1:
         return legal[0]
-    with _blaming(agent):
+    with choosing(agent):
         action = agent.act_in(game)
     if action not in legal:
         raise _masked(agent, action, game)
     return action
 
 
-@contextmanager
-def _blaming(agent: BatchAgent) -> Iterator[None]:
-    try:
-        yield
-    except Exception as problem:
-        if isinstance(problem, AgentError):
-            raise
-        detail = problem if isinstance(problem, TreflikiError) else with_place(problem)
-        raise AgentError(
-            f"Agent {agent.name!r} raised {detail} while choosing a move."
-        ) from problem
+def choosing(agent: Competitor) -> AbstractContextManager[None]:
+    return blaming(f"Agent {agent.name!r}", AgentError, " while choosing a move")
 
 
 def _masked(agent: BatchAgent, action: int, game: Game) -> AgentError:

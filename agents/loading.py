@@ -1,66 +1,98 @@
 """`load_agent`: from a name, a path, an import or an object to something that plays."""
 
-import importlib
+import copy
 import inspect
 import os
 import re
 from collections.abc import Callable
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
-from trefliki.agents.adapters import FunctionAgent, ModelAgent, ObjectAgent
+from trefliki.agents.adapters import Blindfolded, FunctionAgent, ObjectAgent, OneByOne
 from trefliki.agents.agent import Agent, AgentSpec, Competitor
 from trefliki.agents.baseline import Baseline
 from trefliki.agents.judge import Judge
+from trefliki.agents.models import ModelAgent
 from trefliki.agents.networks.kinds import open_agent
+from trefliki.agents.networks.value_network import DEEPEST, ValueAgent
 from trefliki.agents.perfect import Perfect
-from trefliki.agents.shipped import Shipped, ShippedJudge
-from trefliki.errors import AgentError, shown, unknown, with_place
+from trefliki.agents.shipped import ShippedJudge, ShippedPolicy
+from trefliki.errors import AgentError, blaming, shown, unknown, whole_number
 from trefliki.game.engine.baselines import BASELINES
-from trefliki.game.observation.encoding import observation_size
 from trefliki.game.options import Rules
-from trefliki.storage.files import user_path
+from trefliki.game.own import Encoding
+from trefliki.naming import as_import, is_import, resolved
+from trefliki.storage.files import PathLike, user_path
 
 # The built-in agents other than the baselines.
-_BUILT_IN: dict[str, Callable[[], Competitor]] = {
-    "ppo": lambda: Shipped("ppo"),
-    "expert": lambda: ShippedJudge("expert"),
-    "perfect": Perfect,
+_BUILT_IN: dict[str, Callable[[int | None], Competitor]] = {
+    "ppo": lambda _: ShippedPolicy("ppo"),
+    "expert": partial(ShippedJudge, "expert"),
+    "perfect": lambda _: Perfect(),
 }
 AGENT_NAMES = (*BASELINES, *_BUILT_IN)
-_IMPORT = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 
 
 def load_agent(
-    agent: AgentSpec, seed: int | None = None, *, observation: str = "features"
+    agent: AgentSpec,
+    seed: int | None = None,
+    *,
+    observation: Any = "features",
+    lookahead: int | None = None,
 ) -> Agent:
-    """Something whose `act(game)` returns a legal action.
+    """Something whose `act(game)` returns a legal action, and never sees the dice to come.
 
     Args:
         agent: A built-in name; the path of an agent file or run folder; `"package.module:name"`;
             an object with `act(game)`, or a class that makes one; a `MaskablePPO` model; or a
             function from the PettingZoo observation dict to an action.
         seed: Fixes the choices of `random`.
-        observation: The encoding that a function is called with.
+        observation: The encoding that a function is called with, or that your own network learnt
+            on.
+        lookahead: The throws that a value network searches, 0 to 3, in place of its own number.
     """
-    observation_size(observation)
-    if isinstance(agent, str) and is_import(agent):
-        imported = _imported(agent)
-        if isinstance(imported, str) and is_import(imported):
-            raise AgentError(f"{agent} names another import, {imported}. Name that one directly.")
-        return load_agent(imported, seed, observation=observation)
+    if lookahead is not None:
+        lookahead = whole_number("lookahead", lookahead, 0, DEEPEST)
+    loaded = _loaded(agent, seed, Encoding.of(observation), lookahead)
+    if lookahead is not None and not (
+        isinstance(agent, str | os.PathLike) and isinstance(loaded, ShippedJudge | ValueAgent)
+    ):
+        raise AgentError(
+            "lookahead is for a value network by its name or path, such as 'expert', not "
+            f"{shown(agent)}."
+        )
+    return (
+        loaded
+        if isinstance(loaded, Competitor) or type(loaded) is Blindfolded
+        else Blindfolded(loaded)
+    )
+
+
+def _loaded(agent: AgentSpec, seed: int | None, encoding: Encoding, lookahead: int | None) -> Agent:
+    named, agent = agent, resolved(agent, "agent", AgentError)
+    if is_import(agent):
+        raise AgentError(f"{named} names another import, {agent}. Name that one directly.")
+    if isinstance(agent, str) and is_built_in(agent):
+        name = agent.strip().lower()
+        return Baseline(name, seed) if name in BASELINES else _BUILT_IN[name](lookahead)
     if isinstance(agent, str | os.PathLike):
-        return _by_name_or_path(agent, seed)
+        _refuse_misspelt(agent)
+        return open_agent(user_path(agent), os.fspath(agent), encoding, lookahead)
     if inspect.isclass(agent):
-        agent = _instance(agent)
+        with blaming(
+            f"Making an agent with {agent.__name__}()",
+            AgentError,
+            ". Give an instance, or a class that needs no arguments",
+        ):
+            agent = agent()
     if callable(getattr(agent, "act", None)):
-        as_it_is: Agent = agent
-        return as_it_is
+        return cast(Agent, agent)
     if hasattr(agent, "predict") and hasattr(agent, "observation_space"):
         if "action_masks" not in inspect.signature(agent.predict).parameters:
             raise AgentError(f"A {type(agent).__name__} takes no action masks. Use MaskablePPO.")
-        return ModelAgent(agent)
+        return ModelAgent(agent, encoding)
     if callable(agent):
-        return FunctionAgent(agent, observation)
+        return FunctionAgent(agent, encoding)
     raise AgentError(
         f"{shown(agent)} is not an agent. Give a name ({', '.join(AGENT_NAMES)}), a path, "
         "'package.module:name', an object with act(game), a MaskablePPO model or a function."
@@ -68,12 +100,13 @@ def load_agent(
 
 
 def load_competitor(
-    agent: AgentSpec, seed: int | None = None, observation: str = "features"
+    agent: AgentSpec, seed: int | None = None, observation: Any = "features"
 ) -> Competitor:
     """As `load_agent`, with a user's own object adapted to be seated."""
-    loaded = load_agent(agent, seed, observation=observation)
-    seated = loaded if isinstance(loaded, Competitor) else ObjectAgent(loaded)
-    if isinstance(agent, str) and isinstance(seated, ObjectAgent | FunctionAgent | ModelAgent):
+    loaded: Any = load_agent(agent, seed, observation=observation)
+    seated: Competitor = ObjectAgent(loaded.__wrapped__) if type(loaded) is Blindfolded else loaded
+    if isinstance(agent, str) and isinstance(seated, OneByOne | ModelAgent):
+        seated = copy.copy(seated)
         seated.name = agent
     return seated
 
@@ -90,23 +123,25 @@ def load_judge(spec: AgentSpec, rules: Rules) -> Judge:
 
 
 def load_opponents(
-    specs: AgentSpec, rules: Rules, observation: str = "features"
+    specs: AgentSpec, rules: Rules, observation: Any = "features"
 ) -> list[Competitor]:
     """An agent for each seat but one, ready for these rules, from one for all or a list."""
-    seats, listed = rules.players - 1, isinstance(specs, list | tuple)
-    if listed and len(specs) != seats:
-        raise AgentError(
-            f"A table of {rules.players} has {seats} other seat(s), and {len(specs)} "
-            "opponent(s) were listed. List one for each, or give one agent for all."
-        )
-    agents = [load_competitor(spec, None, observation) for spec in (specs if listed else [specs])]
+    agents = [load_competitor(spec, None, observation) for spec in seat_specs(specs, rules)]
     for agent in agents:
         agent.prepare(rules)
-    return agents if listed else agents * seats
+    return agents * ((rules.players - 1) // len(agents))
 
 
-def is_import(spec: str) -> bool:
-    return bool(_IMPORT.fullmatch(spec)) and not os.path.exists(spec)  # noqa: PTH110
+def seat_specs(specs: AgentSpec, rules: Rules) -> list[AgentSpec]:
+    """One for all the other seats, or as many as there are."""
+    if not isinstance(specs, list | tuple):
+        return [specs]
+    if len(specs) != rules.players - 1:
+        raise AgentError(
+            f"A table of {rules.players} has {rules.players - 1} other seat(s), and {len(specs)} "
+            "opponent(s) were listed. List one for each, or give one agent for all."
+        )
+    return list(specs)
 
 
 def is_path(spec: str) -> bool:
@@ -117,43 +152,13 @@ def is_built_in(spec: str) -> bool:
     return spec.strip().lower() in AGENT_NAMES
 
 
-def _by_name_or_path(spec: str | os.PathLike[str], seed: int | None) -> Competitor:
-    if isinstance(spec, str) and is_built_in(spec):
-        name = spec.strip().lower()
-        return Baseline(name, seed) if name in BASELINES else _BUILT_IN[name]()
-    is_word = isinstance(spec, str) and not re.search(r"[./\\~]", spec)
-    if is_word and not os.path.exists(spec):  # noqa: PTH110
+def _refuse_misspelt(spec: PathLike) -> None:
+    if not isinstance(spec, str) or os.path.exists(spec):  # noqa: PTH110
+        return
+    if meant := as_import(spec):
+        raise AgentError(f"Unknown agent {shown(spec)}. Name it as it is imported: {meant}.")
+    if not re.search(r"[./\\~]", spec):
         raise AgentError(
             f"{unknown('agent', spec, AGENT_NAMES)} An agent can also be the path of an agent "
             "file or run folder, or 'package.module:name'."
         )
-    return open_agent(user_path(spec), os.fspath(spec))
-
-
-def _imported(spec: str) -> Any:
-    module_name, attributes = spec.split(":")
-    try:
-        found: Any = importlib.import_module(module_name)
-    except Exception as problem:
-        missing = problem.name if isinstance(problem, ModuleNotFoundError) else None
-        cure = f" {missing} must be installed, or lie in the current folder." if missing else ""
-        raise AgentError(
-            f"Cannot load the agent {spec}: importing {module_name} raised "
-            f"{with_place(problem)}.{cure}"
-        ) from problem
-    for attribute in attributes.split("."):
-        if not hasattr(found, attribute):
-            public = [name for name in dir(found) if not name.startswith("_")]
-            raise AgentError(f"Cannot load the agent {spec}. {unknown('name', attribute, public)}")
-        found = getattr(found, attribute)
-    return found
-
-
-def _instance(maker: type) -> Any:
-    try:
-        return maker()
-    except Exception as problem:
-        raise AgentError(
-            f"Cannot make an agent with {maker.__name__}(), which raised {with_place(problem)}. "
-            "Give an instance, or a class that needs no arguments."
-        ) from problem

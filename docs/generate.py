@@ -16,7 +16,16 @@ from trefliki.train.config import Config, keys_of
 
 DOCS = Path(__file__).parent
 MODULES = (trefliki, trefliki.arena, trefliki.solver, trefliki.train, trefliki.errors)
-MADE_BY_USERS = ("Batch", "Game", "Rules", "State", "env", "parallel_env", "raw_env")
+MADE_BY_USERS = (
+    "Batch",
+    "Game",
+    "Rules",
+    "State",
+    "env",
+    "parallel_env",
+    "raw_env",
+    "self_play_env",
+)
 _KEYS = re.compile(r"\| Key \| Default \| \|\n(?:\|.*\n)+")
 
 

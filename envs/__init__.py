@@ -5,16 +5,21 @@ from typing import TYPE_CHECKING, Any
 import gymnasium
 import pettingzoo
 
+from trefliki.envs.advantages import advantages
 from trefliki.envs.aec import env, raw_env
+from trefliki.envs.conventions import GYMNASIUM_ID, PETTINGZOO_ID
 from trefliki.envs.episodes import LearnerEpisodes
 from trefliki.envs.parallel import parallel_env
+from trefliki.envs.settings import BATCHED, LEARNER, Settings
 from trefliki.envs.shaping import shaped
+from trefliki.envs.vector import self_play_env
+from trefliki.errors import count_of
 from trefliki.extras import require
 
 if TYPE_CHECKING:
     from trefliki.envs.sb3 import TreflikiVecEnv
 
-__all__ = ["env", "parallel_env", "raw_env", "sb3_vec_env", "shaped"]
+__all__ = ["advantages", "env", "parallel_env", "raw_env", "sb3_vec_env", "self_play_env", "shaped"]
 
 
 def sb3_vec_env(
@@ -24,18 +29,26 @@ def sb3_vec_env(
     require("train", "sb3_vec_env")
     from trefliki.envs.sb3 import TreflikiVecEnv
 
-    return TreflikiVecEnv(LearnerEpisodes(num_envs, False, **options), seed, render_mode)
+    settings, opponents = (
+        Settings(options, (*LEARNER, *BATCHED)),
+        options.get("opponents", "heuristic"),
+    )
+    venv = TreflikiVecEnv(
+        LearnerEpisodes(settings, count_of("num_envs", num_envs), opponents), seed, render_mode
+    )
+    venv.spec.max_episode_steps = settings.max_episode_steps
+    return venv
 
 
 def _register() -> None:
-    zoo_id, gym_id = "trefliki/trefliki-v0", "Trefliki-v0"
-    if zoo_id not in pettingzoo.aec_registry:
-        pettingzoo.register("aec", zoo_id, "trefliki:env")
-    if zoo_id not in pettingzoo.parallel_registry:
-        pettingzoo.register("parallel", zoo_id, "trefliki:parallel_env")
-    if gym_id not in gymnasium.registry:
+    if hasattr(pettingzoo, "register"):  # Its registry came with 1.27.
+        if PETTINGZOO_ID not in pettingzoo.aec_registry:
+            pettingzoo.register("aec", PETTINGZOO_ID, "trefliki:env")
+        if PETTINGZOO_ID not in pettingzoo.parallel_registry:
+            pettingzoo.register("parallel", PETTINGZOO_ID, "trefliki:parallel_env")
+    if GYMNASIUM_ID not in gymnasium.registry:
         gymnasium.register(
-            gym_id,
+            GYMNASIUM_ID,
             entry_point="trefliki.envs.single:TreflikiEnv",
             vector_entry_point="trefliki.envs.vector:TreflikiVectorEnv",
         )

@@ -3,6 +3,7 @@
 Its checks live in the class: PettingZoo's stack of wrappers would cost more than the game itself.
 """
 
+import copy
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,14 +11,22 @@ from gymnasium.spaces import Box, Dict, Space
 from pettingzoo import AECEnv
 
 from trefliki.agents.adapters import Observation
-from trefliki.envs.conventions import action_choice, observation_box, reset_needed, warn_of_forfeit
+from trefliki.envs.conventions import reset_needed, warn_of_forfeit
 from trefliki.envs.episodes import Episodes
-from trefliki.envs.live import OneGame
-from trefliki.errors import ArgumentError, IllegalActionError, shown, unknown, whole_number
+from trefliki.envs.forms import OneGame
+from trefliki.envs.paying import Outcome, counts
+from trefliki.envs.settings import Settings, action_choice, unit_box
+from trefliki.errors import (
+    ArgumentError,
+    IllegalActionError,
+    count_of,
+    shown,
+    unknown,
+)
 from trefliki.game.board import ACTIONS
-from trefliki.game.engine.rows import CORNER, LEGAL, Floats, Ints
-from trefliki.game.observation.encoding import BOARD_SIZE, Masks, observed
-from trefliki.game.state import checked_action
+from trefliki.game.engine.playing import EVENTS, Events
+from trefliki.game.engine.rows import CORNER, LEGAL, Floats
+from trefliki.game.observation.encoding import BOARD_SIZE, observed
 from trefliki.view.screen import RENDER_FPS, RENDER_MODES
 
 
@@ -26,10 +35,10 @@ class raw_env(OneGame, AECEnv[str, Observation, Any]):
 
     Args:
         players: 2 to 4. By default 4, or as many as there are `characters`.
-        observation: `"features"` or `"board"`.
+        observation: `"features"`, `"board"`, or a function of your own.
         render_mode: `"ansi"`, `"rgb_array"` or `"human"`.
         max_cycles: Truncate after `max_cycles * players` steps.
-        **rules: Any other field of `Rules`, or `preset`.
+        **rules: Any other field of `Rules`, or `preset`; and `rewards`, `events` and `starts`.
     """
 
     metadata: ClassVar[dict[str, Any]] = {  # type: ignore[misc]
@@ -39,37 +48,46 @@ class raw_env(OneGame, AECEnv[str, Observation, Any]):
         "is_parallelizable": False,
     }
     _forfeits = False
+    _assignable = ("rewards",)  # PettingZoo's name for what the last step paid.
 
     def __init__(
         self,
         players: int | None = None,
-        observation: str = "features",
+        observation: Any = "features",
         render_mode: str | None = None,
         max_cycles: int | None = None,
         **rules: Any,
     ) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
-        self._open(
-            Episodes(1, True, observation, False, None, players=players, **rules), render_mode
+        settings = Settings(
+            {"players": players, "observation": observation, **rules}, ("max_cycles",)
         )
-        self.max_cycles = None if max_cycles is None else whole_number("max_cycles", max_cycles, 1)
+        self._episodes, self.render_mode, self.max_cycles = (
+            Episodes(settings),
+            render_mode,
+            max_cycles,
+        )
         self.possible_agents = [f"player_{player}" for player in range(self.rules.players)]
-        self._size = self._episodes.size
+        space, mask = self._episodes.observation_space, Box(0, 1, (ACTIONS,), np.int8)
         self.observation_spaces: dict[str, Space[Any]] = {
-            agent: Dict(
-                observation=observation_box(self._size), action_mask=Box(0, 1, (ACTIONS,), np.int8)
-            )
+            agent: copy.deepcopy(Dict(observation=space, action_mask=mask))
             for agent in self.possible_agents
         }
         self.action_spaces = {agent: action_choice() for agent in self.possible_agents}
-        self.state_space = observation_box(BOARD_SIZE)
+        self.state_space = unit_box(BOARD_SIZE)
         self.agents = []
         self._corners = dict(
             zip(self.possible_agents, self._episodes.engine.corners[:, None], strict=True)
         )
         self._agent_at = dict(zip(self.rules.corners, self.possible_agents, strict=True))
         self._running = False
-        self._steps_left = 0
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "max_cycles" and value is not None:
+            value = count_of(name, value)
+        elif name == "rewards" and not set(value) <= set(self.possible_agents):
+            raise ArgumentError("Rewards for events cannot change. Give them to a new environment.")
+        super().__setattr__(name, value)
 
     def observation_space(self, agent: str) -> Space[Any]:
         return self.observation_spaces[agent]
@@ -87,14 +105,18 @@ class raw_env(OneGame, AECEnv[str, Observation, Any]):
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
         self.infos = {agent: {} for agent in self.agents}
-        self._running = True
-        self._steps_left = self.max_cycles * len(self.agents) if self.max_cycles else -1
+        self._running, self._steps = True, 0
+        if self._episodes.settings.events:
+            self._counted = np.zeros((len(self.agents), len(EVENTS)), np.int32)
+            self._tell_events(self._counted)
 
     def observe(self, agent: str) -> Observation:
         corner = self._corners.get(agent)
         if corner is None:
             raise ArgumentError(unknown("agent", agent, self.possible_agents))
-        observations, masks = self._observed(corner, self._size)
+        episodes = self._episodes
+        episodes.refuse_before_reset()
+        observations, masks = episodes.seen(episodes.engine.rows, corner, 0)
         if not self._running:
             masks[:] = 0
         return {"observation": observations[0], "action_mask": masks[0]}
@@ -111,43 +133,62 @@ class raw_env(OneGame, AECEnv[str, Observation, Any]):
         return super().agent_iter(max_iter)
 
     def step(self, action: Any) -> None:
-        if not self._running:
+        if not self.agents:
+            raise reset_needed(self._episodes.started)
+        mover, episodes = self.agent_selection, self._episodes
+        # A wrapper may have ended the episode by these flags.
+        if self.terminations[mover] or self.truncations[mover]:
             self._retire(action)
             return
-        rows, action = self._episodes.engine.rows, checked_action(action)
         if len(forfeited := self._play(action)):
             if not self._forfeits:
                 self.game.play(action)  # Which says why it is not legal.
-            warn_of_forfeit('observation["action_mask"]')
-        self.agent_selection = self._agent_at[rows.item(CORNER)]
-        self._steps_left -= 1
-        if len(forfeited) or not rows.item(LEGAL):
-            self._end(self.terminations, self._episodes.outcome(forfeited).rewards[0].tolist())
-        elif not self._steps_left:
-            self._end(self.truncations, [0.0] * len(self.agents))
+            warn_of_forfeit('env.action_space(agent).sample(observation["action_mask"])')
+        rows, cycles = episodes.engine.rows, self.max_cycles
+        # Straight into the dict, since this is the inner loop.
+        self.__dict__.update(
+            agent_selection=self._agent_at[rows.item(CORNER)], _steps=self._steps + 1
+        )
+        is_over = len(forfeited) or not rows.item(LEGAL)
+        if is_over or episodes.settings.events:
+            self._pay(mover, episodes.outcome(forfeited))
+        if is_over or (cycles and self._steps >= cycles * len(self.possible_agents)):
+            (self.terminations if is_over else self.truncations).update(
+                dict.fromkeys(self.agents, True)
+            )
+            self._running = False
 
     def state(self) -> Floats:
         """The `board` encoding from Treflik's corner, whether or not Treflik plays."""
-        return self._observed(np.zeros(1, np.int64), BOARD_SIZE)[0][0]  # type: ignore[no-any-return]
-
-    def _observed(self, corner: Ints, size: int) -> tuple[Floats, Masks]:
         self._episodes.refuse_before_reset()
-        return observed(self._episodes.engine.rows, corner, size, self._episodes.engine.packed)
+        engine = self._episodes.engine
+        return observed(engine.rows, np.zeros(1, np.int64), BOARD_SIZE, engine.packed)[0][0]  # type: ignore[no-any-return]
 
-    def _end(self, flags: dict[str, bool], rewards: list[float]) -> None:
-        self._running = False
-        flags.update(dict.fromkeys(self.agents, True))
-        self.rewards = dict(zip(self.agents, rewards, strict=True))
+    def _pay(self, mover: str, outcome: Outcome) -> None:
+        self.rewards.update(zip(self.possible_agents, outcome.rewards[0].tolist(), strict=True))
+        self._cumulative_rewards[mover] = 0.0
         self._accumulate_rewards()
+        if outcome.events is not None:
+            self._counted[self.possible_agents.index(mover)] = 0
+            self._tell_events(outcome.events[0])
+
+    def _tell_events(self, latest: Events) -> None:
+        self._latest_events = latest.copy()
+        self._counted += latest
+        self.infos = {
+            agent: {"events": counts(own)}
+            for agent, own in zip(self.possible_agents, self._counted, strict=True)
+        }
 
     def _retire(self, action: Any) -> None:
-        if not self.agents:
-            raise reset_needed(self._episodes.started)
         if action is not None:
             raise IllegalActionError(
                 f"The episode is over for {self.agent_selection}, so its action must be None, "
                 f"not {shown(action)}. Once every agent has left, call reset()."
             )
+        self._running = False
+        for agent in self.agents:  # The game cannot go on without one of its players.
+            self.truncations[agent] |= not self.terminations[agent]
         self._was_dead_step(None)
 
 

@@ -1,11 +1,8 @@
-"""What all the environments share: spaces, reset options, and the answer to a wrong action."""
+"""What all the environments share: their ids, and their answers to a wrong use."""
 
 import warnings
 from collections.abc import Mapping
 from typing import Any
-
-import numpy as np
-from gymnasium.spaces import Box, Discrete, Space
 
 from trefliki.errors import (
     ArgumentError,
@@ -14,21 +11,14 @@ from trefliki.errors import (
     shown,
     unknown,
 )
-from trefliki.game.board import ACTIONS
+
+GYMNASIUM_ID, PETTINGZOO_ID = "Trefliki-v0", "trefliki/trefliki-v0"
 
 
-def observation_box(size: int) -> Space[Any]:
-    return Box(0.0, 1.0, (size,), np.float32)
-
-
-def action_choice() -> "Discrete[np.int64]":
-    return Discrete(ACTIONS)
-
-
-def warn_of_forfeit(mask: str) -> None:
+def warn_of_forfeit(pick: str) -> None:
     warnings.warn(
-        "A masked action forfeits the game with a reward of -1. Choose among the legal actions, "
-        f"for example with action_space.sample({mask}), or train with MaskablePPO.",
+        "A masked action forfeits the game. Choose among the legal actions, "
+        f"for example with {pick}, or train with MaskablePPO.",
         MaskedActionWarning,
         stacklevel=3,
     )
@@ -47,6 +37,6 @@ def known_options(options: Mapping[str, Any] | None, known: tuple[str, ...]) -> 
         raise ArgumentError(f"options must be a dict, not {shown(options)}.")
     for name in options:
         if name not in known:
-            reason = unknown("reset option", name, known or ("none in a batch",))
-            warnings.warn(f"{reason} It is ignored.", stacklevel=4)
+            reason = unknown("reset option", name, known)
+            warnings.warn(f"{reason} It is ignored.", stacklevel=6)
     return {name: options[name] for name in known if options.get(name) is not None}

@@ -8,7 +8,8 @@ from pettingzoo import ParallelEnv
 from trefliki.agents.adapters import Observation
 from trefliki.envs.aec import env
 from trefliki.envs.conventions import reset_needed
-from trefliki.envs.live import OneGame
+from trefliki.envs.forms import OneGame
+from trefliki.envs.paying import counts
 from trefliki.errors import ArgumentError
 from trefliki.game.engine.rows import Floats
 
@@ -25,11 +26,16 @@ class parallel_env(OneGame, ParallelEnv[str, Observation, Any]):
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         self._turns = turns = env(*arguments, **options)
-        self._episodes, self._screen = turns._episodes, turns._screen
-        self.rules, self.render_mode = turns.rules, turns.render_mode
+        self._episodes = turns._episodes
+        self.__dict__.update(render_mode=turns.render_mode, _screen=turns._screen)
         self.possible_agents, self.agents = turns.possible_agents, []
         self.observation_spaces, self.action_spaces = turns.observation_spaces, turns.action_spaces
         self.state_space = turns.state_space
+
+    def _assign(self, name: str, value: Any) -> None:
+        super()._assign(name, value)
+        if name == "render_mode":
+            self._turns.__dict__.update(render_mode=value, _screen=self._screen)
 
     @property
     def max_cycles(self) -> int | None:
@@ -72,9 +78,11 @@ class parallel_env(OneGame, ParallelEnv[str, Observation, Any]):
 
     def _observed(self) -> tuple[dict[str, Observation], Infos]:
         observations = {agent: self._turns.observe(agent) for agent in self.possible_agents}
-        infos = {}
-        for agent, seen in observations.items():
+        infos: Infos = {}
+        for player, (agent, seen) in enumerate(observations.items()):
             to_move = seen["action_mask"].any()
             infos[agent] = {"to_move": int(to_move)}
+            if self._episodes.settings.events:  # Here every step is every player's.
+                infos[agent]["events"] = counts(self._turns._latest_events[player])
             seen["action_mask"][0] |= not to_move
         return observations, infos

@@ -1,48 +1,55 @@
 """The native Stable-Baselines3 `VecEnv`, and its reward shaping."""
 
+import copy
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
+import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from trefliki.envs.conventions import action_choice, known_options, observation_box
+from trefliki.envs.conventions import GYMNASIUM_ID
 from trefliki.envs.episodes import LearnerEpisodes
-from trefliki.envs.opposed import Opposed
+from trefliki.envs.forms import ManyGames, Opposed
+from trefliki.envs.settings import action_choice
 from trefliki.envs.shaping import Shaping
-from trefliki.envs.vector import batch_screen, frames
 from trefliki.errors import ArgumentError
 from trefliki.game.dice import seed_key
-from trefliki.game.engine.rows import Floats
+from trefliki.game.engine.playing import EVENTS, Events
+from trefliki.game.engine.rows import Ints
+from trefliki.game.engine.seeding import Seeding, Seeds
+from trefliki.view.screen import RENDER_FPS
 
 
-class TreflikiVecEnv(Opposed, VecEnv):
+class TreflikiVecEnv(Opposed, ManyGames, VecEnv):
     """Games of Trefliki-v0 on the batched engine. It resets in the same step, as SB3 expects."""
 
     def __init__(
-        self, episodes: LearnerEpisodes, seed: int | None = None, render_mode: str | None = None
+        self, episodes: LearnerEpisodes, seed: Seeds = None, render_mode: str | None = None
     ) -> None:
-        self._episodes, self._screen = episodes, batch_screen(render_mode)
-        self.rules, self.render_mode = episodes.rules, render_mode
-        super().__init__(len(episodes.paid), observation_box(episodes.size), action_choice())
-        self._next_seed: int | None = None
+        self._episodes, self.render_mode = episodes, render_mode
+        super().__init__(episodes.size, episodes.observation_space, action_choice())
+        cast(Any, self.metadata)["render_fps"] = RENDER_FPS
+        self.spec = copy.deepcopy(gymnasium.spec(GYMNASIUM_ID))
+        self._next_seed: Seeds = None
         if seed is not None:
             self.seed(seed)
 
-    def seed(self, seed: int | None = None) -> Sequence[int | None]:
+    def seed(self, seed: Seeds = None) -> Sequence[int | None]:
         """Takes effect at the next `reset`. One seed serves all slots, each with its own games."""
-        seed_key(seed)  # Refuses a wrong seed now, not at the reset.
-        self._next_seed = seed_key(None) if seed is None else seed
-        return [self._next_seed] * self.num_envs
+        # A wrong seed is refused now, not at the reset.
+        Seeding(self.num_envs).start(seed, self._episodes.engine.every_game)
+        self._next_seed = seed = seed_key(None) if seed is None else seed
+        return [seed] * self.num_envs if isinstance(seed, int | np.integer) else seed
 
-    def reset(self) -> Floats:
-        known_options(next((options for options in self._options if options), None), ())
+    def reset(self) -> Any:
+        self._episodes.reset(self._next_seed, list(self._options))
         self._reset_options()
-        self._episodes.reset(self._next_seed)
         self._next_seed = None
-        observations, self.reset_infos = self._episodes.observe(), self._infos()
+        observations = self._episodes.observe()
+        self.reset_infos = self._fresh_infos(self._episodes.engine.every_game)
         return observations
 
     def step_async(self, actions: NDArray[Any]) -> None:
@@ -50,19 +57,21 @@ class TreflikiVecEnv(Opposed, VecEnv):
 
     def step_wait(self) -> VecEnvStepReturn:
         episodes = self._episodes
-        rewards, terminated, truncated = episodes.step(self._actions)
+        rewards, terminated, truncated, events = episodes.step(self._actions)
         ended = np.flatnonzero(terminated | truncated)
-        last_seen = episodes.seen(ended)[0]
+        last_seen = episodes.last_seen(ended)[0] if len(ended) else ended
         episodes.deal(ended)
-        observations, infos = episodes.observe(), self._infos()
-        for game, observation in zip(ended.tolist(), last_seen, strict=True):
-            self.reset_infos[game] = infos[game].copy()
+        observations, infos = episodes.observe(), self._infos(episodes.engine.every_game, events)
+        for game, observation, info in zip(
+            ended.tolist(), last_seen, self._fresh_infos(ended), strict=True
+        ):
+            self.reset_infos[game] = info
             infos[game]["terminal_observation"] = observation
             infos[game]["TimeLimit.truncated"] = bool(truncated[game])
         return observations, rewards[:, 0].astype(np.float32), terminated | truncated, infos
 
     def get_images(self) -> Sequence[Any]:
-        return frames(self._episodes, self._screen) if self._screen else [None] * self.num_envs
+        return self._frames()
 
     def render(self, mode: str | None = None) -> Any:
         return (
@@ -95,9 +104,18 @@ class TreflikiVecEnv(Opposed, VecEnv):
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
         return [False for _ in self._get_indices(indices)]
 
-    def _infos(self) -> list[dict[str, Any]]:
-        games = zip(self._episodes.masks.copy(), self._episodes.observers.tolist(), strict=True)
-        return [{"action_mask": mask, "seat": seat} for mask, seat in games]
+    def _infos(self, games: Ints, events: Events | None) -> list[dict[str, Any]]:
+        episodes = self._episodes
+        pairs = zip(episodes.masks[games], episodes.observers[games].tolist(), strict=True)
+        infos = [{"action_mask": mask, "seat": seat} for mask, seat in pairs]
+        if events is not None:
+            for info, own in zip(infos, events[:, 0].tolist(), strict=True):
+                info["events"] = dict(zip(EVENTS, own, strict=False))
+        return infos
+
+    def _fresh_infos(self, games: Ints) -> list[dict[str, Any]]:
+        none = np.zeros((len(games), 1, len(EVENTS)), np.int32)
+        return self._infos(games, none if self._episodes.settings.events else None)
 
     def _refuse_some(self, indices: VecEnvIndices) -> None:
         if set(self._get_indices(indices)) != set(range(self.num_envs)):
@@ -116,10 +134,8 @@ class ShapedVecEnv(VecEnvWrapper):
 
     def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, dones, infos = self.venv.step_wait()
-        reached, terminated = np.array(observations), dones.copy()
-        for game in np.flatnonzero(dones):
-            reached[game] = infos[game]["terminal_observation"]
-            terminated[game] = not infos[game].get("TimeLimit.truncated", False)
-        rewards = rewards + self.shaping.bonus(reached, terminated)
-        self.shaping.start(observations)
-        return observations, rewards, dones, infos
+        last = {game: infos[game]["terminal_observation"] for game in np.flatnonzero(dones)}
+        terminated = dones.copy()
+        terminated[[game for game in last if infos[game].get("TimeLimit.truncated")]] = False
+        bonus = self.shaping.bonus_across_resets(observations, last, terminated)
+        return observations, rewards + bonus, dones, infos

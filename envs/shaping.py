@@ -1,16 +1,19 @@
 """Potential-based reward shaping (Ng, Harada and Russell, 1999), which keeps the best policy."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
 import gymnasium
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 
-from trefliki.errors import ArgumentError, ResetNeededError, shown
+from trefliki.envs.vector import self_play_env
+from trefliki.errors import ArgumentError, ResetNeededError, blaming, shown
 from trefliki.game.board import CORNERS, MOST_PAWNS, PATH_SQUARES
 from trefliki.game.engine.rows import Floats
 from trefliki.game.observation.encoding import MOVER_AT, SIDE_SIZE, SIZES
+from trefliki.naming import name_of
 
 Potential = Callable[[Floats], Any]
 
@@ -48,13 +51,15 @@ def shaped(
             raise ArgumentError(f"{name} must be a number from 0 to {most:,}, not {shown(number)}.")
     if isinstance(env, gymnasium.Env):
         return _ShapedEnv(env, scale, gamma, potential)
-    if isinstance(env, VectorEnv):
+    if isinstance(env, VectorEnv) and not isinstance(env.unwrapped, self_play_env):
         return _ShapedVectorEnv(env, Shaping(scale, gamma, potential))
     if hasattr(env, "step_wait"):
         from trefliki.envs.sb3 import ShapedVecEnv
 
         return ShapedVecEnv(env, Shaping(scale, gamma, potential))
-    raise ArgumentError(f"shaped takes a Gymnasium or SB3 environment, not {shown(env)}.")
+    raise ArgumentError(
+        f"shaped takes a Gymnasium or SB3 environment with one learner, not {shown(env)}."
+    )
 
 
 class Shaping:
@@ -74,8 +79,28 @@ class Shaping:
         earned: Floats = np.where(terminated, 0, self._gamma * self._last) - before
         return earned
 
+    def bonus_across_resets(
+        self, observations: Any, last: dict[Any, Any], terminated: Any
+    ) -> Floats:
+        """Where some games were dealt again in the step, and ended with `last` observations."""
+        reached = np.array(observations)
+        for game, observation in last.items():
+            reached[game] = observation
+        earned = self.bonus(reached, terminated)
+        self.start(observations)
+        return earned
+
     def _measured(self, observations: Any) -> Floats:
-        values, games = np.asarray(self._potential(observations), np.float32), len(observations)
+        with (
+            blaming(f"The potential {name_of(self._potential)}")
+            if self._potential is not lead
+            else nullcontext()
+        ):
+            values, games = np.asarray(self._potential(observations), np.float32), len(observations)
+        if not np.isfinite(values).all():
+            raise ArgumentError(
+                f"The potential {name_of(self._potential)} returned NaN or infinity."
+            )
         if values.size != games:
             raise ArgumentError(
                 f"potential must return one number for each of its {games} observations, "
@@ -106,18 +131,24 @@ class _ShapedEnv(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCo
 class _ShapedVectorEnv(VectorWrapper):
     def __init__(self, env: Any, shaping: Shaping) -> None:
         super().__init__(env)
-        if env.metadata.get("autoreset_mode") != AutoresetMode.NEXT_STEP:
-            raise ArgumentError("shaped needs next-step autoreset. Wrap the single environments.")
+        self._same_step = env.metadata.get("autoreset_mode") == AutoresetMode.SAME_STEP
         self._shaping, self._ended = shaping, np.zeros(self.num_envs, bool)
 
     def reset(self, **arguments: Any) -> tuple[Any, dict[str, Any]]:
+        # Read first: Gymnasium's own vector environments take it out of the options.
+        where = (arguments.get("options") or {}).get("reset_mask")
         observations, infos = self.env.reset(**arguments)
         self._shaping.start(observations)
-        self._ended = np.zeros(self.num_envs, bool)
+        self._ended[slice(None) if where is None else where] = False
         return observations, infos
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         observations, rewards, terminated, truncated, infos = self.env.step(actions)
-        bonus = np.where(self._ended, 0, self._shaping.bonus(observations, terminated))
-        self._ended = terminated | truncated
+        ended = terminated | truncated
+        if self._same_step:
+            last = {game: infos["final_obs"][game] for game in np.flatnonzero(ended)}
+            bonus = self._shaping.bonus_across_resets(observations, last, terminated)
+        else:
+            bonus = np.where(self._ended, 0, self._shaping.bonus(observations, terminated))
+            self._ended = ended
         return observations, rewards + bonus, terminated, truncated, infos

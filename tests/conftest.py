@@ -15,6 +15,8 @@ from hypothesis import strategies as st
 import trefliki
 from trefliki.game.options import HOUSE_RULES
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Some tests import onnxruntime by themselves.
+
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=300
 )

@@ -1,3 +1,4 @@
+import os
 import re
 from pathlib import Path
 
@@ -7,8 +8,20 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
 
 
 @pytest.fixture
-def example(python):
-    return lambda name: python((EXAMPLES / f"{name}.py").read_text("utf-8"))
+def example(start):
+    def run(name, *arguments):
+        process = start(f"examples.{name}", *arguments, env=os.environ | {"PYTHONPATH": paths})
+        printed, problems = process.communicate()
+        assert process.returncode == 0, problems
+        return printed
+
+    paths = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(EXAMPLES.parent)]))
+    return run
+
+
+def lowest_rate(printed, title):
+    """The lower end of a printed interval, in percent."""
+    return float(re.search(rf"{title} +[\d.]+% +\(([\d.]+)%", printed)[1])
 
 
 def test_aec_loop(example):
@@ -22,6 +35,29 @@ def test_stock_maskable_ppo(example):
 @pytest.mark.parametrize("name", ["own_policy", "batch_self_play"])
 def test_policy_clearly_beats_random(example, name):
     assert float(re.match(r"Wins .*? \((.*?)%", example(name))[1]) > 65
+
+
+@pytest.mark.parametrize(
+    ("command", "title", "least"),
+    [
+        ("cleanrl_self_play --steps 400000", "Win rate", 45),  # `random` has 27%, `greedy` 44%.
+        ("behaviour_cloning", "Win rate", 57),
+        ("expectimax 100", "Luck-adjusted", 45),
+        ("openspiel_mcts 10 12", "Luck-adjusted", 27),
+        ("attention 160000", "Against random", 60),
+    ],
+)
+def test_shortened_example_plays_well(example, command, title, least):
+    assert lowest_rate(example(*command.split()), title) > least
+
+
+def test_q_learning_draws_its_curve(example, tmp_path):
+    assert lowest_rate(example("q_learning"), "Win rate") > 68
+    assert (tmp_path / "q_learning.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_optuna_prunes_poor_trials(example):
+    assert re.match(r"Pruned [1-3] of 5 trials", example("optuna_search", 5, 70_000))
 
 
 @pytest.mark.trainers

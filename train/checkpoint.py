@@ -10,9 +10,11 @@ import safetensors
 import safetensors.numpy
 from numpy.typing import NDArray
 
+from trefliki.agents.networks.agent_file import AgentFile
 from trefliki.errors import FolderError
 from trefliki.game.dice import STRIDE
 from trefliki.game.engine.rows import MISSES, STREAM, THROWS
+from trefliki.game.options import Rules
 from trefliki.storage.files import write_whole
 
 FORMAT_VERSION = 2
@@ -38,6 +40,16 @@ def save_checkpoint(path: Path, state: Saved) -> None:
     write_whole(path, safetensors.numpy.save(arrays, metadata))
 
 
+def saved_file(file: AgentFile) -> Saved:
+    fields = {"kind": file.kind, "encoding": file.encoding, "settings": file.settings}
+    return fields | {"weights": file.weights, "graph": np.frombuffer(file.graph, np.uint8)}
+
+
+def restored_file(saved: Saved, rules: Rules) -> AgentFile:
+    fields: Saved = saved | {"graph": bytes(saved.get("graph", b""))}
+    return AgentFile(rules=rules, **fields)
+
+
 def load_checkpoint(path: Path) -> Saved:
     try:
         if path.stat().st_size > SIZE_LIMIT:
@@ -57,15 +69,19 @@ def load_checkpoint(path: Path) -> Saved:
     )
     if version == "1":
         _from_version_1(state["learner"])
+        state["selector"]["evaluations"] = [None] * len(state["selector"]["curve"])
+        state |= {"figures": {}, "ended": False, "origin": None}
     return state
 
 
 def _from_version_1(learner: Saved) -> None:
-    """The games in progress had their columns in another order."""
+    """The games in progress had their columns in another order, and all snapshots were scorers."""
     if "league" not in learner:
         learner["games"] = [np.pad(turns, ((0, 0), (0, 1))) for turns in learner["games"]]
         return
-    games = learner["league"]["games"]
+    snapshots, games = learner["league"]["snapshots"], learner["league"]["games"]
+    for number, weights in snapshots.items():
+        snapshots[number] = {"kind": "scorer", "encoding": "features", "weights": weights}
     games["rows"] = rows = games["rows"][:, [0, 1, 2, 3, 4, 9, 5, 6, 7, 8, 12, 11, 13]]
     rows[:, MISSES], rows[:, STREAM] = 0, rows[:, STREAM] - rows[:, THROWS] * STRIDE
     games.update(paid=games.pop("seats")[:, None], keys=games.pop("key"))

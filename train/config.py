@@ -1,16 +1,21 @@
 """The settings of a training run. Each method adds sections of its own."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator
 from pydantic.fields import FieldInfo
 
+from trefliki.arena.match import MOST_GAMES
 from trefliki.game.options import Rules
+from trefliki.game.own import Encoding
+from trefliki.naming import is_import
 from trefliki.train.keys import (
     NAMES_AGENTS,
+    NAMES_CODE,
     AgentOrNone,
     Agents,
+    Code,
     Count,
     Positive,
     Section,
@@ -33,7 +38,7 @@ def _whole_options(rules: Any) -> Any:
 
 class Selection(Section):
     against: Annotated[str, NAMES_AGENTS] = key("heuristic", "The opponent of the learning curve")
-    games: Count = key(20_000, "For each point of the curve")
+    games: Count = key(20_000, "For each point of the curve", le=MOST_GAMES)
     every: Count = key(1_000_000, "Steps")
 
 
@@ -44,6 +49,7 @@ class Config(Section):
     steps: Count = key(5_000_000, "Rounded up to whole rollouts")
     rules: Annotated[Rules, BeforeValidator(_whole_options)] = key(Rules(), "")
     opponents: Agents = key(["heuristic"], "The pool's fixed [agents](agents.md), for `ppo`")
+    starts: Code = key(None, "[Positions](own.md#your-own-starts) that training games begin from")
     start_from: AgentOrNone = key(None, "An agent of the same method. It sets the network's shape.")
     device: Annotated[str, BeforeValidator(lower)] = key("cpu", '`"auto"`, or any torch device')
     threads: Count = key(1, "For torch", le=1024)
@@ -54,8 +60,8 @@ class Config(Section):
     final_learning_rate: Weight = key(0.0, "At the end, reached in a straight line")
     trace_decay: Share = key(0.85, "The λ of GAE, or of TD(λ)")
     checkpoint_every: Count = key(1_000_000, "Steps")
-    report_games: Count = key(20_000, "Against each baseline, at the end")
-    half_precision: bool = key(False, "Store the agent's weights as float16")
+    report_games: Count = key(20_000, "Against each baseline, at the end", le=MOST_GAMES)
+    half_precision: bool = key(False, "Store our own networks' weights as float16")
     ppo: Ppo = Ppo()
     league: LeagueKeys = LeagueKeys()
     td: Td = Td()
@@ -66,8 +72,30 @@ class Config(Section):
         return {name: value for name, one, value in keys_of(self) if NAMES_AGENTS in one.metadata}
 
     def agent_specs(self, but: str = "") -> list[str]:
-        named = (named or [] for name, named in self.named_agents().items() if name != but)
-        return [spec for one in named for spec in ([one] if isinstance(one, str) else one)]
+        """Those of a method's own section come last, as checkpoints have them."""
+        names = sorted(
+            self.named_agents().items(), key=lambda item: item[0].split(".")[0] in _METHOD_KEYS
+        )
+        listed = (named or [] for name, named in names if name != but)
+        return [spec for one in listed for spec in ([one] if isinstance(one, str) else one)]
+
+    def code(self) -> list[Any]:
+        """The user's own classes and functions, or their names."""
+        own = [value for _, one, value in keys_of(self) if NAMES_CODE in one.metadata]
+        return [one for one in (*own, *self.agent_specs()) if callable(one) or is_import(one)]
+
+    def encoding(self) -> Encoding:
+        """For the learner, and for any policy of the user's that it meets."""
+        return Encoding(self.ppo.observation or "features")
+
+    def changed(self, values: Mapping[str, Any]) -> "Config":
+        """With other values, unchecked, by dotted key."""
+        config = self
+        for dotted, value in values.items():
+            section, _, name = dotted.rpartition(".")
+            update = getattr(config, section).model_copy(update={name: value}) if section else value
+            config = config.model_copy(update={section or name: update})
+        return config
 
     def renamed_agents(self, rename: Callable[[str], str]) -> dict[str, Any]:
         """Overrides that put another name or path in the place of each agent's."""

@@ -4,15 +4,18 @@ import os
 import re
 import tomllib
 from collections.abc import Iterable, Mapping
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from pydantic import ValidationError
 
 import trefliki.configs
-from trefliki.agents.loading import is_built_in, is_import
+from trefliki.agents.loading import is_built_in
 from trefliki.errors import ConfigError, shown, unknown
-from trefliki.game.options import PRESETS
+from trefliki.game.options import PRESETS, Rules
+from trefliki.naming import is_import
 from trefliki.storage.files import PathLike, decode, read_bytes, user_path
 from trefliki.train.config import Config
 
@@ -46,7 +49,10 @@ def load_config(source: ConfigSource, overrides: Mapping[str, Any] | None = None
         name = os.fspath(source)
         text = decode(read_bytes(path, "config", SIZE_LIMIT, ConfigError), name, ConfigError)
         _merge(table, _parsed(text, name), path.parent)
-    overrides = overrides or {}
+    if not isinstance(overrides := overrides or {}, Mapping):
+        raise ConfigError(
+            f'overrides must be a dict such as {{"seed": 1}}, not {shown(overrides)}.'
+        )
     if isinstance(table.get("rules"), dict):
         retired = {name for key in overrides for name in _RETIRED_BY.get(key, ())}
         table["rules"] = {name: one for name, one in table["rules"].items() if name not in retired}
@@ -82,13 +88,33 @@ def parse_value(text: str) -> Any:
     except (ValueError, RecursionError):
         if text.startswith("[") and text.endswith("]") and "[" not in text[1:]:
             return [parse_value(item.strip()) for item in text[1:-1].split(",")]
+        if re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", text):  # Such as .001 and 007.
+            return int(text) if text.isdigit() and len(text) < 99 else float(text)
         return {"true": True, "false": False}.get(text.lower(), text)
+
+
+def plain(value: Any, depth: int = 8) -> Any:
+    """NumPy's numbers and arrays, tuples and ranges as the Python values that TOML has."""
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    if depth and isinstance(value, Mapping):
+        return {name: plain(one, depth - 1) for name, one in value.items()}
+    if depth and isinstance(value, list | tuple | range):
+        return [plain(one, depth - 1) for one in value[:SIZE_LIMIT]]
+    return value
 
 
 def config_text(config: Config) -> str:
     import tomli_w
 
-    return tomli_w.dumps(config.model_dump(exclude_none=True))
+    text = tomli_w.dumps(config.model_dump(exclude_none=True))
+    if len(text.encode(errors="replace")) > SIZE_LIMIT or re.search("[\ud800-\udfff]", text):
+        raise ConfigError(
+            f"This config could not be read again: it must be text of at most {SIZE_LIMIT >> 10} "
+            "KiB. "
+            "Name fewer agents, or give them plainer paths."
+        )
+    return text
 
 
 def shareable(config: Config) -> dict[str, Any]:
@@ -146,17 +172,21 @@ def _parsed(text: str, name: str) -> dict[str, Any]:
 
 def _merge(table: dict[str, Any], values: Mapping[str, Any], folder: Path) -> None:
     """Put values into the table by dotted key. Paths among them are relative to `folder`."""
-    for key, value in flattened(values).items():
+    for key, value in flattened(plain(values)).items():
         if key in _AGENT_KEYS:
-            is_list = isinstance(value, list | tuple)
+            is_list = isinstance(value, list)
             value = [_agent(item, folder) for item in value] if is_list else _agent(value, folder)
-        section, dot, name = key.partition(".")
-        if not dot:
-            table[key] = value
-        elif isinstance(table.setdefault(section, {}), dict):
-            table[section] = table[section] | {name: value}
-        else:
-            raise ConfigError(f"Unknown config key {shown(key)}: {shown(section)} is not a table.")
+        *sections, name = key.split(".")
+        inner = table
+        for section in sections:
+            if isinstance(found := inner.get(section) or {}, Rules):
+                found = asdict(found)
+            if not isinstance(found, dict):
+                raise ConfigError(
+                    f"Unknown config key {shown(key)}: {shown(section)} is not a table."
+                )
+            inner[section] = inner = dict(found)
+        inner[name] = value
 
 
 def _agent(spec: Any, folder: Path) -> Any:
@@ -180,7 +210,7 @@ def _explained(problem: Mapping[str, Any]) -> tuple[str, str]:
         reason = str(problem["ctx"]["error"])
         given = problem["input"] if isinstance(problem["input"], dict) else ()
         culprit = next(
-            (name for name in given if re.match(rf"[^.]*\b{re.escape(name)}", reason)), ""
+            (name for name in given if re.match(rf"[^.]*\b{re.escape(str(name))}", reason)), ""
         )
         return f"{key}.{culprit}".strip("."), f"[{key}] {reason}"
     if key == "format_version":

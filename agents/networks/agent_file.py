@@ -1,8 +1,10 @@
-"""The agent file: safetensors weights with JSON metadata, and no pickle. See docs/formats.md."""
+"""The agent file: safetensors or ONNX, with JSON metadata and no pickle. See docs/formats.md."""
 
 import hashlib
 import json
+import os
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,7 @@ import safetensors
 import safetensors.numpy
 
 from trefliki.agents.networks.layers import Layer
+from trefliki.agents.networks.onnx_graph import checked_metadata, with_metadata
 from trefliki.errors import AgentFileError, ArgumentError, shown
 from trefliki.game.engine.rows import Floats
 from trefliki.game.observation.encoding import VERSION
@@ -19,8 +22,15 @@ from trefliki.storage.files import PathLike, read_bytes, user_path, write_whole
 FORMAT_VERSION = 1
 SIZE_LIMIT = 256 * 1024**2
 HEADER_LIMIT = 1024**2
-AGENT_FILE_NAME = "agent.safetensors"
+AGENT_FILE_NAME, ONNX_FILE_NAME = "agent.safetensors", "agent.onnx"
 _KEY = "trefliki"
+_ONNX: dict[str, Any] = {
+    "kind": "onnx",
+    "encoding": "",
+    "rules": None,
+    "settings": {},
+    "training": {},
+}
 
 
 @dataclass(frozen=True)
@@ -33,7 +43,13 @@ class AgentFile:
     weights: dict[str, Floats]
     settings: dict[str, Any] = field(default_factory=dict)  # What playing it needs.
     training: dict[str, Any] = field(default_factory=dict)  # How it was made.
+    graph: bytes = b""  # The ONNX model, which takes the place of the weights.
     sha256: str | None = None  # Of the file that it was read from.
+
+    @property
+    def file_name(self) -> str:
+        """In a run folder."""
+        return ONNX_FILE_NAME if self.graph else AGENT_FILE_NAME
 
     def layers(self, stack: str, inputs: int, outputs: int | None) -> list[Layer]:
         """The layers `stack.0`, `stack.1` and so on, checked to lead from `inputs` to `outputs`."""
@@ -53,7 +69,11 @@ class AgentFile:
 
 
 def write_agent_file(path: PathLike, agent: AgentFile, half: bool = False) -> None:
-    """Write the file whole or not at all. `half` stores the weights as float16."""
+    write_whole(user_path(path), file_content(agent, half))
+
+
+def file_content(agent: AgentFile, half: bool = False) -> bytes:
+    """Refuses what could not be read again. `half` stores the weights as float16."""
     metadata = {
         "format_version": FORMAT_VERSION,
         "kind": agent.kind,
@@ -63,13 +83,44 @@ def write_agent_file(path: PathLike, agent: AgentFile, half: bool = False) -> No
         "settings": agent.settings,
         "training": agent.training,
     }
-    dtype = np.float16 if half else np.float32
-    weights = {name: np.ascontiguousarray(array, dtype) for name, array in agent.weights.items()}
-    write_whole(user_path(path), safetensors.numpy.save(weights, {_KEY: json.dumps(metadata)}))
+    text, dtype = json.dumps(metadata), np.float16 if half else np.float32
+    if agent.graph:
+        content = with_metadata(agent.graph, {_KEY: text})
+    else:
+        with np.errstate(over="ignore"):
+            weights = {
+                name: np.ascontiguousarray(one, dtype) for name, one in agent.weights.items()
+            }
+        if not all(np.isfinite(array).all() for array in weights.values()):
+            raise AgentFileError(
+                f"The network's weights are not finite as {dtype.__name__}: its training has "
+                "diverged."
+            )
+        content = safetensors.numpy.save(weights, {_KEY: text})
+    if len(content) > SIZE_LIMIT or len(text) > HEADER_LIMIT // 4:
+        raise AgentFileError(
+            f"This agent's file would take {len(content) >> 20:,} MiB, and the limit is "
+            f"{SIZE_LIMIT >> 20} MiB with 1 MiB of metadata. Make the network smaller."
+        )
+    return content
+
+
+def file_in(path: Path) -> Path:
+    """The agent file at a path, which may be a run folder."""
+    if not os.path.isdir(path):  # noqa: PTH112  # Path.is_dir raises for a name that is too long.
+        return path
+    return path / (ONNX_FILE_NAME if (path / ONNX_FILE_NAME).exists() else AGENT_FILE_NAME)
 
 
 def read_agent_file(path: PathLike) -> AgentFile:
     content = read_bytes(path, "agent file", SIZE_LIMIT, AgentFileError)
+    if content.startswith(b"PK\x03\x04") and b"/data.pkl" in content[:1000]:
+        raise AgentFileError(
+            f"{path} was saved by torch, with pickles that run code when it is opened. If you "
+            "trust "
+            "it, load it into its module yourself, then call trefliki.export_agent(module, "
+            '"mine.onnx").'
+        )
     if content.startswith(b"PK\x03\x04"):
         raise AgentFileError(
             f"{path} is a zip archive, as Stable-Baselines3 saves. It holds pickles, so opening "
@@ -77,7 +128,7 @@ def read_agent_file(path: PathLike) -> AgentFile:
             "then call trefliki.load_agent(model) or trefliki.export_agent(model, new_path)."
         )
     try:
-        return _parse(content)
+        return parsed(content, is_onnx=os.fspath(path).lower().endswith(".onnx"))
     except AgentFileError as problem:
         raise unusable(path, problem) from None
 
@@ -89,16 +140,23 @@ def unusable(path: PathLike, problem: AgentFileError) -> AgentFileError:
     )
 
 
-def _parse(content: bytes) -> AgentFile:
-    header_size = int.from_bytes(content[:8], "little")
-    if header_size > HEADER_LIMIT or content[8:9] != b"{":
-        raise AgentFileError("it is not a safetensors file with a header of at most 1 MiB")
-    try:
-        tensors = safetensors.deserialize(content)
-        header = json.loads(content[8 : 8 + header_size])
-    except (safetensors.SafetensorError, ValueError, RecursionError) as problem:
-        raise AgentFileError(f"it is cut off or damaged ({str(problem)[:120]})") from None
-    metadata = _metadata(header.get("__metadata__") or {})
+def parsed(content: bytes, is_onnx: bool) -> AgentFile:
+    metadata: dict[str, Any]
+    header_size, tensors = int.from_bytes(content[:8], "little"), []
+    if is_onnx:
+        stored = checked_metadata(content)
+        metadata = _metadata(stored) | {"kind": "onnx"} if _KEY in stored else _ONNX
+    elif header_size > HEADER_LIMIT or content[8:9] != b"{":
+        raise AgentFileError(
+            "it is not a safetensors file with a header of at most 1 MiB, and not named .onnx"
+        )
+    else:
+        try:
+            tensors = safetensors.deserialize(content)
+            header = json.loads(content[8 : 8 + header_size])
+        except (safetensors.SafetensorError, ValueError, RecursionError) as problem:
+            raise AgentFileError(f"it is cut off or damaged ({str(problem)[:120]})") from None
+        metadata = _metadata(header.get("__metadata__") or {})
     try:
         rules = None if metadata["rules"] is None else rules_from(metadata["rules"])
     except ArgumentError as problem:
@@ -110,6 +168,7 @@ def _parse(content: bytes) -> AgentFile:
         weights={name: _array(name, tensor) for name, tensor in tensors},
         settings=metadata["settings"],
         training=metadata["training"],
+        graph=content if is_onnx else b"",
         sha256=hashlib.sha256(content).hexdigest(),
     )
 

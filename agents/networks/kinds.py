@@ -1,19 +1,21 @@
 """From an agent file to the agent of its kind."""
 
-import os
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from trefliki.agents.networks.agent_file import (
-    AGENT_FILE_NAME,
     AgentFile,
+    file_in,
     read_agent_file,
     unusable,
 )
+from trefliki.agents.networks.onnx_agent import OnnxAgent
 from trefliki.agents.networks.policies import MlpAgent, ScorerAgent
 from trefliki.agents.networks.trained import TrainedAgent
 from trefliki.agents.networks.value_network import ValueAgent
 from trefliki.errors import AgentFileError, shown
+from trefliki.game.own import Encoding
 
 _KINDS: dict[str, Callable[[AgentFile, str], TrainedAgent]] = {
     "mlp": MlpAgent,
@@ -22,18 +24,27 @@ _KINDS: dict[str, Callable[[AgentFile, str], TrainedAgent]] = {
 }
 
 
-def agent_from(file: AgentFile, name: str) -> TrainedAgent:
+def agent_from(file: AgentFile, name: str, own: Encoding | None = None) -> TrainedAgent:
+    if file.graph:
+        return OnnxAgent(file, name, own or Encoding("features"))
     if file.kind not in _KINDS:
         raise AgentFileError(f"its kind {shown(file.kind)} is none of {', '.join(_KINDS)}")
     return _KINDS[file.kind](file, name)
 
 
-def open_agent(path: Path, name: str) -> TrainedAgent:
+def open_agent(
+    path: Path, name: str, own: Encoding | None = None, lookahead: int | None = None
+) -> TrainedAgent:
     """The agent in a file or a run folder."""
-    if os.path.isdir(path):  # noqa: PTH112  # Path.is_dir raises for a name that is too long.
-        path /= AGENT_FILE_NAME
-    file = read_agent_file(path)
+    file = read_agent_file(path := file_in(path))
+    if lookahead is not None:
+        file = replace(file, settings=file.settings | {"lookahead": lookahead})
     try:
-        return agent_from(file, name)
+        return agent_from(file, with_lookahead(name, lookahead), own)
     except AgentFileError as problem:
         raise unusable(path, problem) from None
+
+
+def with_lookahead(name: str, lookahead: int | None) -> str:
+    """It plays other moves than its file would, so results call it by another name."""
+    return name if lookahead is None else f"{name} (lookahead {lookahead})"

@@ -1,16 +1,14 @@
 """Policy networks that play from an agent file, without torch."""
 
-from abc import abstractmethod
-
 import numpy as np
 
-from trefliki.agents.agent import best_legal
+from trefliki.agents.agent import Policy
 from trefliki.agents.networks.agent_file import AgentFile
 from trefliki.agents.networks.layers import forward
 from trefliki.agents.networks.trained import TrainedAgent
 from trefliki.errors import AgentFileError, shown
 from trefliki.game.board import ACTIONS, PATH_SQUARES
-from trefliki.game.engine.rows import Floats, Ints
+from trefliki.game.engine.rows import Floats
 from trefliki.game.observation.encoding import BLOCK_SIZE, BOARD_SIZE, SIDE_SIZE, SIZES, Masks
 from trefliki.game.positions import Positions
 
@@ -20,22 +18,7 @@ SQUARES_SIZE = 2 * SIDE_SIZE
 _ONE_HOT = np.eye(SIDE_SIZE, dtype=np.float32)
 
 
-class Policy(TrainedAgent):
-    """Plays the legal action that it scores highest."""
-
-    is_foreseeable = True
-
-    @abstractmethod
-    def scores(self, positions: Positions, masks: Masks) -> Floats:
-        """(n, 4): how much it likes each action. The values of masked ones mean nothing."""
-
-    def act_batch(self, positions: Positions) -> Ints:
-        self.prepare(positions.rules)
-        masks = positions.action_masks()
-        return best_legal(self.scores(positions, masks), masks)
-
-
-class MlpAgent(Policy):
+class MlpAgent(TrainedAgent, Policy):
     """SB3's stock `MlpPolicy`: the whole observation in, four scores out."""
 
     def __init__(self, file: AgentFile, name: str) -> None:
@@ -53,7 +36,7 @@ def sees_squares(file: AgentFile) -> bool:
     return file.weights.get("scorer.0.weight", np.empty(0)).shape[:1] > (BLOCK_SIZE,)
 
 
-class ScorerAgent(Policy):
+class ScorerAgent(TrainedAgent, Policy):
     """Our own policy: one network scores each move from its block, and may see the board too."""
 
     def __init__(self, file: AgentFile, name: str) -> None:

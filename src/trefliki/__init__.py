@@ -1,9 +1,10 @@
 """The Christmas Ludo game Trefliki as a reinforcement learning environment."""
 
-from trefliki.agents import Agent, BatchAgent, export_agent, load_agent
-from trefliki.envs import env, parallel_env, raw_env, sb3_vec_env, shaped
+from trefliki.agents import Agent, BatchAgent, export_agent, load_agent, text_agent
+from trefliki.envs import advantages, env, parallel_env, raw_env, sb3_vec_env, self_play_env, shaped
 from trefliki.errors import IllegalActionError, TreflikiError
 from trefliki.game.batch import Batch
+from trefliki.game.engine.playing import EVENTS
 from trefliki.game.game import Game, Throw
 from trefliki.game.options import Rules
 from trefliki.game.positions import Positions
@@ -14,6 +15,7 @@ from trefliki.version import __version__
 from trefliki.view.screen import notebook_picture
 
 __all__ = [
+    "EVENTS",
     "Agent",
     "Batch",
     "BatchAgent",
@@ -27,13 +29,16 @@ __all__ = [
     "Throw",
     "TreflikiError",
     "__version__",
+    "advantages",
     "env",
     "export_agent",
     "load_agent",
     "parallel_env",
     "raw_env",
     "sb3_vec_env",
+    "self_play_env",
     "shaped",
+    "text_agent",
 ]
 
 keep_old_names()

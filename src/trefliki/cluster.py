@@ -1,16 +1,18 @@
 """Running independent jobs, here or on a Dask cluster."""
 
+import contextvars
 import pickle
 import sys
 import sysconfig
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 from trefliki.errors import ClusterError, TreflikiError, shown
 from trefliki.extras import require
+from trefliki.naming import module_of
 from trefliki.version import __version__
 
 Job = TypeVar("Job")
@@ -18,6 +20,7 @@ Result = TypeVar("Result")
 
 SECONDS_TO_CONNECT = 5
 SECONDS_WITHOUT_WORKERS = 60
+_INSTALLED = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
 
 
 def run_jobs(
@@ -38,29 +41,31 @@ def run_jobs(
     if not jobs:
         return
     require("cluster", "Running on a Dask cluster")
-    packed = _packed(function, named)
+    with _by_value(named) as pack:
+        packed, parcels = pack(function), [pack(job) for job in jobs]
     with _connect(scheduler) as client, client.as_current():
         # A task can be run again when its worker dies; scattered data would be lost.
         shared = client.submit(bytes, packed, pure=False)
-        futures = [client.submit(_run, __version__, shared, job, pure=False) for job in jobs]
+        futures = [client.submit(_run, __version__, shared, job, pure=False) for job in parcels]
         yield from _as_finished(
             client, {future: at for at, future in enumerate(futures)}, scheduler
         )
 
 
-def _packed(function: Callable[..., Any], named: Iterable[Any]) -> bytes:
+@contextmanager
+def _by_value(named: Iterable[Any]) -> Iterator[Callable[[Any], bytes]]:
+    """Yields a pickler that writes out the code of the user's modules and their neighbours."""
     import cloudpickle  # type: ignore[import-untyped]
 
-    registered = cloudpickle.list_registry_pickle_by_value()
-    names = {
-        one.split(":")[0] if isinstance(one, str) else getattr(one, "__module__", "")
-        for one in named
+    folders = {file.parent for one in named if (file := _own_file(module_of(one)))}
+    names = set(sys.modules) - cloudpickle.list_registry_pickle_by_value()
+    own = {
+        sys.modules[name] for name in names if (file := _own_file(name)) and file.parent in folders
     }
-    own = {sys.modules[name] for name in names - registered if _is_own(name)}
     for module in own:
         cloudpickle.register_pickle_by_value(module)
     try:
-        packed: bytes = cloudpickle.dumps(function)
+        yield cloudpickle.dumps
     except Exception as problem:
         raise ClusterError(
             f"The work cannot be sent to the cluster: {problem!r}. An agent must not hold an open "
@@ -69,16 +74,15 @@ def _packed(function: Callable[..., Any], named: Iterable[Any]) -> bytes:
     finally:
         for module in own:
             cloudpickle.unregister_pickle_by_value(module)
-    return packed
 
 
-def _is_own(name: str) -> bool:
-    """Whether a module is the user's own file, which the workers will not have."""
-    source = getattr(sys.modules.get(name), "__file__", None)
-    if source is None or name.split(".")[0] == "trefliki":
-        return False
-    installed = (sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
-    return not any(map(Path(source).is_relative_to, installed))
+def _own_file(name: str) -> Path | None:
+    """The file of a module that is not installed, which the workers will not have."""
+    module = sys.modules.get(name)
+    source = getattr(module, "__dict__", {}).get("__file__")
+    if not source or name.split(".")[0] == "trefliki" or getattr(module, "__name__", "") != name:
+        return None
+    return None if source.startswith(_INSTALLED) or "site-packages" in source else Path(source)
 
 
 def _connect(scheduler: str) -> Any:
@@ -99,14 +103,17 @@ def _connect(scheduler: str) -> Any:
 def _as_finished(client: Any, pending: dict[Any, int], scheduler: str) -> Iterator[tuple[int, Any]]:
     from distributed import wait
 
-    staffed = time.monotonic()
+    staffed, patience = time.monotonic(), 1
     while pending:
         try:
             with suppress(TimeoutError):
                 finished = wait(list(pending), 1, "FIRST_COMPLETED").done
                 # Results come before failures, so that the caller can keep them.
                 for future in sorted(finished, key=lambda future: future.status != "finished"):
-                    result = future.result(SECONDS_WITHOUT_WORKERS)
+                    # Its worker may have died with it. If it is only slow, it gets longer next
+                    # time.
+                    patience = min(2 * patience, SECONDS_WITHOUT_WORKERS * 16)
+                    result, patience = future.result(patience), max(patience // 2, 1)
                     yield pending.pop(future), result
                     staffed = time.monotonic()
             if client.nthreads():
@@ -126,14 +133,14 @@ def _as_finished(client: Any, pending: dict[Any, int], scheduler: str) -> Iterat
             )
 
 
-def _run(version: str, packed: bytes, job: Any) -> Any:
+def _run(version: str, packed: bytes, job: bytes) -> Any:
     """What a worker does. Each job gets a fresh copy of the function."""
     if version != __version__:
         raise ClusterError(
             f"A worker has trefliki {__version__}, and this machine {version}. Install the same."
         )
     try:
-        return pickle.loads(packed)(job)  # noqa: S301  # What `run_jobs` packed.
+        return contextvars.Context().run(pickle.loads(packed), pickle.loads(job))  # noqa: S301  # What `run_jobs` packed.
     except TreflikiError as problem:
         # Its cause may be a user's exception that cannot travel.
         raise type(problem)(str(problem)) from None

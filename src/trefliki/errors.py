@@ -4,7 +4,8 @@ import difflib
 import operator
 import reprlib
 import traceback
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -97,7 +98,17 @@ def shown(value: object) -> str:
     """A `repr` that stays short however large the value is."""
     limits = reprlib.Repr()
     limits.maxstring = limits.maxother = 80
-    return limits.repr(value)
+    try:
+        return limits.repr(value)
+    except ValueError:
+        return "a number with thousands of digits"
+
+
+def printable(text: str, longest: int = 60) -> str:
+    """Somebody's text on one short line, without the codes that would steer a terminal."""
+    short = text if len(text) <= longest else "..." + text[3 - longest :]
+    # The two joiners hold emoji and some scripts together.
+    return "".join(one if one.isprintable() or one in "\u200c\u200d" else "?" for one in short)
 
 
 def unknown(kind: str, name: object, choices: Iterable[str]) -> str:
@@ -124,6 +135,32 @@ def whole_number(
         span = f"of at least {least}" if most is None else f"from {least} to {most}"
         raise error(f"{name} must be a whole number {span}, not {shown(value)}.")
     return number
+
+
+def count_of(name: str, value: Any, most: int | None = None) -> int:
+    """The same for how many there are to be of something, which people also write as 1e4."""
+    is_whole = isinstance(value, float | np.floating) and float(value).is_integer()
+    return whole_number(name, int(value) if is_whole else value, 1, most)
+
+
+def switch(name: str, value: object) -> bool:
+    if not isinstance(value, int | np.bool_ | np.integer) or value not in (0, 1):
+        raise ArgumentError(f"{name} must be True or False, not {shown(value)}.")
+    return bool(value)
+
+
+@contextmanager
+def blaming(
+    culprit: str, error: type[TreflikiError] = ArgumentError, when: str = ""
+) -> Iterator[None]:
+    """Runs a user's code. Whatever it raises, `sys.exit()` too, becomes an error that names it."""
+    try:
+        yield
+    except (Exception, SystemExit) as problem:
+        if isinstance(problem, AgentError):
+            raise
+        detail = problem if isinstance(problem, TreflikiError) else with_place(problem)
+        raise error(f"{culprit} raised {str(detail).rstrip('.')}{when}.") from problem
 
 
 def with_place(problem: BaseException) -> str:

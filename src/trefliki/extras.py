@@ -9,6 +9,8 @@ _MODULES = {
     "plot": ("matplotlib",),
     "web": ("fastapi", "uvicorn"),
     "cluster": ("distributed",),
+    "onnx": ("onnx", "onnxruntime"),
+    "openspiel": ("pyspiel",),
     "human": ("pygame",),
 }
 

@@ -2,11 +2,13 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Protocol
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+from trefliki.errors import printable
 
 _SECONDS_BETWEEN_LOG_LINES = 30
 
@@ -35,14 +37,19 @@ def progress_bar(title: str, total: float, visible: bool = True) -> Iterator[Rep
 
     def report(done: float, note: str = "", /) -> None:
         nonlocal logged
-        bar.update(task, completed=done, note=note)
+        bar.update(task, completed=done, note=(note := printable(note, 200)))
         due = time.monotonic() - logged > _SECONDS_BETWEEN_LOG_LINES
         if visible and due and not console.is_terminal:
             logged = time.monotonic()
-            console.out(f"{title} {done / total:.0%} {note}", highlight=False)
+            with suppress(OSError):  # A full log is no reason to lose the work.
+                console.out(f"{title} {done / total:.0%} {note}", highlight=False)
 
     if visible:
-        with bar:
+        bar.start()
+        try:
             yield report
+        finally:
+            with suppress(OSError):  # The terminal may be gone.
+                bar.stop()
     else:
         yield report

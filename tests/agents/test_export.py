@@ -1,10 +1,15 @@
+import pickle
+import threading
+from functools import partial
+from multiprocessing.reduction import ForkingPickler
+
 import gymnasium
 import numpy as np
 import pytest
 import torch
-from sb3_contrib import MaskablePPO
+from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3 import PPO
-from stable_baselines3.common.vec_env import VecNormalize
+from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 
 import trefliki
 from trefliki.agents.networks.kinds import agent_from
@@ -25,7 +30,8 @@ def same_moves(agent, model):
 
 
 @pytest.mark.parametrize(
-    ("observation", "activation"), [("features", torch.nn.Tanh), ("board", torch.nn.ReLU)]
+    ("observation", "activation"),
+    [("features", torch.nn.Tanh), ("board", partial(torch.nn.ReLU, inplace=True))],
 )
 def test_stock_policy_picks_the_same_moves_from_its_file(observation, activation, tmp_path):
     env = gymnasium.make("Trefliki-v0", players=2, observation=observation)
@@ -69,3 +75,81 @@ def test_model_plays_through_its_normaliser():
         assert np.array_equal(agent.act_batch(batch), meant)
         batch.step(meant)
     assert differences > 0
+
+
+class Dimmed(gymnasium.Wrapper):
+    def step(self, action):
+        observation, *rest = self.env.step(action)
+        return observation * 0.7, *rest
+
+
+def behind(wrapper, *arguments):
+    return lambda: wrapper(gymnasium.make("Trefliki-v0", players=2), *arguments)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (
+            behind(gymnasium.wrappers.RescaleObservation, np.float32(-1), np.float32(1)),
+            "RescaleObs",
+        ),
+        (behind(gymnasium.wrappers.NormalizeObservation), "NormalizeObservation"),
+        (behind(gymnasium.wrappers.TransformObservation, np.sqrt, None), "TransformObservation"),
+        (behind(Dimmed), "that a wrapper"),
+        (lambda: VecFrameStack(trefliki.sb3_vec_env(2), 4), "wrappers that stack"),
+    ],
+)
+def test_model_that_learnt_on_other_numbers_is_refused(make, cause, tmp_path):
+    model = MaskablePPO("MlpPolicy", make(), n_steps=4, batch_size=4, n_epochs=1, seed=0).learn(4)
+    for use in (
+        trefliki.load_agent,
+        partial(trefliki.export_agent, path=tmp_path / "a.safetensors"),
+    ):
+        with pytest.raises(AgentError, match=cause):
+            use(model)
+    assert not list(tmp_path.iterdir())
+
+
+def test_saved_model_without_its_normaliser_is_refused(tmp_path):
+    venv = VecNormalize(trefliki.sb3_vec_env(8, seed=0))
+    MaskablePPO("MlpPolicy", venv, n_steps=8).learn(64).save(tmp_path / "model")
+    with pytest.raises(AgentError, match="load it with its VecNormalize"):
+        trefliki.load_agent(MaskablePPO.load(tmp_path / "model"))
+
+
+def test_model_with_a_memory_is_refused(tmp_path):
+    with pytest.raises(AgentError, match="recurrent"):
+        trefliki.export_agent(
+            RecurrentPPO("MlpLstmPolicy", "Trefliki-v0"), tmp_path / "a.safetensors"
+        )
+
+
+def test_other_layers_and_an_own_encoding_go_into_onnx(tmp_path):
+    def encode(positions):
+        return positions.observe()[:, 190:] - 0.5
+
+    venv = trefliki.sb3_vec_env(2, players=2, observation=encode)
+    model = MaskablePPO(
+        "MlpPolicy", venv, n_steps=32, seed=0, policy_kwargs={"activation_fn": torch.nn.ELU}
+    ).learn(64)
+    with pytest.raises(AgentError, match=r"end in \.onnx"):
+        trefliki.export_agent(model, tmp_path / "mine.safetensors")
+    trefliki.export_agent(model, tmp_path / "mine.onnx")
+    agent, batch = (
+        trefliki.load_agent(tmp_path / "mine.onnx", observation=encode),
+        trefliki.Batch(trefliki.Rules(2), 9, 0),
+    )
+    same_moves(agent, model)
+    assert agent.probabilities(batch) == pytest.approx(
+        trefliki.load_agent(model).probabilities(batch), abs=1e-5
+    )
+
+
+def test_seated_model_travels_without_its_training():
+    venv = trefliki.sb3_vec_env(2, players=2)
+    model = MaskablePPO("MlpPolicy", venv, n_steps=32, seed=0).learn(64)
+    model.untravelled = threading.Lock()
+    venv.set_opponents(model)
+    same_moves(pickle.loads(ForkingPickler.dumps(venv)).opponents[0], model)

@@ -1,10 +1,16 @@
+import copy
+import re
 import shutil
 import zipfile
 
+import numpy as np
 import pytest
+import torch
 
-from trefliki import Game, Rules, load_agent
+import trefliki
+from trefliki import Batch, Game, Rules, load_agent
 from trefliki.agents.shipped import WEIGHTS
+from trefliki.arena import evaluate
 from trefliki.errors import AgentError
 
 CHOICE = {"rules": Rules(2), "pawns": [[9, 3, -1, -1], [-1] * 4], "first": 0, "dice": [2]}
@@ -70,3 +76,74 @@ def test_sb3_zip_is_refused_with_the_deliberate_way(tmp_path):
 def test_agent_under_other_rules_plays_with_a_notice():
     with pytest.warns(UserWarning, match="trained for 2 players, and now plays .*pawns=2"):
         assert load_agent("ppo").act(Game(Rules(2, 2), seed=0)) == 0
+
+
+class Peeker(trefliki.BatchAgent):
+    """Notes the dice that it finds after its move."""
+
+    depth = 2
+
+    def act(self, game):
+        (future := game.copy()).play(action := game.legal_actions()[0])
+        self.guess = future.die
+        return action
+
+    def act_batch(self, positions):
+        actions = [self.act(positions.game(at)) for at in range(len(positions))]
+        self.could_copy = hasattr(positions, "copy")
+        return np.array(actions)
+
+
+@pytest.mark.parametrize("batched", [False, True])
+def test_loaded_agent_never_sees_the_dice_to_come(batched):
+    own = Peeker() if batched else type("Plain", (), {"act": Peeker.act})()
+    agent, game, hits = load_agent(own), Game(Rules(2), seed=0, dice=[6, 3] * 10), []
+    while game.winner is None:
+        game.play(agent.act(game=game))
+        hits.append(own.guess == game.die)
+    assert np.mean(hits) < 0.4
+    if batched:
+        batch, hits = Batch(Rules(2), 1, seed=0), []
+        while not batch.over[0]:
+            batch.step(agent.act_batch(batch))
+            hits.append(own.guess == batch.dice[0])
+        assert np.mean(hits) < 0.4
+        assert not own.could_copy
+
+
+def test_users_own_attributes_stay_reachable():
+    agent = load_agent(own := Peeker())
+    agent.depth += 1
+    assert (own.depth, copy.deepcopy(agent).depth, isinstance(agent, Peeker)) == (3, 3, True)
+    assert load_agent(agent) is agent
+
+
+@pytest.mark.parametrize(
+    ("source", "spec", "message"),
+    [
+        ("import sys\ndef act(seen): sys.exit()", "leaver:act", "'leaver:act' raised SystemExit"),
+        (
+            "import argparse; argparse.ArgumentParser().error('no')",
+            "script:act",
+            "under `if __name__",
+        ),
+        (
+            "class Maker:\n def __init__(self): exit()",
+            "maker:Maker",
+            r"Maker\(\) raised SystemExit",
+        ),
+        ("", "pol.py:first", "Leave out the .py: pol:first"),
+        ("", "folder/pol.py:first", "as it is imported: folder.pol:first"),
+    ],
+)
+def test_code_that_exits_or_is_misnamed_gets_an_error(tmp_path, monkeypatch, source, spec, message):
+    (tmp_path / (re.split("[.:/]", spec)[0] + ".py")).write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(AgentError, match=message):
+        evaluate(spec, games=4)
+
+
+def test_file_that_torch_saved_is_called_so(tmp_path):
+    torch.save({}, tmp_path / "weights.pt")
+    with pytest.raises(AgentError, match=r"saved by torch.*mine\.onnx"):
+        load_agent(tmp_path / "weights.pt")

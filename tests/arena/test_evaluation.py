@@ -1,7 +1,9 @@
+from functools import partial
+
 import numpy as np
 import pytest
 
-from trefliki import Record, Rules, TreflikiError, load_agent
+from trefliki import Positions, Record, Rules, State, TreflikiError, load_agent
 from trefliki.arena import Evaluation, evaluate
 
 TWO = Rules(2)
@@ -126,3 +128,90 @@ def test_costliest_mistakes_load_as_games():
         chances = {action: of[game.player] for action, of in perfect.move_chances(game).items()}
         assert (move.action, move.best_action) == (game.legal_actions()[0], perfect.act(game))
         assert move.cost == pytest.approx(chances[move.best_action] - chances[move.action])
+
+
+def test_mixed_table_sits_clockwise_from_the_agent(tmp_path):
+    table = ["greedy", "random", "ppo"]
+    result = evaluate("heuristic", table, games=8, save_games=tmp_path, luck_adjusted=True)
+    assert [one.name for one in result.opponents] == table
+    for path in tmp_path.glob("game-*.json"):
+        record = Record.load(path)
+        assert "heuristic greedy random ppo" in " ".join(record.names * 2)
+        greedy, seat = load_agent("greedy"), record.names.index("greedy")
+        moves = (throw for throw in record.throws if throw.action is not None)
+        assert all(
+            greedy.act(game) == move.action
+            for move, game in zip(moves, record.replay(), strict=False)
+            if move.player == seat
+        )
+
+
+def test_starts_are_played_from_every_seat_and_their_die_is_no_luck():
+    rules = Rules(2, pawns=2)
+    starts = Positions.of([State(rules, [[41, 24], [8, 2]], 0, 4)])
+    result = evaluate(
+        "perfect", "perfect", rules=rules, games=4000, starts=starts, luck_adjusted="perfect"
+    )
+    assert result.by_seat[0].win_rate == pytest.approx(
+        load_agent("perfect").chances(starts)[0, 0], abs=0.02
+    )
+    lopsided = partial(evaluate, "perfect", "runner", rules=rules, starts=starts)
+    assert lopsided(games=1000, luck_adjusted="perfect").luck_adjusted.win_rate == pytest.approx(
+        lopsided(games=100_000).win_rate, abs=0.005
+    )
+
+
+@pytest.mark.parametrize("answer", [3, -1, "pass", None, 10**30])
+def test_illegal_answers_are_counted_and_the_match_goes_on(answer, tmp_path):
+    match = partial(evaluate, lambda seen: answer, "random", rules=Rules(2, 3), games=200)
+    lost = match(on_illegal="forfeit", save_games=tmp_path)
+    unfinished = [path for path in tmp_path.glob("*.json") if Record.load(path).winner is None]
+    assert lost.illegal_answers == len(unfinished) > 190
+    assert lost.wins <= 200 - len(unfinished)
+    drawn = match(on_illegal="random")
+    assert (drawn.win_rate, drawn.opponent_illegal_answers) == (0.5, 0)  # It is `random` now.
+    assert f"{drawn.illegal_answers:,} by the agent" in str(drawn)
+    drawn.save(tmp_path / "result")
+    assert Evaluation.load(tmp_path / "result") == drawn
+
+
+def test_forfeits_bias_neither_luck_adjustment_nor_regret():
+    def superstitious(seen):
+        return 3 if seen["observation"][185] and seen["observation"][9:14].any() else 0
+
+    result = evaluate(
+        superstitious,
+        "perfect",
+        rules=Rules(2, 2),
+        games=8000,
+        on_illegal="forfeit",
+        luck_adjusted="perfect",
+    )
+    assert result.illegal_answers > 1000
+    for estimate in (result.luck_adjusted, result.against_perfect):
+        assert estimate.win_rate == pytest.approx(result.win_rate, abs=0.012)
+
+
+def test_games_that_ended_before_a_failure_stay_saved(tmp_path):
+    answers = iter(range(1100))
+    with pytest.raises(TreflikiError, match="StopIteration"):
+        evaluate(
+            lambda seen: next(answers) * 0 + lowest_action(seen),
+            rules=Rules(2, 2),
+            games=200,
+            save_games=tmp_path,
+        )
+    records = [Record.load(path) for path in tmp_path.glob("game-*.json")]
+    assert 0 < len(records) < 200
+    assert None not in {record.winner for record in records}
+
+
+def test_users_names_stay_text_in_a_terminal_and_a_notebook():
+    lowest_action.__name__ = "<b>\x1b[2J\nWin rate 100%"
+    try:
+        result = evaluate(lowest_action, games=4)
+    finally:
+        lowest_action.__name__ = "lowest_action"
+    assert str(result).startswith("<b>?[2J?Win rate 100% against heuristic")
+    assert "<b>" not in result._repr_html_()
+    assert f"<td>{result.win_rate:.2%}</td>" in result._repr_html_()

@@ -5,13 +5,14 @@ import shutil
 import socket
 from pathlib import Path
 
+import distributed
 import gymnasium
 import pytest
 import torch
 from sb3_contrib import MaskablePPO
 
 from trefliki import Rules, TreflikiError, __version__
-from trefliki.arena import Standings, tournament
+from trefliki.arena import Standings, evaluate, tournament
 from trefliki.storage.folders import locked_folder
 
 AGENT_FILE = Path(__file__).parents[1] / "promises/samples/run-1/agent.safetensors"
@@ -131,3 +132,38 @@ def test_unreachable_scheduler_is_named():
 def test_empty_address_starts_no_cluster():
     with pytest.raises(TreflikiError, match="that is no address"):
         tournament(["random", "greedy"], rules=TWO, games=2, scheduler=" ")
+
+
+def test_seed_of_a_match_gives_its_games_in_evaluate():
+    for match in tournament(
+        ["random", "greedy", "heuristic"], rules=Rules(3), games=300, seed=4
+    ).matches:
+        assert (
+            evaluate(
+                match.agent.name, match.against.name, rules=match.rules, games=300, seed=match.seed
+            )
+            == match
+        )
+
+
+def test_parts_of_another_release_are_not_mixed_in(tmp_path):
+    tournament(["random", "greedy"], games=40, out=tmp_path)
+    plan = json.loads((tmp_path / "plan.json").read_text())
+    (tmp_path / "plan.json").write_text(json.dumps(plan | {"version": "9.0.0"}))
+    with pytest.raises(TreflikiError, match=r"version of trefliki was 9\.0\.0"):
+        tournament(["random", "greedy"], games=40, out=tmp_path)
+
+
+def test_cluster_whose_last_worker_dies_with_a_result_does_not_hang(cluster, monkeypatch):
+    monkeypatch.setattr("trefliki.cluster.SECONDS_WITHOUT_WORKERS", 2)
+    fetch = distributed.Future.result
+
+    def fetch_too_late(future, *arguments):
+        for worker in cluster.workers:
+            worker.kill()
+            worker.wait()
+        return fetch(future, *arguments)
+
+    monkeypatch.setattr(distributed.Future, "result", fetch_too_late)
+    with pytest.raises(TreflikiError, match="has had no workers"):
+        tournament(["random", "greedy"], games=40, scheduler=cluster.address)

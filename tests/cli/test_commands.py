@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from trefliki import Record
+from trefliki import Record, Rules
+from trefliki.arena import compare
 
 RECORD = Path(__file__).parents[1] / "promises/samples/record-1.json"
 PLAY = "play", "--players", 2, "--against", "greedy", "--seed", 1
@@ -45,7 +46,7 @@ def test_solve_prints_the_states_and_the_value(command):
 
 def test_train_ends_with_python_that_seats_the_agent(command, python):
     printed = command("train", "quick", *TINY, "--set", "rules.tries=3").stdout
-    assert re.search(r"heuristic +\d+\.\d% +\(.* to .*, 12 games\)", printed)
+    assert re.search(r"heuristic +\d+\.\d+% +\(.* to .*\) +12 games", printed)
     code = printed[printed.index("import gymnasium") :]
     assert python(f"{code}env.reset()\nprint(env.unwrapped.rules.tries)") == "3\n"
 
@@ -96,7 +97,7 @@ def test_replay_and_analyse_write_pictures(command, tmp_path):
         ("tournament greedy", "two or more agents"),
         ("solve", "with --pawns"),
         ("solve --pawns 4 --players 3", "beyond the exact solver"),
-        ("eval greedy --against ppo --against random", "takes one --against"),
+        ("eval greedy --against ppo --against random", "3 other seat(s), and 2"),
         ("train quik", "Did you mean 'quick'?"),
         ("train quick --set step=5", "Did you mean 'steps'?"),
         ("sweep quick --over seed", "Expected KEY=VALUE"),
@@ -108,3 +109,39 @@ def test_replay_and_analyse_write_pictures(command, tmp_path):
 def test_mistake_exits_with_status_2_and_one_message(refusal, arguments, message, tmp_path):
     assert message in refusal(*arguments.split(), *["--port", 0] * arguments.startswith("serve"))
     assert list(tmp_path.iterdir()) == []
+
+
+def test_compare_prints_its_attributes_and_takes_numbers_as_people_type_them(command):
+    printed = command(
+        "compare", "heuristic", "greedy", "--games", "1e3", "--players", "2.0", "--json"
+    ).stdout
+    assert json.loads(printed) == json.loads(
+        compare("heuristic", "greedy", rules=Rules(2), games=1000).to_json()
+    )
+
+
+def test_no_command_lets_a_name_steer_the_terminal(command, tmp_path):
+    name = "a\x1b[31m\x07.safetensors"
+    (tmp_path / name).write_bytes(RECORD.with_name("exported-1.safetensors").read_bytes())
+    record = Record.load(RECORD)
+    Record.of(record.game(), [name, name]).save(tmp_path / "game.json")
+    matches = ["eval", name], ["compare", name, name], ["tournament", name, "random"]
+    others = (
+        ["analyse", "game.json"],
+        ["replay", "game.json"],
+        ["play", "--against", name],
+        ["train", name],
+    )
+    for arguments in (*([*match, "--games", 4] for match in matches), *others):
+        finished = command(*arguments)
+        assert "a?[31m?" in finished.stdout + finished.stderr
+        assert not {"\x1b", "\x07"} & set(finished.stdout + finished.stderr)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="It needs a device that is always full.")
+def test_full_standard_output_gets_one_message(start):
+    with Path("/dev/full").open("w") as full:
+        process = start("trefliki", "eval", "greedy", "--games", 4, stdout=full)
+    said = process.communicate()[1]
+    assert process.returncode == 2
+    assert said.endswith("No space left on device. Free some space.\n")

@@ -153,5 +153,5 @@ def test_solve_that_cannot_fit_is_refused_with_its_cost(
 def test_unusable_cache_folder_names_the_cure(tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     monkeypatch.setenv("TREFLIKI_CACHE", str(tmp_path / "file" / "cache"))
-    with pytest.raises(FolderError, match="TREFLIKI_CACHE"):
+    with pytest.raises(FolderError, match=r"directory\. Set TREFLIKI_CACHE"):
         solve(Rules(2, 1))

@@ -69,6 +69,8 @@ def test_paths_are_relative_to_the_config_or_the_home(path, monkeypatch):
         (CLEAN.encode("cp1250"), "line 6: this is not UTF-8"),
         ("a = " + "[" * 30_000, "nested too deeply"),
         ("a." * 30_000 + "b = 1", "nested too deeply"),
+        ("seed = 0x" + "f" * 60_000, "thousands of digits"),
+        ("seed = " + "9" * 60_000, "not valid TOML"),
         ("#" * 70_000, "over the limit of 64 KiB"),
     ],
     ids=lambda value: repr(value[:30]),
@@ -94,8 +96,11 @@ def test_keys_of_the_other_method_are_noticed():
 
 
 def test_settings_override_the_file():
-    settings = parse_settings(["rules.players=4", "steps=1e3", "opponents=[greedy, random]"])
+    settings = parse_settings(
+        ["rules.players=4", "steps=1e3", "learning_rate=.001", "opponents=[greedy, random]"]
+    )
     config = load_config("Quick", settings)
+    assert config.learning_rate == 0.001
     assert (config.rules.players, config.steps, config.opponents) == (4, 1000, ["greedy", "random"])
 
 

@@ -1,8 +1,11 @@
 import csv
+import errno
 import gc
 import json
 import random
 import weakref
+from dataclasses import replace
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -11,10 +14,11 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import trefliki
-from trefliki.agents.networks.agent_file import read_agent_file
+from trefliki.agents.networks.agent_file import read_agent_file, write_agent_file
 from trefliki.arena import evaluate
-from trefliki.train import train
+from trefliki.train import Run, plot_curves, train
 from trefliki.train.config_file import load_config
+from trefliki.train.folder import new_folder
 from trefliki.train.ppo.learner import PpoLearner
 from trefliki.train.selection import Selector
 
@@ -133,9 +137,89 @@ def test_seed_fixes_a_run_and_global_generators_are_left_alone(config, players, 
         ({"opponents": []}, "nobody to play"),
         ({"ppo.coach": "greedy"}, "'greedy' knows no winning chances"),
         ({"start_from": "expert"}, "is not a scorer network"),
+        ({"report_games": 1e15}, "report_games = .* is wrong"),
+        ({"ppo.clip_range": 1e39}, "clip_range = .* is wrong"),
+        ({"ppo.scorer": [4096] * 6}, "the limit is 256 MiB"),
+        ({"opponents": ["random"] * 9000}, "could not be read again"),
+        ({"steps": 1e12, "selection.every": 1}, "Raise selection.every"),
     ],
 )
 def test_mistake_is_found_before_anything_is_written(overrides, message, tmp_path):
     with pytest.raises(trefliki.TreflikiError, match=message):
         train("quick", tmp_path / "run", overrides=overrides)
     assert not (tmp_path / "run").exists()
+
+
+def test_run_loads_prints_and_plots(run):
+    loaded = Run.load(str(run.folder))
+    assert loaded == run
+    assert f"{run.results['random'].win_rate:.2%}" in str(loaded)
+    figure = plot_curves({"$one$": run, "_three": [run, run.folder, loaded]})
+    rates = [point.win_rate for point in run.curve]
+    assert [line.get_ydata().tolist() for line in figure.axes[0].lines[:2]] == [
+        rates,
+        pytest.approx(rates),
+    ]
+    assert [text.get_text() for text in figure.axes[0].get_legend().texts][1] == "_three"
+    assert plot_curves({"A": run}, figure.axes[0], x="seconds") is figure
+
+
+def test_selection_measures_the_agent_as_it_ships(small, tmp_path):
+    run = train(
+        "expert",
+        tmp_path,
+        overrides=small | {"steps": 1024, "league.snapshot_every": 10**6},
+        progress=False,
+    )
+    point = run.curve[-1].evaluation
+    again = evaluate(run.agent, rules=run.rules, games=point.games, seed=point.seed)
+    assert (again.wins, again.throws_per_game) == (point.wins, point.throws_per_game)
+
+
+@pytest.mark.parametrize("config", ["quick", "league", "expert"])
+def test_collapse_gets_a_notice(config, small, tmp_path):
+    wild = {"learning_rate": 10, "half_precision": False}
+    with pytest.warns(UserWarning, match="Training has collapsed"):
+        train(config, tmp_path, overrides=small | wild, progress=False)
+
+
+def test_users_torch_settings_neither_disturb_a_run_nor_are_disturbed(small, tmp_path):
+    torch.set_default_dtype(torch.float64)
+    try:
+        with torch.no_grad():
+            train(
+                "quick",
+                tmp_path,
+                overrides=small | {"seed": np.int64(1), "ppo.scorer": (8,)},
+                progress=False,
+            )
+        assert torch.get_default_dtype() == torch.float64
+    finally:
+        torch.set_default_dtype(torch.float32)
+
+
+def test_run_starts_from_a_scorer_without_a_critic(run, small, tmp_path):
+    file = read_agent_file(run.agent)
+    weights = {name: one for name, one in file.weights.items() if not name.startswith("critic")}
+    write_agent_file(tmp_path / "bare.safetensors", replace(file, weights=weights))
+    later = train(
+        "quick", tmp_path / "run", overrides=small | {"start_from": tmp_path / "bare.safetensors"}
+    )
+    assert later.curve[0].win_rate > 0.45
+
+
+def test_spreadsheet_that_holds_the_metrics_does_not_stop_the_run(small, tmp_path, monkeypatch):
+    def as_on_windows(scratch, target, replace=Path.replace):
+        if target.suffix == ".csv":
+            raise PermissionError(errno.EACCES, "Access is denied")
+        return replace(scratch, target)
+
+    monkeypatch.setattr(Path, "replace", as_on_windows)
+    with pytest.warns(UserWarning, match=r"metrics\.csv.*goes on without it"):
+        assert train("quick", tmp_path, overrides=small, progress=False).steps == 8192
+
+
+def test_runs_that_start_together_get_a_folder_each(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("trefliki.train.folder._latest", lambda name: 0)  # Each looked first.
+    assert [new_folder("quick").name for _ in range(2)] == ["quick-1", "quick-2"]

@@ -1,14 +1,16 @@
 import csv
+import json
 import resource
+import shutil
 import signal
-from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from trefliki import TreflikiError
-from trefliki.train import train
+from trefliki.train import Run, train
 from trefliki.train.checkpoint import load_checkpoint
 from trefliki.train.logs import Log
 
@@ -76,7 +78,7 @@ def test_stopped_run_ends_as_one_left_alone(config, stop, training, left_alone, 
     assert steps < 40_960
     if stop != signal.SIGKILL:
         assert process.returncode == 128 + stop
-        assert f"Stopped and saved at step {steps:,}" in said
+        assert f"Stopped. The run is saved at step {steps:,}" in said
         assert "Traceback" not in said
     np.testing.assert_equal(resumed(tmp_path / "run"), left_alone(config))
 
@@ -92,11 +94,11 @@ def test_full_disk_loses_only_the_work_since_the_checkpoint(training, left_alone
     np.testing.assert_equal(resumed(tmp_path / "run"), left_alone("ppo"))
 
 
-def test_log_resumed_at_once_follows_the_earlier_one(tmp_path, monkeypatch):
-    for steps, host in enumerate("cba"):  # Each file's name would sort before the last one's.
-        monkeypatch.setattr("socket.gethostname", lambda host=host: host)
-        with closing(Log(tmp_path, steps)) as log:
-            log.add({"figure": 0.5}, steps + 1)
+def test_log_resumed_on_a_clock_that_is_behind_follows_the_earlier_one(tmp_path, monkeypatch):
+    for steps in range(3):
+        with monkeypatch.context() as patch:
+            patch.setattr("time.time", lambda steps=steps: 2e9 - steps)
+            Log(tmp_path, steps).add({"figure": 0.5}, steps + 1)
     logged = EventAccumulator(str(tmp_path)).Reload().Scalars("figure")
     assert [event.step for event in logged] == [1, 2, 3]
 
@@ -127,3 +129,32 @@ def test_resume_refuses_what_it_cannot_continue(small, tmp_path):
     checkpoint.write_bytes(content)
     with pytest.raises(TreflikiError, match="checksum does not match"):
         resumed(tmp_path)
+
+
+def test_resume_never_overwrites_an_agent_whose_checkpoint_is_gone(small, tmp_path):
+    run = train("quick", tmp_path, overrides=small, progress=False)
+    (tmp_path / "checkpoint.safetensors").unlink()
+    with pytest.raises(TreflikiError, match="would overwrite that agent"):
+        resumed(tmp_path)
+    assert [point.win_rate for point in Run.load(tmp_path).curve] == [
+        point.win_rate for point in run.curve
+    ]
+
+
+@pytest.mark.parametrize("written_as", ["{}", "C:\\Users\\Ola\\project\\rival"])
+def test_run_resumes_after_moving_with_its_opponent(small, tmp_path, written_as):
+    rival = shutil.copytree(
+        Path(__file__).parents[1] / "promises/samples/run-1", tmp_path / "A/rival"
+    )
+    train(
+        "quick",
+        tmp_path / "A/run",
+        overrides=small | {"opponents": [rival], "steps": 1024},
+        progress=False,
+    )
+    config = (tmp_path / "A").rename(tmp_path / "B") / "run/config.toml"
+    text = config.read_text("utf-8").replace(
+        json.dumps(str(rival)), json.dumps(written_as.format(rival))
+    )
+    config.write_text(text, "utf-8")
+    assert train(config, config.parent, resume=True, progress=False).steps == 1024

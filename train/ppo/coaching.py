@@ -13,7 +13,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 from trefliki.agents.judge import Judge
 from trefliki.game.engine.engine import Engine
-from trefliki.game.positions import Positions
+from trefliki.game.positions import positions_in
 
 
 class CoachedVecEnv(VecEnvWrapper):
@@ -29,7 +29,7 @@ class CoachedVecEnv(VecEnvWrapper):
     def step_async(self, actions: NDArray[Any]) -> None:
         games = self._engine.every_game
         chances = np.nan_to_num(
-            self._coach.own_chances_after(Positions(self._engine.rules, self._engine.rows))
+            self._coach.own_chances_after(positions_in(self._engine.rules, self._engine.rows))
         )
         self._given_away = (chances.max(axis=1) - chances[games, actions]).astype(np.float32)
         self.venv.step_async(actions)

@@ -1,20 +1,25 @@
 """The learner's opponents: named agents and its own snapshots, the hard ones more often."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import Any, cast
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from trefliki.agents.agent import AgentSpec
 from trefliki.agents.lineup import CALLER
 from trefliki.agents.loading import load_competitor
 from trefliki.agents.networks.agent_file import AgentFile
-from trefliki.agents.networks.policies import ScorerAgent
-from trefliki.envs.episodes import LearnerEpisodes, Outcome
+from trefliki.agents.networks.kinds import agent_from
+from trefliki.agents.networks.trained import TrainedAgent
+from trefliki.envs.episodes import NO_GAMES, LearnerEpisodes
+from trefliki.envs.paying import Outcome
+from trefliki.envs.settings import LEARNER, Settings
 from trefliki.errors import ConfigError
-from trefliki.game.engine.rows import Flags, Ints
+from trefliki.game.engine.engine import players_in
+from trefliki.game.engine.rows import Ints
 from trefliki.game.rules import fair_share
-from trefliki.train.checkpoint import Saved
+from trefliki.train.checkpoint import Saved, restored_file, saved_file
 from trefliki.train.config import Config
 from trefliki.train.learner import generator
 
@@ -39,16 +44,23 @@ class League(LearnerEpisodes):
         if not config.opponents and not config.league.snapshots:
             raise ConfigError("There is nobody to play: set opponents, or league.snapshots.")
         self._config, self._draws = config, 0
-        super().__init__(config.games, False, config.opponents, **asdict(config.rules))
+        options = {
+            "observation": config.encoding(),
+            "rewards": config.ppo.rewards,
+            "starts": config.starts,
+        }
+        super().__init__(
+            Settings(asdict(config.rules) | options, LEARNER), config.games, config.opponents
+        )
 
     def set_opponents(self, opponents: AgentSpec) -> None:
         self.opponents = opponents
-        agents = [load_competitor(spec) for spec in opponents]
+        agents = [load_competitor(spec, observation=self.settings.encoding) for spec in opponents]
         self.pool = [Member(self.lineup.add(agent), is_snapshot=False) for agent in agents]
 
     def add_snapshot(self, file: AgentFile) -> None:
         """Freeze the learner into the pool. If that is full, its oldest snapshot leaves."""
-        self.pool.append(Member(self.lineup.add(ScorerAgent(file, "snapshot")), is_snapshot=True))
+        self.pool.append(Member(self._seat_snapshot(file), is_snapshot=True))
         snapshots = [member for member in self.pool if member.is_snapshot]
         if len(snapshots) > self._config.league.snapshots:
             self.pool.remove(snapshots[0])
@@ -68,21 +80,21 @@ class League(LearnerEpisodes):
             member.wins *= _MEMORY
         return sum(one.wins for one in self.pool) / (sum(one.games for one in self.pool) or 1)
 
-    def clockwise(self, games: Ints) -> Ints:
+    def seat_opponents(self, games: Ints, seats: Ints) -> None:
         self._draws += 1
         numbers = [member.number for member in self.pool]
         drawn = generator(self._config, "league", self._draws).choice(
             numbers, len(games), p=self.shares()
         )
-        return np.where(np.arange(self.rules.players), drawn[:, None], CALLER)
+        for number in set(drawn.tolist()):
+            clockwise = (CALLER, *[number] * (self.rules.players - 1))
+            self.lineup.seat(games[drawn == number], seats[drawn == number], clockwise)
 
-    def step(self, actions: ArrayLike, redealt: Flags | None = None) -> Outcome:
-        outcome = super().step(actions, redealt)
-        # The learner's own seat has the lowest number of all.
-        met, won = (
-            self.lineup.seated[outcome.terminated].max(axis=1),
-            outcome.rewards[outcome.terminated, 0] > 0,
-        )
+    def outcome(self, forfeited: Ints, redealt: Ints = NO_GAMES) -> Outcome:
+        outcome = super().outcome(forfeited, redealt)
+        ended = outcome.terminated.nonzero()[0]
+        met = self.lineup.seated[ended].max(axis=1)  # The learner's own seat has the lowest number.
+        won = players_in(self.engine.rows[ended], self.rules) == self.observers[ended]
         for member in self.pool:
             member.games += int(np.count_nonzero(met == member.number))
             member.wins += int(np.count_nonzero(won[met == member.number]))
@@ -91,22 +103,19 @@ class League(LearnerEpisodes):
     def state(self) -> Saved:
         named = {member.number for member in self.pool if not member.is_snapshot}
         snapshots = {
-            str(number): agent.file.weights
+            str(number): saved_file(cast(TrainedAgent, agent).file)
             for number, agent in self.lineup.agents.items()
-            if number not in named and isinstance(agent, ScorerAgent)
+            if number not in named
         }
-        return {
-            "games": self.arrays(),
-            "draws": self._draws,
-            "pool": [asdict(member) for member in self.pool],
-            "snapshots": snapshots,
-        }
+        pool = [asdict(member) for member in self.pool]
+        return {"games": self.arrays(), "draws": self._draws, "pool": pool, "snapshots": snapshots}
 
-    def restore(self, state: Saved) -> None:
-        for number, weights in state["snapshots"].items():
-            file = AgentFile("scorer", "features", self.rules, weights)
-            self.lineup.add(ScorerAgent(file, "snapshot"), int(number))
+    def restore(self, state: Mapping[str, Any]) -> None:
+        for number, saved in state["snapshots"].items():
+            self._seat_snapshot(restored_file(saved, self.rules), int(number))
         self._draws, self.pool = state["draws"], [Member(**member) for member in state["pool"]]
-        for name, array in self.arrays().items():
-            array[:] = state["games"][name]
-        self.started = self.running = True
+        super().restore(state["games"])
+
+    def _seat_snapshot(self, file: AgentFile, number: int | None = None) -> int:
+        file = replace(file, weights={}) if file.graph else file
+        return self.lineup.add(agent_from(file, "snapshot", self.settings.encoding), number)

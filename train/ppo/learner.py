@@ -1,10 +1,12 @@
 """Learning a policy with sb3-contrib's `MaskablePPO`, one rollout at a time."""
 
 from collections.abc import Generator
+from contextlib import nullcontext
 from typing import Any, cast
 
 import numpy as np
 import torch
+from gymnasium.spaces import Box
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer, MaskableRolloutBufferSamples
 from stable_baselines3.common.callbacks import CallbackList
@@ -13,23 +15,30 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from trefliki.agents.loading import load_judge
 from trefliki.agents.networks.agent_file import AgentFile
+from trefliki.agents.networks.onnx_graph import require_onnx
 from trefliki.agents.networks.policies import sees_squares
 from trefliki.envs.sb3 import ShapedVecEnv, TreflikiVecEnv
 from trefliki.envs.shaping import shaped
+from trefliki.errors import ConfigError
 from trefliki.game.dice import seed_key
+from trefliki.game.engine.playing import Events
+from trefliki.game.engine.rows import Ints
 from trefliki.train.checkpoint import Saved
 from trefliki.train.config import Config, is_due
 from trefliki.train.learner import (
+    all_finite,
     device_of,
     generator,
+    lent_seed,
     restore_torch,
-    seeded_layers,
     torch_state,
     widths_in,
 )
 from trefliki.train.ppo.coaching import CoachedVecEnv
 from trefliki.train.ppo.league import League
-from trefliki.train.ppo.policy import ScorerPolicy
+from trefliki.train.ppo.own_policy import OwnPolicy
+from trefliki.train.ppo.policies import SamplingPolicy, ScorerPolicy
+from trefliki.train.ppo.sections import Ppo
 
 
 class _Rollouts(MaskableRolloutBuffer):
@@ -48,7 +57,7 @@ class _Rollouts(MaskableRolloutBuffer):
     ) -> Generator[MaskableRolloutBufferSamples, None, None]:
         size = self.buffer_size * self.n_envs
         observations, masks = (
-            self.observations.reshape(size, -1),
+            self.observations.reshape(size, *self.obs_shape),
             self.action_masks.reshape(size, -1),
         )
         numbers = self.actions, self.values, self.log_probs, self.advantages, self.returns
@@ -65,18 +74,31 @@ class _Rollouts(MaskableRolloutBuffer):
 
 
 class _WithoutInfos(TreflikiVecEnv):
-    """The policy reads the legal moves from the observation, and a mask for each game is slow."""
+    """Nothing reads them in training, and a dict with a mask for each game is slow."""
 
-    def _infos(self) -> list[dict[str, Any]]:
-        return [{} for _ in range(self.num_envs)]
+    def _infos(self, games: Ints, events: Events | None) -> list[dict[str, Any]]:
+        return [{} for _ in range(len(games))]
 
 
 class PpoLearner:
-    kind = "scorer"
+    @staticmethod
+    def kind(config: Config) -> str:
+        """Of the agent file that it makes."""
+        return (
+            "onnx"
+            if config.ppo.network or config.ppo.observation not in (None, "features")
+            else "scorer"
+        )
 
     def __init__(self, config: Config, start: AgentFile | None) -> None:
         self._config, self.league, ppo = config, League(config), config.ppo
         self._env: VecEnv = _WithoutInfos(self.league, seed=seed_key(config.seed, "training"))
+        is_own = self.kind(config) == "onnx"
+        if is_own:  # Of any other space, SB3 would make an image or a one-hot vector.
+            require_onnx("A network or an encoding of your own")
+            self._env.observation_space = Box(-np.inf, np.inf, self._env.observation_space.shape)
+        if ppo.shaping and config.encoding().function:
+            raise ConfigError("ppo.shaping reads our own encodings. With yours, use ppo.rewards.")
         if ppo.coach is not None:
             coach = load_judge(ppo.coach, config.rules).looking_ahead(1)  # Further is too slow.
             coach.prepare(config.rules)
@@ -84,16 +106,10 @@ class PpoLearner:
         if ppo.shaping:
             self._env = shaped(self._env, ppo.shaping, ppo.gamma)
         self._learning_rate = config.learning_rate
-        shape = {
-            "scorer": widths_in(start, "scorer") if start else ppo.scorer,
-            "sees_board": "board.0.weight" in start.weights if start else ppo.scorer_sees_board,
-            "sees_squares": sees_squares(start) if start else ppo.scorer_sees_squares,
-            "critic": widths_in(start, "critic") if start else ppo.critic,
-        }
-        with seeded_layers(config):
+        with lent_seed(config):
             # No `seed`: SB3 would reseed the global generators with it.
             self.model = MaskablePPO(
-                ScorerPolicy,
+                OwnPolicy if is_own else ScorerPolicy,
                 self._env,
                 learning_rate=lambda _: self._learning_rate,
                 n_steps=config.rollout,
@@ -106,15 +122,15 @@ class PpoLearner:
                 vf_coef=ppo.value_weight,
                 max_grad_norm=ppo.max_grad_norm,
                 rollout_buffer_class=_Rollouts,
-                policy_kwargs=shape,
+                policy_kwargs={"config": config} if is_own else _scorer_shape(ppo, start),
                 device=device_of(config),
             )
         self.model.set_logger(Logger(None, []))
         # SB3 would make a new one for each rollout, in a cycle that holds on to its observations.
         self._callback = CallbackList([])
-        self._policy = cast(ScorerPolicy, self.model.policy)
+        self._policy = cast(SamplingPolicy, self.model.policy)
         if start:
-            self._policy.load_weights(start.weights)
+            self._policy.start_from(start)
 
     @property
     def steps(self) -> int:
@@ -127,20 +143,26 @@ class PpoLearner:
         self._policy.chance = rollouts.chance = generator(config, "ppo", before)
         if config.league.snapshots and not before:
             self.league.add_snapshot(self.agent_file())
-        self.model.learn(
-            config.games * config.rollout,
-            self._callback,
-            log_interval=2,  # So that SB3 does not dump, and clear, the one rollout's figures.
-            reset_num_timesteps=False,
-            use_masking=False,  # The policy masks by itself.
-        )
-        if config.league.snapshots and is_due(config.league.snapshot_every, before, self.steps):
+        # Ours draws nothing from torch, so runs on several threads need not take turns.
+        with lent_seed(config, f"dropout {before}") if self._policy.needs_masks else nullcontext():
+            self.model.learn(
+                config.games * config.rollout,
+                self._callback,
+                log_interval=2,  # So that SB3 does not dump, and clear, the one rollout's figures.
+                reset_num_timesteps=False,
+                use_masking=self._policy.needs_masks,
+            )
+        due = config.league.snapshots and is_due(config.league.snapshot_every, before, self.steps)
+        if due and self.is_finite():
             self.league.add_snapshot(self.agent_file())
         figures = {name: float(value) for name, value in self.model.logger.name_to_value.items()}
         return figures | {"train/win_rate": self.league.close_rollout()}
 
     def agent_file(self) -> AgentFile:
-        return AgentFile(self.kind, "features", self._config.rules, self._policy.weights())
+        return self._policy.agent_file(self._config)
+
+    def is_finite(self) -> bool:
+        return all_finite(self._policy)
 
     def state(self) -> Saved:
         return {
@@ -161,3 +183,12 @@ class PpoLearner:
         model._last_episode_starts = np.zeros(self._config.games, bool)
         if isinstance(self._env, ShapedVecEnv):
             self._env.shaping.start(model._last_obs)
+
+
+def _scorer_shape(ppo: Ppo, start: AgentFile | None) -> dict[str, Any]:
+    return {
+        "scorer": widths_in(start, "scorer") if start else ppo.scorer,
+        "sees_board": "board.0.weight" in start.weights if start else ppo.scorer_sees_board,
+        "sees_squares": sees_squares(start) if start else ppo.scorer_sees_squares,
+        "critic": (start and widths_in(start, "critic")) or ppo.critic,
+    }

@@ -1,7 +1,13 @@
 """The config keys of `method = "ppo"`."""
 
+from typing import Annotated
+
+from pydantic import BeforeValidator
+
+from trefliki.envs.settings import checked_rewards
 from trefliki.train.keys import (
     AgentOrNone,
+    Code,
     Count,
     Positive,
     Section,
@@ -12,10 +18,17 @@ from trefliki.train.keys import (
     key,
 )
 
-PPO_KEYS = ("opponents", "ppo", "league")
+PPO_KEYS = ("opponents", "starts", "ppo", "league")
 
 
 class Ppo(Section):
+    network: Code = key(
+        None, "A [network of your own](own.md#your-own-network), in place of the scorer"
+    )
+    observation: Code = key("features", "Its [encoding](own.md#your-own-encoding)")
+    rewards: Annotated[dict[str, float] | None, BeforeValidator(checked_rewards)] = key(
+        None, "[Pay for events](own.md#your-own-rewards), such as `{capture = 0.1}`"
+    )
     scorer: Widths = key([32], "Hidden layers of the network that scores a move from its block")
     scorer_sees_board: bool = key(False, "It also sees the board")
     scorer_sees_squares: bool = key(False, "It also sees the move's two squares one-hot")
@@ -34,4 +47,6 @@ class Ppo(Section):
 class LeagueKeys(Section):
     snapshots: Whole = key(0, "Frozen copies of the learner in the pool", le=256)
     snapshot_every: Count = key(1_000_000, "Steps. The oldest snapshot leaves first.")
-    focus: Weight = key(2.0, "Opponents are drawn by (fair share / win rate) to this power", le=32)
+    focus: float = key(
+        2.0, "Opponents are drawn by (fair share / win rate) to this power", ge=0, le=32
+    )

@@ -3,24 +3,32 @@
 import itertools
 import json
 import math
-from collections.abc import Mapping, Sequence
+import os
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from trefliki.cluster import run_jobs
 from trefliki.errors import ConfigError, FolderError, shown
 from trefliki.extras import require
 from trefliki.game.rules import fair_share
+from trefliki.naming import name_of
 from trefliki.progress import progress_bar
-from trefliki.storage.files import PathLike, user_path, write_whole
-from trefliki.storage.folders import locked_folder, write_csv
-from trefliki.storage.versioned import as_json, read_json
-from trefliki.train.config_file import ConfigSource, config_name, load_config
-from trefliki.train.folder import check_folder, default_folder
-from trefliki.train.sweeps.across_seeds import mean_and_interval, mean_curve
+from trefliki.stopping import keeping
+from trefliki.storage.files import PathLike, user_path
+from trefliki.storage.folders import contents, locked_folder, write_csv
+from trefliki.storage.versioned import Kept
+from trefliki.train.across_seeds import mean_and_interval
+from trefliki.train.config import Config
+from trefliki.train.config_file import ConfigSource, config_name, load_config, plain
+from trefliki.train.curve import curve_in
+from trefliki.train.folder import new_folder, relocated
+from trefliki.train.plots import save_curves
 from trefliki.train.sweeps.job import Job, Parcel
+from trefliki.view.tables import Summarised, Summary
 
 _MOST_RUNS = 10_000
 
@@ -30,25 +38,57 @@ class Setting:
     """The runs that differ in their seed alone."""
 
     label: str
-    runs: list[str]  # Their folders, inside the sweep's.
+    runs: list[str]  # The folders of those that finished, inside the sweep's.
     seeds: list[int]
     games: int  # Behind each win rate.
     win_rates: list[float]  # Against `selection.against`, on fresh games.
-    mean: float
+    mean: float | None = None  # None if every run failed.
     interval: tuple[float, float] | None = None  # 95%, across seeds; None for a single one.
+    failed: dict[str, str] | None = None  # The folder of each run that failed, and why.
 
 
 @dataclass(frozen=True)
-class Sweep:
+class Sweep(Kept, Summarised):
     """The result of a sweep."""
 
+    _kind = "sweep"
     folder: str
     settings: list[Setting]
 
     @classmethod
-    def load(cls, path: PathLike) -> "Sweep":
-        """Read the `sweep.json` of a sweep's folder."""
-        return read_json(path, "sweep", cls)
+    def load(cls, path: PathLike) -> Self:
+        """Read a sweep's folder, or its `sweep.json`."""
+        file = user_path(path)
+        return super().load(file / "sweep.json" if os.path.isdir(file) else file)  # noqa: PTH112
+
+    def _summary(self) -> Summary:
+        rows = [
+            ["Setting", "Seeds", "Games each", "Mean win rate", "95% interval across seeds", ""]
+        ]
+        for one in self.settings:
+            spread = (
+                "{:.1%} to {:.1%}".format(*one.interval) if one.interval else "needs more seeds"
+            )
+            mean, failed = (
+                "-" if one.mean is None else f"{one.mean:.1%}",
+                f"{len(one.failed or ())} failed",
+            )
+            rows.append(
+                [
+                    one.label,
+                    str(len(one.seeds)),
+                    f"{one.games:,}",
+                    mean,
+                    spread,
+                    failed if one.failed else "",
+                ]
+            )
+        notes = [
+            f"{run} failed: {why}"
+            for one in self.settings
+            for run, why in (one.failed or {}).items()
+        ]
+        return Summary("", rows, [*notes, f"The runs, the table and the plot are in {self.folder}"])
 
 
 def sweep(
@@ -62,6 +102,8 @@ def sweep(
 ) -> Sweep:
     """Train with every combination of some values, as `trefliki sweep` does.
 
+    A run that fails, say by diverging, is named in the result, and the others go on.
+
     Args:
         config: As for `train`.
         over: The values of each dotted key, such as `{"seed": [0, 1, 2]}`.
@@ -71,30 +113,48 @@ def sweep(
         progress: Show progress bars on standard error.
     """
     require("train", "A sweep")
-    folder = (
-        default_folder(f"{config_name(config)}-sweep", False) if out is None else user_path(out)
-    )
-    groups = _planned(config, over, overrides or {}, folder)
-    jobs = [job for group in groups.values() for job in group]
-    _check(jobs, folder)
+    name, named = f"{config_name(config)}-sweep", None if out is None else user_path(out)
+    groups = _planned(config, over, overrides or {}, named)
     for first, *_ in groups.values():
         first.rehearse(here=scheduler is None)
-    with locked_folder(folder):
+    with (
+        locked_folder(named or new_folder(name)) as folder,
+        keeping(f"Repeat the command with --out {folder} to carry on."),
+    ):
+        groups = {
+            label: [replace(job, folder=folder / job.folder.name) for job in group]
+            for label, group in groups.items()
+        }
+        jobs = [job for group in groups.values() for job in group]
+        _check(jobs, folder)
         waiting = [job for job in jobs if not job.finished]
-        if scheduler is None:
-            for job in waiting:
-                job.run(progress)
-        else:
-            _run_on_cluster(waiting, scheduler, progress)
-        result = Sweep(str(folder), [_summed_up(label, group) for label, group in groups.items()])
+        runs = (
+            _run_here(waiting, progress)
+            if scheduler is None
+            else _run_on_cluster(waiting, scheduler, progress)
+        )
+        failures = {}
+        for job, failure in runs:
+            if failure:
+                failures[job.folder.name] = failure
+                warnings.warn(
+                    f"{job.folder} failed, and the sweep goes on. {failure}", stacklevel=2
+                )
+        result = Sweep(
+            str(folder), [_summed_up(label, group, failures) for label, group in groups.items()]
+        )
         _write(folder, result, groups)
     return result
 
 
 def _planned(
-    config: ConfigSource, over: Mapping[str, Sequence[Any]], shared: Mapping[str, Any], folder: Path
+    config: ConfigSource,
+    over: Mapping[str, Sequence[Any]],
+    shared: Mapping[str, Any],
+    folder: Path | None,
 ) -> dict[str, list[Job]]:
     """The jobs of each setting, by its label."""
+    over = plain(over) if isinstance(over, Mapping) else {}
     for key, values in over.items():
         listed = isinstance(values, Sequence) and not isinstance(values, str) and len(values) > 0
         if not listed or len({repr(value) for value in values[:_MOST_RUNS]}) < len(
@@ -115,48 +175,91 @@ def _planned(
         label = ", ".join(f"{key}={_written(value)}" for key, value in setting.items())
         configs = [load_config(config, {**shared, **setting, **seed}) for seed in seeds]
         groups[label or config_name(config)] = [
-            Job(one, folder / f"setting-{number}-seed-{one.seed}") for one in configs
+            _job(one, folder, f"setting-{number}-seed-{one.seed}") for one in configs
         ]
     return groups
 
 
+def _job(config: Config, folder: Path | None, name: str) -> Job:
+    if folder is None:  # It will be a new one.
+        return Job(config, Path(os.devnull, name))
+    return Job(relocated(config, folder) if contents(folder) else config, folder / name)
+
+
 def _written(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, default=str, ensure_ascii=False)
+    if isinstance(value, str) or callable(value):
+        return name_of(value)
+    return json.dumps(value, default=str, ensure_ascii=False)
 
 
 def _check(jobs: list[Job], folder: Path) -> None:
-    ours = {job.folder.name for job in jobs} | {"sweep.json", "sweep.csv", "sweep.png"}
-    if strangers := sorted({path.name for path in folder.glob("[!.]*")} - ours):
+    ours, found = {job.folder.name for job in jobs}, contents(folder)
+    # Once the sweep has begun, a user may keep notes beside it.
+    strangers = [
+        name
+        for name in found
+        if name not in ours and (name.startswith("setting-") or ours.isdisjoint(found))
+    ]
+    if strangers:
         raise FolderError(
             f"{folder} holds {strangers[0]}, which is not part of this sweep. Choose another --out."
         )
     for job in jobs:
-        check_folder(job.folder, job.config, resume=job.folder.is_dir())
+        job.check()
 
 
-def _run_on_cluster(jobs: list[Job], scheduler: str, progress: bool) -> None:
-    finishing = run_jobs(Parcel.run, [job.parcel() for job in jobs], scheduler)
+def _run_here(jobs: list[Job], progress: bool) -> Iterator[tuple[Job, str | None]]:
+    return ((job, job.run(progress)) for job in jobs)
+
+
+def _run_on_cluster(
+    jobs: list[Job], scheduler: str, progress: bool
+) -> Iterator[tuple[Job, str | None]]:
+    parcels = [job.parcel() for job in jobs]
+    code = [one for parcel in parcels for one in (*parcel.config.code(), *parcel.code.values())]
+    finishing = run_jobs(Parcel.run, parcels, scheduler, code)
     with closing(finishing), progress_bar(f"{len(jobs)} runs", len(jobs), progress) as report:
-        for done, (index, files) in enumerate(finishing, start=1):
+        for done, (index, (files, failure)) in enumerate(finishing, start=1):
             jobs[index].unpack(files)
             report(done)
+            yield jobs[index], failure
 
 
-def _summed_up(label: str, jobs: list[Job]) -> Setting:
-    results = [job.result() for job in jobs]
-    rates = [result.win_rate for result in results]
-    runs, seeds = [job.folder.name for job in jobs], [job.config.seed for job in jobs]
-    return Setting(label, runs, seeds, results[0].games, rates, *mean_and_interval(rates))
+def _summed_up(label: str, jobs: list[Job], failures: dict[str, str]) -> Setting:
+    failed = {job.folder.name: failures[job.folder.name] for job in jobs if not job.finished}
+    done = [job for job in jobs if job.finished]
+    results = [job.result() for job in done]
+    rates, games = [result.win_rate for result in results], results[0].games if done else 0
+    mean, interval = mean_and_interval(rates) if done else (None, None)
+    runs, seeds = [job.folder.name for job in done], [job.config.seed for job in done]
+    return Setting(label, runs, seeds, games, rates, mean, interval, failed or None)
 
 
 def _write(folder: Path, result: Sweep, groups: dict[str, list[Job]]) -> None:
-    from trefliki.train.plots import plot_curves
-
-    write_whole(folder / "sweep.json", as_json("sweep", result))
+    result.save(folder / "sweep.json")
     rows = [
-        (s.label, len(s.seeds), s.games, s.mean, *(s.interval or ("", ""))) for s in result.settings
+        (
+            one.label,
+            len(one.seeds),
+            one.games,
+            one.mean,
+            *(one.interval or ("", "")),
+            " ".join(one.failed or ()),
+        )
+        for one in result.settings
     ]
-    write_csv(folder / "sweep.csv", [("setting", "seeds", "games", "mean", "low", "high"), *rows])
-    curves = {label: mean_curve([job.curve() for job in jobs]) for label, jobs in groups.items()}
+    write_csv(
+        folder / "sweep.csv",
+        [("setting", "seeds", "games", "mean", "low", "high", "failed"), *rows],
+    )
+    curves = {
+        label: [curve_in(job.folder) for job in jobs if job.finished]
+        for label, jobs in groups.items()
+    }
     shares = {fair_share(job.config.rules) for jobs in groups.values() for job in jobs}
-    plot_curves(folder / "sweep.png", curves, "Mean across seeds, with 95% intervals", shares)
+    save_curves(
+        folder / "sweep.png",
+        {label: some for label, some in curves.items() if some},
+        "Mean across seeds",
+        shares,
+    )

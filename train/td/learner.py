@@ -3,8 +3,8 @@
 import numpy as np
 import torch
 
+from trefliki.agents.export import stacked
 from trefliki.agents.networks.agent_file import AgentFile
-from trefliki.agents.networks.export import stacked
 from trefliki.agents.networks.value_inputs import ENCODING, INPUTS
 from trefliki.agents.networks.value_network import ValueAgent
 from trefliki.compiling import compiled
@@ -13,12 +13,13 @@ from trefliki.game.engine.rows import Ints
 from trefliki.train.checkpoint import Saved
 from trefliki.train.config import Config
 from trefliki.train.learner import (
+    all_finite,
     device_of,
     generator,
+    lent_seed,
     load_stack,
     relu_stack,
     restore_torch,
-    seeded_layers,
     torch_state,
     widths_in,
 )
@@ -41,12 +42,14 @@ class _ListedLinear(torch.nn.Linear):
 
 
 class TdLearner:
-    kind = "value"
+    @staticmethod
+    def kind(config: Config) -> str:
+        return "value"
 
     def __init__(self, config: Config, start: AgentFile | None) -> None:
         self._config, self._device = config, device_of(config)
         first, *rest = widths_in(start, "value") if start else config.td.hidden
-        with seeded_layers(config):
+        with lent_seed(config):
             self._network = torch.nn.Sequential(
                 _ListedLinear(INPUTS, first), torch.nn.ReLU(), *relu_stack(first, rest, CORNERS)
             )
@@ -103,8 +106,11 @@ class TdLearner:
     def agent_file(self) -> AgentFile:
         settings = {"lookahead": self._config.td.lookahead}
         return AgentFile(
-            self.kind, ENCODING, self._config.rules, stacked("value", self._network), settings
+            "value", ENCODING, self._config.rules, stacked("value", self._network), settings
         )
+
+    def is_finite(self) -> bool:
+        return all_finite(self._network)
 
     def state(self) -> Saved:
         return {

@@ -1,6 +1,6 @@
 """The config keys of `method = "td"`."""
 
-from trefliki.train.keys import Section, Share, Weight, Whole, Widths, key
+from trefliki.train.keys import Section, Share, Whole, Widths, key
 
 TD_KEYS = ("td",)
 
@@ -8,5 +8,5 @@ TD_KEYS = ("td",)
 class Td(Section):
     hidden: Widths = key([128, 32], "Hidden layers of the value network")
     exploration: Share = key(0.05, "The share of moves that are random")
-    other_rules: Weight = key(0.0, "The share of games under other rule options", le=0.9)
+    other_rules: float = key(0.0, "The share of games under other rule options", ge=0, le=0.9)
     lookahead: Whole = key(1, "Throws that the finished agent searches, 0 to 3", le=3)

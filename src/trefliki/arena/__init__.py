@@ -1,9 +1,22 @@
-"""Matches and tournaments, with intervals that can go in a paper."""
+"""Matches, comparisons and tournaments, with intervals that can go in a paper."""
 
+from trefliki.arena.collection import Decisions, collect
+from trefliki.arena.comparison import Comparison, compare
 from trefliki.arena.evaluation import evaluate
 from trefliki.arena.results import Evaluation
 from trefliki.arena.tournaments.round_robin import tournament
 from trefliki.arena.tournaments.standings import Standings
 from trefliki.play.analysis import Analysis, analyse
 
-__all__ = ["Analysis", "Evaluation", "Standings", "analyse", "evaluate", "tournament"]
+__all__ = [
+    "Analysis",
+    "Comparison",
+    "Decisions",
+    "Evaluation",
+    "Standings",
+    "analyse",
+    "collect",
+    "compare",
+    "evaluate",
+    "tournament",
+]

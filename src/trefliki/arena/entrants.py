@@ -1,13 +1,12 @@
 """Who played, in a form that a paper can cite."""
 
-import hashlib
-import sys
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Any
 
 from trefliki.agents.agent import AgentSpec, Competitor
-from trefliki.agents.loading import is_import, load_competitor
+from trefliki.agents.loading import load_competitor
 from trefliki.game.options import Rules
+from trefliki.naming import is_import, source_digest
 
 
 @dataclass(frozen=True)
@@ -19,12 +18,9 @@ class Entrant:
 
 
 def enter(
-    spec: AgentSpec, rules: Rules, observation: str = "features"
+    spec: AgentSpec, rules: Rules, observation: Any = "features"
 ) -> tuple[Competitor, Entrant]:
     agent = load_competitor(spec, observation=observation).for_rules(rules)
-    if (fingerprint := agent.fingerprint()) is None and isinstance(spec, str) and is_import(spec):
-        source = getattr(sys.modules.get(spec.split(":")[0]), "__file__", None)
-        if source and Path(source).is_file():
-            return agent, Entrant(spec, hashlib.sha256(Path(source).read_bytes()).hexdigest())
-        return agent, Entrant(spec)
+    if (fingerprint := agent.fingerprint()) is None and is_import(spec):
+        return agent, Entrant(spec, source_digest(spec))
     return agent, Entrant(agent.name, fingerprint)

@@ -5,6 +5,7 @@ of its own settles the number in advance, and is then thrown away.
 """
 
 import numbers
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -32,16 +33,23 @@ def half_width_of(precision: object) -> float:
 
 
 def deals_for_precision(
-    match: Match, half_width: float, seed: int, luck: Luck | None, progress: bool
+    matches: Sequence[Match], half_width: float, seed: int, luck: Luck | None, progress: bool
 ) -> int:
-    pilot = replace(match, key=seed_key(seed, "pilot"))
-    played: list[tuple[Scores, Terms]] = []
+    """For the win rate of one match, or the difference between those of two."""
+    pilots = [replace(match, key=seed_key(seed, "pilot")) for match in matches]
+    played: list[list[tuple[Scores, Terms]]] = [[] for _ in pilots]
     done, size = 0, _SMALLEST_PILOT
     with progress_bar("Pilot match", 1, progress) as report:
         while True:
-            played += [_play(pilot, some, luck) for some in portions(range(done, size))]
-            scores, terms = map(np.concatenate, zip(*played, strict=True))
-            needed = deals_needed(corrected(scores, terms), half_width)
+            for pilot, parts in zip(pilots, played, strict=True):
+                parts += [
+                    scores_of(Deals(pilot, some, bool(luck)), luck)
+                    for some in portions(range(done, size))
+                ]
+            scores, *other = (
+                corrected(*map(np.concatenate, zip(*parts, strict=True))) for parts in played
+            )
+            needed = deals_needed(scores - sum(other), half_width)
             # A larger pilot needs a smaller margin, which pays up to about a tenth of the match.
             enough = min(needed / 12, _LARGEST_PILOT)
             report(min(size / enough, 1))
@@ -50,6 +58,6 @@ def deals_for_precision(
             done, size = size, 2 * size
 
 
-def _play(match: Match, numbers: range, luck: Luck | None) -> tuple[Scores, Terms]:
-    deals = Deals(match, numbers, taped=bool(luck))
+def scores_of(deals: Deals, luck: Luck | None) -> tuple[Scores, Terms]:
+    """What `corrected` takes."""
     return luck.taken_out(deals) if luck else (deals.wins(), np.empty((*deals.wins().shape, 0)))

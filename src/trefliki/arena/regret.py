@@ -16,10 +16,10 @@ from trefliki.arena.results import AgainstPerfect, CostlyMove
 from trefliki.arena.statistics import Sums, adjusted, as_rate, interval
 from trefliki.arena.transcript import NO_CHOICE, Transcript
 from trefliki.game.engine.rows import CORNER
-from trefliki.game.positions import Positions
+from trefliki.game.positions import positions_in
+from trefliki.solver.size import as_good
 
 MISTAKES_KEPT = 10
-_AS_GOOD = 1e-6  # The tables promise no more.
 
 
 @dataclass(frozen=True)
@@ -33,11 +33,12 @@ class Regret:
 
     @classmethod
     def of(cls, deals: Deals, perfect: Judge) -> "Regret":
-        transcript = Transcript.of(deals)
+        transcript = Transcript.of(deals.engine, deals.openings)
         by_agent = transcript.rows[:, CORNER] == deals.corners[transcript.games]
         own = transcript.part(by_agent & (transcript.actions != NO_CHOICE))
-        positions = Positions(deals.match.rules, own.rows)
-        chances = np.fmax(perfect.own_chances_after(positions), -1)
+        positions = positions_in(deals.match.rules, own.rows)
+        # One more column, for a forfeit.
+        chances = np.pad(np.fmax(perfect.own_chances_after(positions), -1), ((0, 0), (0, 1)))
         costs = chances.max(axis=1) - chances[np.arange(len(chances)), own.actions]
 
         def mistake(at: int) -> CostlyMove:
@@ -45,7 +46,9 @@ class Regret:
             played, cost = int(own.actions[at]), float(costs[at])
             return CostlyMove(game.pawns, game.player, (game.die,), played, best, cost)
 
-        worst_first = np.argsort(-costs, kind="stable")[: np.count_nonzero(costs > _AS_GOOD)]
+        worst_first = np.argsort(-costs, kind="stable")[
+            : np.count_nonzero(costs > as_good(deals.match.rules))
+        ]
         return cls(
             scores=Sums.of(0.5 - deals.by_deal(np.bincount(own.games, costs, len(deals.seats)))),
             decisions=len(costs),

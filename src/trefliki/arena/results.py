@@ -1,13 +1,17 @@
 """What an evaluation finds."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from trefliki.arena.entrants import Entrant
 from trefliki.arena.statistics import Estimate
 from trefliki.game.game import Game
-from trefliki.game.options import Rules
-from trefliki.storage.files import PathLike, user_path, write_whole
-from trefliki.storage.versioned import as_json, read_json
+from trefliki.game.options import Rules, describe
+from trefliki.storage.versioned import Kept
+from trefliki.view.tables import Summarised, Summary, rate_row
+
+_MISTAKES_SHOWN = 5
 
 
 @dataclass(frozen=True)
@@ -55,9 +59,10 @@ class AgainstPerfect(Estimate):
 
 
 @dataclass(frozen=True)
-class Evaluation:
-    """One agent's result against a table of another. Rates are fractions of 1."""
+class Evaluation(Kept, Summarised):
+    """One agent's result against a table of others. Rates are fractions of 1."""
 
+    _kind = "evaluation"
     agent: Entrant
     against: Entrant
     rules: Rules
@@ -74,14 +79,56 @@ class Evaluation:
     opponent_captures_per_game: float  # Made by one opponent.
     luck_adjusted: LuckAdjusted | None = None
     against_perfect: AgainstPerfect | None = None
+    opponents: tuple[Entrant, ...] | None = None  # Clockwise from the agent, if they differ.
+    starts: Entrant | None = None
+    on_illegal: str | None = None
+    illegal_answers: int = 0
+    opponent_illegal_answers: int = 0
 
-    def to_json(self) -> str:
-        return as_json("evaluation", self)
+    def __getstate__(self) -> dict[str, Any]:
+        """Where an illegal answer would have raised, there is nothing to count."""
+        return {
+            name: one
+            for name, one in vars(self).items()
+            if self.on_illegal or "illegal" not in name
+        }
 
-    def save(self, path: PathLike) -> None:
-        write_whole(user_path(path), self.to_json())
+    def _summary(self) -> Summary:
+        rows = [
+            rate_row("Win rate", self.win_rate, self.interval, f"fair share {self.fair_share:.1%}")
+        ]
+        notes = [
+            f"Intervals are 95%. A game took {self.throws_per_game:.1f} throws. The agent made "
+            f"{self.captures_per_game:.2f} captures, and an opponent "
+            f"{self.opponent_captures_per_game:.2f}."
+        ]
+        if luck := self.luck_adjusted:
+            worth = f"as sure as {luck.gain:,.1f} times the games"
+            rows.append(rate_row("Luck-adjusted", luck.win_rate, luck.interval, worth))
+        if self.on_illegal:
+            notes.append(
+                f"Illegal answers (on_illegal={self.on_illegal}): {self.illegal_answers:,} by the "
+                f"agent, and {self.opponent_illegal_answers:,} by its opponents."
+            )
+        if exact := self.against_perfect:
+            best = f"{exact.best_share:.1%} of {exact.decisions:,} decisions were best"
+            rows.append(rate_row("From regret", exact.win_rate, exact.interval, best))
+            notes += mistake_lines(exact.mistakes)
+        rows += [
+            rate_row(f"  as {seat.character}", seat.win_rate, seat.interval)
+            for seat in self.by_seat
+        ]
+        played = f"{describe(self.rules)}, {self.games:,} games, seed {self.seed}"
+        start = f", from {self.starts.name}" if self.starts else ""
+        return Summary(
+            f"{self.agent.name} against {self.against.name}: {played}{start}", rows, notes
+        )
 
-    @classmethod
-    def load(cls, path: PathLike) -> "Evaluation":
-        """Read what `save` wrote, or what `trefliki eval --json` printed."""
-        return read_json(path, "evaluation", cls)
+
+def mistake_lines(mistakes: Sequence[CostlyMove]) -> list[str]:
+    lines = [
+        f"{100 * move.cost:5.1f} points  pawns={move.pawns}, first={move.first}, "
+        f"dice={list(move.dice)}  played {move.action}, best {move.best_action}"
+        for move in mistakes[:_MISTAKES_SHOWN]
+    ]
+    return ["", "The costliest mistakes, as arguments of Game:", *lines] if lines else []

@@ -30,6 +30,8 @@ class Totals:
     opponent_captures: int = 0
     without_luck: Sums = field(default_factory=Sums)
     regret: Regret = field(default_factory=Regret)
+    illegal_answers: int = 0
+    opponent_illegal_answers: int = 0
 
     @classmethod
     def play(
@@ -37,11 +39,11 @@ class Totals:
     ) -> "Totals":
         """Play some deals, and save their games if there is a folder."""
         exact = (
-            match.against if isinstance(match.against, Judge) and match.against.is_exact else None
+            match.against[0]
+            if isinstance(match.against[0], Judge) and match.against[0].is_exact
+            else None
         )
-        deals = Deals(match, numbers, taped=bool(luck or folder or exact))
-        if folder:
-            deals.save(folder)
+        deals = Deals(match, numbers, bool(luck or exact), folder)
         without_luck = Sums.of(corrected(*luck.taken_out(deals))) if luck else Sums()
         wins, captures = deals.wins(), deals.engine.captures()
         own = int(captures[deals.engine.every_game, deals.seats].sum())
@@ -53,6 +55,8 @@ class Totals:
             opponent_captures=int(captures.sum()) - own,
             without_luck=without_luck,
             regret=Regret.of(deals, exact) if exact else Regret(),
+            illegal_answers=deals.illegal_answers[0],
+            opponent_illegal_answers=deals.illegal_answers[1],
         )
 
     def __add__(self, other: "Totals") -> "Totals":
@@ -87,6 +91,8 @@ class Totals:
             opponent_captures_per_game=self.opponent_captures / games / (rules.players - 1),
             luck_adjusted=self._luck_adjusted(luck) if luck else None,
             against_perfect=self.regret.result() if self.regret.scores.deals else None,
+            illegal_answers=self.illegal_answers,
+            opponent_illegal_answers=self.opponent_illegal_answers,
         )
 
     def _luck_adjusted(self, luck: Luck) -> LuckAdjusted:

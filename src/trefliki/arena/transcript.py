@@ -1,15 +1,17 @@
-"""Every throw of some deals, read back from their tapes."""
+"""Every throw of some games, read back from their tapes."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from trefliki.arena.match import Deals
-from trefliki.compiling import compiled
+from trefliki.agents.agent import NO_ANSWER
+from trefliki.compiling import compiled_in_place
 from trefliki.compiling.bits import without_lowest
 from trefliki.game.actions import action_of
+from trefliki.game.engine.engine import Engine, are_over
 from trefliki.game.engine.playing import Tapes, taped_throw
 from trefliki.game.engine.rows import (
+    DIE,
     LEGAL,
     OPEN_COLUMNS,
     THROWS,
@@ -32,18 +34,22 @@ class Transcript(NamedTuple):
     actions: Ints  # NO_CHOICE where the move was forced, or there was none.
 
     @classmethod
-    def of(cls, deals: Deals) -> "Transcript":
-        engine = deals.engine
-        games = np.repeat(engine.every_game, engine.rows[:, THROWS])
+    def of(cls, engine: Engine, openings: Ints) -> "Transcript":
+        """A game that was forfeited ends with its waiting throw, and NO_ANSWER."""
+        forfeited, made = np.flatnonzero(~are_over(engine.rows)), engine.rows[:, THROWS]
+        engine.tapes[forfeited, made[forfeited]] = engine.rows[forfeited, DIE]
+        throws = made + ~are_over(engine.rows)
+        games = np.repeat(engine.every_game, throws)
         rows, actions = np.zeros((len(games), OPEN_COLUMNS), np.int64), np.empty_like(games)
-        _replay(deals.openings, engine.tapes, games, rows, actions, engine.packed)
+        _replay(openings, engine.tapes, games, rows, actions, engine.packed)
+        actions[np.cumsum(throws)[forfeited] - 1] = NO_ANSWER
         return cls(games, rows, actions)
 
     def part(self, throws: Flags) -> "Transcript":
         return Transcript(*(column[throws] for column in self))
 
 
-@compiled
+@compiled_in_place
 def _replay(
     openings: Ints, tapes: Tapes, games: Ints, rows: Ints, actions: Ints, rules: PackedRules
 ) -> None:

@@ -2,6 +2,8 @@
 
 import functools
 import io
+import os
+import signal
 import sys
 import warnings
 from collections.abc import Callable
@@ -10,9 +12,21 @@ from typing import Annotated, Any
 
 import typer
 
-from trefliki.cli import analyse, eval, play, replay, serve, solve, sweep, tournament, train
-from trefliki.errors import TreflikiError
-from trefliki.stopping import RunStopped
+from trefliki.cli import (
+    analyse,
+    compare,
+    eval,
+    play,
+    replay,
+    serve,
+    solve,
+    sweep,
+    tournament,
+    train,
+)
+from trefliki.errors import TreflikiError, printable
+from trefliki.stopping import signals_raised
+from trefliki.storage.files import is_full
 from trefliki.version import __version__
 
 app = typer.Typer(
@@ -33,20 +47,23 @@ def _root(
         raise typer.Exit
 
 
-def _stoppable(command: Callable[..., None]) -> Callable[..., None]:
+def _reported(command: Callable[..., None]) -> Callable[..., None]:
+    """Every command answers a request to stop in the same way."""
+
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
         try:
-            command(**arguments)
-        except RunStopped as stop:
-            print(stop, file=sys.stderr)
-            raise typer.Exit(128 + stop.signal_number) from None
+            with signals_raised():
+                command(**arguments)
+        except KeyboardInterrupt as stop:
+            _tell(" ".join(["Stopped.", *getattr(stop, "__notes__", ())]))
+            raise typer.Exit(128 + getattr(stop, "signal_number", signal.SIGINT)) from None
 
     return run
 
 
-for _module in (train, sweep, eval, tournament, solve, play, serve, replay, analyse):
-    app.command(_module.__name__.rpartition(".")[2])(_stoppable(_module.command))
+for _module in (train, sweep, eval, compare, tournament, solve, play, serve, replay, analyse):
+    app.command(_module.__name__.rpartition(".")[2])(_reported(_module.command))
 
 
 def main() -> None:
@@ -58,11 +75,32 @@ def main() -> None:
     sys.path.append(str(Path.cwd()))
     warnings.showwarning = _show_notice
     try:
-        app(prog_name="trefliki")
+        try:
+            app(prog_name="trefliki")
+        finally:
+            sys.stdout.flush()
     except TreflikiError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        _tell(f"Error: {error}")
+        sys.exit(2)
+    except OSError as problem:
+        _give_up(sys.stdout)
+        if not isinstance(problem, BrokenPipeError):
+            place, cure = problem.filename or "the output", " Free some space." * is_full(problem)
+            _tell(f"Error: Cannot use {place}: {problem.strerror or problem}.{cure}")
         sys.exit(2)
 
 
 def _show_notice(message: Warning | str, *where: Any, **more: Any) -> None:
-    print(f"Notice: {message}", file=sys.stderr)
+    _tell(f"Notice: {message}")
+
+
+def _tell(line: str) -> None:
+    try:
+        print(printable(line, 10_000), file=sys.stderr, flush=True)
+    except OSError:  # The terminal is gone.
+        _give_up(sys.stderr)
+
+
+def _give_up(stream: Any) -> None:
+    """Or Python would fail once more, when it flushes the stream at its exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -7,12 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from trefliki.cli.options import Json, SavedGame
-from trefliki.view.words import for_console, move_words, throw_words, titles
+from trefliki.view.words import for_console, throw_words
 
 if TYPE_CHECKING:
     from trefliki.play.analysis import Analysis
-
-_MISTAKES_SHOWN = 10
 
 
 def command(
@@ -20,18 +18,21 @@ def command(
     plot: Annotated[
         Path | None, typer.Option(help="Draw the chances to this .png, .svg or .pdf file.")
     ] = None,
+    judge: Annotated[
+        str | None, typer.Option(help="Who knows the chances.  [default: the best at hand]")
+    ] = None,
     json: Json = False,
 ) -> None:
     """Go through a saved game: winning chances, each player's luck, and their mistakes."""
     from trefliki.play.analysis import analyse
 
-    analysis = analyse(record)
+    analysis = analyse(record, judge)
     if plot is not None:
         analysis.save_plot(plot)
     if json:
         print(analysis.to_json())
     else:
-        print(for_console("\n".join([*_moves(analysis), "", *_verdict(analysis)])))
+        print(for_console("\n".join([*_moves(analysis), "", str(analysis)])))
 
 
 def _moves(analysis: "Analysis") -> Iterator[str]:
@@ -48,25 +49,3 @@ def _moves(analysis: "Analysis") -> Iterator[str]:
     for number, throw in enumerate(analysis.record.throws, 1):
         if throw.action is not None:
             yield row(number, throw_words(throw, rules))
-
-
-def _verdict(analysis: "Analysis") -> Iterator[str]:
-    record = analysis.record
-    players = titles(record.rules, record.names)
-    width = max(map(len, players))
-    yield f"{'':{width}}     Luck  Given away  Mistakes"
-    for player, title in enumerate(players):
-        mistakes = sum(mistake.played.player == player for mistake in analysis.mistakes)
-        luck, given_away = 100 * analysis.luck[player], 100 * analysis.given_away[player]
-        won = "  won" if player == record.winner else ""
-        yield f"{title:{width}}{luck:+9.1f}{given_away:12.1f}{mistakes:10}{won}"
-    if analysis.mistakes:
-        yield "\nThe costliest mistakes:"
-    for mistake in analysis.mistakes[:_MISTAKES_SHOWN]:
-        yield (
-            f"{100 * mistake.cost:5.1f}  at throw {mistake.throw}, "
-            f"{throw_words(mistake.played, record.rules)}. "
-            f"Better: {move_words(mistake.better, record.rules)}."
-        )
-    source = "exact" if analysis.judge == "perfect" else f"estimated by {analysis.judge}"
-    yield f"\nLuck and costs are in percentage points of winning chances, {source}."

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from trefliki.cli.options import with_rules
+from trefliki.cli.options import number, with_rules
 from trefliki.game.options import Rules
 
 
@@ -18,8 +18,8 @@ def command(
             help="The agent in every other seat, or once for each, clockwise.  [default: expert]"
         ),
     ] = None,
-    seat: Annotated[int, typer.Option(help="Your player number, clockwise from Treflik.")] = 0,
-    seed: Annotated[int | None, typer.Option(help="Fixes the dice.")] = None,
+    seat: Annotated[int, number("Your player number, clockwise from Treflik.")] = 0,
+    seed: Annotated[int | None, number("Fixes the dice.")] = None,
     out: Annotated[Path | None, typer.Option(help="Save the record here without asking.")] = None,
 ) -> None:
     """Play against agents in the terminal."""

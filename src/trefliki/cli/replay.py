@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from trefliki.cli.options import SavedGame
+from trefliki.cli.options import SavedGame, number
+from trefliki.errors import printable
 from trefliki.game.records.record import Record
 from trefliki.view.screen import RENDER_FPS
 
@@ -13,7 +14,7 @@ from trefliki.view.screen import RENDER_FPS
 def command(
     record: SavedGame,
     out: Annotated[Path | None, typer.Option(help="Write a GIF to this file instead.")] = None,
-    fps: Annotated[int, typer.Option(help="Moves a second, from 1 to 50.")] = RENDER_FPS,
+    fps: Annotated[int, number("Moves a second, from 1 to 50.")] = RENDER_FPS,
 ) -> None:
     """Show a saved game in the terminal, or write it as a GIF."""
     from trefliki.view.film import save_gif, show_replay
@@ -22,4 +23,4 @@ def command(
         show_replay(Record.load(record), fps)
     else:
         save_gif(Record.load(record), out, fps)
-        print(f"Wrote {out}")
+        print(f"Wrote {printable(str(out), 1000)}")

@@ -3,7 +3,9 @@
 from json import dumps
 
 from trefliki.cli.options import Json, with_rules
+from trefliki.errors import printable
 from trefliki.game.options import Rules, describe, stored_options
+from trefliki.stopping import keeping
 
 
 @with_rules(players=2, needs="pawns")
@@ -14,7 +16,8 @@ def command(
     """Solve a game for two players, and keep its table in the cache."""
     from trefliki.solver import solve
 
-    solution = solve(rules, progress=True)
+    with keeping("Repeat the command to carry on."):
+        solution = solve(rules, progress=True)
     if json:
         found = {"states": solution.states, "first_player_wins": solution.first_player_wins}
         print(
@@ -23,4 +26,4 @@ def command(
     else:
         print(f"Solved: {describe(rules)}, {solution.states:,} states.")
         print(f"With perfect play, the first to throw wins {solution.first_player_wins:.4%}.")
-        print(f"The table is {solution.path}")
+        print(f"The table is {printable(str(solution.path), 1000)}")

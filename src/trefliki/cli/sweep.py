@@ -9,7 +9,7 @@ import typer
 from trefliki.cli.options import ConfigName, Scheduler, Settings
 from trefliki.errors import ConfigError
 
-_COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^\[]*\])")
+_COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^\[]*\]|[^{]*})")
 
 
 def command(
@@ -36,12 +36,6 @@ def command(
         raise ConfigError("A key appears in --over twice. List all of its values in one.")
     overrides = parse_settings(settings or [])
     result = sweep(config, values, out, overrides=overrides, scheduler=scheduler)
-    width = max(len(label) for label in ["Setting", *(one.label for one in result.settings)])
-    print(f"{'Setting':<{width}}  Seeds  Games each  Mean win rate  95% interval across seeds")
-    for one in result.settings:
-        spread = (
-            "{:.1%} to {:.1%}".format(*one.interval) if one.interval else "needs --over seed=0,1,2"
-        )
-        counts = f"{len(one.seeds):>5}  {one.games:>10,}"
-        print(f"{one.label:<{width}}  {counts}  {one.mean:>13.1%}  {spread}")
-    print(f"\nThe runs, the table and the plot are in {result.folder}")
+    print(result)
+    if failed := sum(len(one.failed or ()) for one in result.settings):
+        raise ConfigError(f"{failed} of the sweep's runs failed. The table says why.")

@@ -1,16 +1,13 @@
 """`trefliki train`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from trefliki.cli.options import ConfigName, Settings
 from trefliki.game.options import changed_options
-from trefliki.game.rules import fair_share
-
-if TYPE_CHECKING:
-    from trefliki.train import Run
+from trefliki.naming import is_import
 
 
 def command(
@@ -23,32 +20,14 @@ def command(
 ) -> None:
     """Train an agent, and measure it against the baselines."""
     from trefliki.train import train
-    from trefliki.train.config_file import parse_settings
+    from trefliki.train.config_file import load_config, parse_settings
 
-    print(_summary(train(config, out, overrides=parse_settings(settings or []), resume=resume)))
-
-
-def _summary(run: "Run") -> str:
+    overrides = parse_settings(settings or [])
+    run = train(config, out, overrides=overrides, resume=resume)
     options = {"players": run.rules.players, **changed_options(run.rules)}
     keywords = "".join(f"{name}={value!r}, " for name, value in options.items())
-    rates = [
-        f"  {against:<10} {result.win_rate:6.1%}   ({result.interval[0]:.1%} to "
-        f"{result.interval[1]:.1%}, {result.games:,} games)"
-        for against, result in run.results.items()
-    ]
-    return "\n".join(
-        [
-            f"Trained for {run.steps:,} steps in {run.seconds:.0f} s. The run is in {run.folder}.",
-            "",
-            f"Wins in fresh games, with 95% intervals (fair share {fair_share(run.rules):.0%}):",
-            *rates,
-            "",
-            "Seat it as an opponent:",
-            "",
-            "import gymnasium",
-            "import trefliki",
-            "",
-            f"agent = trefliki.load_agent({str(run.agent)!r})",
-            f'env = gymnasium.make("trefliki:Trefliki-v0", {keywords}opponents=agent)',
-        ]
-    )
+    encoding = load_config(config, overrides).ppo.observation
+    own = f", observation={encoding!r}" if is_import(encoding) else ""
+    print(f"{run}\n\nSeat it as an opponent:\n\nimport gymnasium\nimport trefliki\n")
+    print(f"agent = trefliki.load_agent({str(run.agent)!r}{own})")
+    print(f'env = gymnasium.make("trefliki:Trefliki-v0", {keywords}opponents=agent)')

@@ -7,15 +7,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trefliki.errors import ArgumentError, IllegalActionError, shown, unknown, whole_number
+from trefliki.errors import (
+    ArgumentError,
+    IllegalActionError,
+    count_of,
+    shown,
+    unknown,
+    whole_number,
+)
 from trefliki.game.board import ACTIONS
 from trefliki.game.engine.baselines import BASELINES
 from trefliki.game.engine.engine import NO_ACTION, Engine, are_over
-from trefliki.game.engine.rows import ASK_ALWAYS, POSITION_COLUMNS, THROWS, Flags, Ints
+from trefliki.game.engine.rows import ASK_ALWAYS, THROWS, Flags, Ints
 from trefliki.game.engine.seeding import Seeding
 from trefliki.game.game import Game, game_at, next_counter
 from trefliki.game.options import Rules
-from trefliki.game.positions import Positions
+from trefliki.game.positions import Positions, rows_of
 from trefliki.game.state import row_of
 
 
@@ -27,9 +34,10 @@ class Batch(Positions):
     """
 
     def __init__(self, rules: Rules, size: int, seed: int | None = None, threads: int = 1) -> None:
-        size = whole_number("size", size, 1)
-        self._engine = Engine(rules, size, whole_number("threads", threads, 1))
-        self._seeding = Seeding(size, seed)
+        size = count_of("size", size)
+        self._engine = Engine(rules, size, count_of("threads", threads, 1024))
+        self._seeding = Seeding(size)
+        self._seeding.start(seed, self._engine.every_game)
         self.rules = rules
         self.reset()
 
@@ -38,17 +46,32 @@ class Batch(Positions):
         cls, game: Game, action: int, size: int, seed: int | None = None, threads: int = 1
     ) -> "Batch":
         """`size` futures of a game once `action` is played, each with dice of its own."""
+        if not isinstance(game, Game):
+            raise ArgumentError(f"Batch.after takes a Game, not {shown(game)}.")
         after = row_of(game.state.play(action))
-        batch = cls(game.rules, size, seed, threads)
-        engine = batch._engine
-        engine.deal(engine.every_game, batch._seeding.keys, batch._seeding.numbers)
-        engine.rows[:, :POSITION_COLUMNS] = after[:, :POSITION_COLUMNS]
-        batch._open(engine.every_game)
-        return batch
+        return cls(game.rules, size, seed, threads)._starting_at(after)
+
+    @staticmethod
+    def of(positions: Positions, seed: int | None = None) -> "Batch":  # type: ignore[override]
+        """A game from each of some positions, with fresh dice after the waiting throw."""
+        given = positions if isinstance(positions, Positions) else Positions.of(positions)
+        return Batch(given.rules, len(given), seed)._starting_at(rows_of(given))
+
+    def _starting_at(self, rows: Ints) -> "Batch":
+        engine = self._engine
+        engine.deal(engine.every_game, self._seeding.keys, self._seeding.numbers)
+        engine.place(engine.every_game, rows)
+        self._open(engine.every_game)
+        return self
 
     @property
     def _rows(self) -> Ints:  # type: ignore[override]
         return self._engine.rows
+
+    @property
+    def positions(self) -> Positions:
+        """The games as they stand, without the dice to come."""
+        return self[:]
 
     @property
     def over(self) -> Flags:
@@ -95,15 +118,7 @@ class Batch(Positions):
 
     def reset(self, where: ArrayLike | None = None) -> None:
         """Deal the next game in every slot, or where a boolean array says, such as `over`."""
-        games = self._engine.every_game
-        if where is not None:
-            marked = np.asarray(where)
-            if marked.dtype != bool or marked.shape != games.shape:
-                raise ArgumentError(
-                    f"where must be a boolean array of shape {games.shape}, such as batch.over, "
-                    f"not {marked.dtype} of shape {marked.shape}."
-                )
-            games = games[marked]
+        games = marked_games("where", where, len(self))
         self._seeding.deal(self._engine, games)
         self._open(games)
 
@@ -121,7 +136,18 @@ class Batch(Positions):
         self._engine.advance(games)
 
 
-def action_array(actions: Any, size: int, ignored: Flags) -> Ints:
+def marked_games(name: str, where: ArrayLike | None, size: int) -> Ints:
+    """The games that a boolean array marks, or without one, all."""
+    marked = np.ones(size, bool) if where is None else np.asarray(where)
+    if marked.dtype != bool or marked.shape != (size,):
+        raise ArgumentError(
+            f"{name} must be a boolean array of shape ({size},), with True for each game to deal, "
+            f"not {marked.dtype} of shape {marked.shape}."
+        )
+    return marked.nonzero()[0]
+
+
+def action_array(actions: Any, size: int, ignored: Flags | Ints) -> Ints:
     """One action for each of `size` games: inside the action space, or NO_ACTION if `ignored`."""
     try:
         array = np.asarray(actions)

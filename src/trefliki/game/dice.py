@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from trefliki.compiling import inlined
 from trefliki.compiling.bits import wrapped
-from trefliki.errors import whole_number
+from trefliki.errors import ArgumentError, whole_number
 
 _HALF_BITS = 32
 _HALF = (1 << _HALF_BITS) - 1
@@ -27,11 +27,17 @@ class Stream(NamedTuple):
     counter: int
 
 
+def checked_seed(seed: object) -> int:
+    if (number := whole_number("seed", seed, 0)) >> 4096:  # JSON could not hold it.
+        raise ArgumentError("seed must have no more than 4,096 bits.")
+    return number
+
+
 def seed_key(seed: int | None, purpose: str = "play") -> int:
     """The key of a seed, or a fresh one. Each purpose gets games of its own from one seed."""
     if seed is None:
         return secrets.randbits(63)
-    text = f"{purpose}:{whole_number('seed', seed, 0):x}"
+    text = f"{purpose}:{checked_seed(seed):x}"
     return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8], "little") >> 1
 
 

@@ -1,13 +1,13 @@
 """One game, played move by move: a state, its dice, and how it got there."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, SupportsIndex
 
 from trefliki.compiling.bits import wrapped
 from trefliki.errors import PositionError, shown, whole_number
 from trefliki.game.board import SIX, Corner, Player, Sides, turned
 from trefliki.game.dice import STRIDE, Stream, draw, first_counter, lots, seed_key
-from trefliki.game.engine.engine import ALONE, NO_ACTION, Engine
+from trefliki.game.engine.engine import ALONE, NO_ACTION, TAPE_ROOM, Engine
 from trefliki.game.engine.playing import taped_throw
 from trefliki.game.engine.rows import (
     ASK_ALWAYS,
@@ -25,7 +25,6 @@ from trefliki.game.placement import Pawns, corner_of, sides_of
 from trefliki.game.rules import Position, played
 from trefliki.game.state import State, checked_action, move_to, state_at
 
-TAPE_ROOM = 512  # Enough for most games.
 _ASK_EVERYONE = sum(ASK_ALWAYS << DECIDER_BITS * corner for corner in range(4))
 
 
@@ -66,7 +65,7 @@ class Game:
         engine = Engine(Rules() if rules is None else rules, 1, room=TAPE_ROOM)
         counter = seed.counter if isinstance(seed, Stream) else first_counter(seed_key(seed), 0)
         engine.rows[0, STREAM] = counter
-        opening = set_up(engine, *checked_set_up(engine.rules, pawns, first, dice))
+        opening = set_up(engine, 0, *checked_set_up(engine.rules, pawns, first, dice))
         self._engine, self._opening, self._told = engine, opening, ((), opening)
         self._play_on(NO_ACTION)
 
@@ -158,15 +157,17 @@ def checked_set_up(
     )
 
 
-def set_up(engine: Engine, sides: Sides, corner: Corner | None, script: list[int]) -> Position:
-    """Arrange an engine's one game, which has been dealt. The lot decides a missing `corner`."""
-    counter, corners = engine.rows.item(STREAM), engine.rules.corners
+def set_up(
+    engine: Engine, game: int, sides: Sides, corner: Corner | None, script: list[int]
+) -> Position:
+    """Arrange a game that was just dealt. The lot decides a missing `corner`."""
+    counter, corners = engine.rows.item(game, STREAM), engine.rules.corners
     corner = corners[lots(counter, len(corners))[0]] if corner is None else corner
-    put_position(engine.rows, 0, opening := Position(turned(sides, corner), corner, 0, 0))
-    engine.rows[0, STREAM] = wrapped(counter - len(script) * STRIDE)
+    put_position(engine.rows, game, opening := Position(turned(sides, corner), corner, 0, 0))
+    engine.rows[game, STREAM] = wrapped(counter - len(script) * STRIDE)
     while engine.tapes.shape[1] < len(script):
         engine.make_room()
-    engine.tapes[0, : len(script)] = script
+    engine.tapes[game, : len(script)] = script
     return opening
 
 
@@ -207,17 +208,6 @@ def next_counter(row: Ints) -> int:
 def with_other_dice(game: Game) -> Game:
     """A copy that is safe to show to an agent, since it has other dice to come."""
     return game.copy(Stream(draw(~next_counter(game._engine.rows[0]))))
-
-
-def catching_up(earlier: Game, game: Game) -> Iterator[Game]:
-    """An earlier copy of a game before its first move, if it has made none, and after each."""
-    earlier._play_on(NO_ACTION)
-    if last_move(earlier) is None:
-        yield earlier
-    for throw in game.history[len(earlier.history) :]:
-        if throw.action is not None:
-            earlier.play(throw.action)
-            yield earlier
 
 
 def last_move(game: Game) -> Throw | None:

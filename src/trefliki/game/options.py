@@ -42,7 +42,7 @@ class Rules:
     pawns: int
     characters: tuple[str, ...]
     move_in_home: bool = _house_rule((False, True), "Pawns may move on inside the home.")
-    tries: int = _house_rule((1, 3), "1 or 3 throws for one who can use nothing but a six.")
+    tries: int = _house_rule((1, 3), "Who can use nothing but a six has 3 throws, not 1.")
     forced_entry: bool = _house_rule((False, True), "A six must enter a pawn if it can.")
     forced_clearing: bool = _house_rule((False, True), "The start square must be cleared first.")
 

@@ -1,24 +1,66 @@
 """Many positions at once, as an agent may see them: without the dice to come."""
 
+from collections.abc import Iterable
+from typing import Any
+
 import numpy as np
 
 from trefliki.compiling import compiled
 from trefliki.compiling.bits import count, lowest, without_lowest
+from trefliki.errors import ArgumentError, PositionError, shown, whole_number
 from trefliki.game.board import CORNERS, YARD, progress_of
-from trefliki.game.dice import draw
+from trefliki.game.dice import draw, random_bits
 from trefliki.game.engine.engine import players_in
-from trefliki.game.engine.rows import CORNER, DIE, OPEN_COLUMNS, OWN, RANDOM_BITS, Floats, Ints
+from trefliki.game.engine.rows import (
+    CORNER,
+    DIE,
+    LEGAL,
+    OPEN_COLUMNS,
+    OWN,
+    RANDOM_BITS,
+    Floats,
+    Ints,
+)
 from trefliki.game.game import Game, engine_of, game_at
 from trefliki.game.observation.encoding import Masks, observation_size, observed
-from trefliki.game.options import Rules, packed
+from trefliki.game.options import Rules, describe, packed
+from trefliki.game.state import State, row_of
 
 
 class Positions:
-    """Positions under one set of rules. `n` below is `len(positions)`."""
+    """Many positions under one set of rules. `n` below is `len(positions)`.
 
-    def __init__(self, rules: Rules, rows: Ints) -> None:
-        self.rules = rules
-        self._rows = rows
+    Indexing with a mask, a slice or a list of numbers gives `Positions` again.
+    """
+
+    rules: Rules
+    _rows: Ints
+    _observers: Ints | None = None  # Corners, unless they are the movers'.
+
+    def __init__(self, *arguments: Any) -> None:
+        raise ArgumentError("Positions are made with Positions.of([game_or_state, ...]).")
+
+    @staticmethod
+    def of(games_or_states: "Iterable[Game | State | Positions]") -> "Positions":
+        """The positions of some games or states under the same rules. Each waits for a move."""
+        given: Any = games_or_states
+        is_one = isinstance(given, Positions) or not isinstance(given, Iterable)
+        parts = [_waiting(one, at) for at, one in enumerate([given] if is_one else given)]
+        if len({rules for rules, _ in parts}) != 1:
+            raise PositionError(
+                "Positions.of needs one or more games or states, all with the same rules."
+            )
+        return positions_in(parts[0][0], np.concatenate([rows for _, rows in parts]))
+
+    def __getitem__(self, which: Any) -> "Positions":
+        picked = which if isinstance(which, slice) else np.atleast_1d(np.arange(len(self))[which])
+        if getattr(picked, "ndim", 1) != 1:
+            raise ArgumentError(f"Pick positions by a mask, a slice or a list, not {shown(which)}.")
+        observers = None if self._observers is None else self._observers[picked].copy()
+        return positions_in(self.rules, self._rows[picked, :OPEN_COLUMNS].copy(), observers)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {len(self):,} with {describe(self.rules)}>"
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -36,20 +78,46 @@ class Positions:
     @property
     def pawns(self) -> Ints:
         """(n, players, pawns): progress values, falling, as in `Game.pawns`."""
-        return _pawns(self._rows, np.array(self.rules.corners), self.rules.pawns)
+        return _pawns(
+            self._rows,
+            np.zeros(len(self), np.int64),
+            np.array(self.rules.corners),
+            self.rules.pawns,
+        )
+
+    @property
+    def observers(self) -> Ints:
+        """(n,): whom an observation is for: the mover, unless an environment names another."""
+        if self._observers is None:
+            return self.players
+        return np.searchsorted(self.rules.corners, self._observers)
+
+    @property
+    def sides(self) -> Ints:
+        """(n, players, pawns): the same as `pawns`, clockwise from the observer."""
+        return _pawns(self._rows, self.observers, np.array(self.rules.corners), self.rules.pawns)
 
     def action_masks(self) -> Masks:
-        """(n, 4) int8: the legal actions; all 0 where a game is over."""
-        return observed(self._rows, None, 0, packed(self.rules))[1]
+        """(n, 4) int8: the legal actions; all 0 where the observer has no move."""
+        return observed(self._rows, self._observers, 0, packed(self.rules))[1]
 
     def observe(self, encoding: str = "features") -> Floats:
-        """(n, size) float32: a fresh observation of each game, for the player who must move."""
-        return observed(self._rows, None, observation_size(encoding), packed(self.rules))[0]
+        """(n, size) float32: a fresh observation of each game, for its observer."""
+        return observed(
+            self._rows, self._observers, observation_size(encoding), packed(self.rules)
+        )[0]
 
     def game(self, index: int) -> Game:
         """One position as a `Game` without history, and with dice of its own."""
-        row = self._rows[index]
+        row = self._rows[whole_number("index", index, -len(self), len(self) - 1)]
         return game_at(self.rules, row, draw(~row.item(RANDOM_BITS)))
+
+
+def positions_in(rules: Rules, rows: Ints, observers: Ints | None = None) -> Positions:
+    """Rows as `Positions`. They may go to a user only with the open columns alone."""
+    positions = object.__new__(Positions)
+    positions.rules, positions._rows, positions._observers = rules, rows, observers
+    return positions
 
 
 def rows_of(positions: Positions) -> Ints:
@@ -60,14 +128,31 @@ def rows_of(positions: Positions) -> Ints:
 def positions_of(games: list[Game]) -> Positions:
     """The positions of some games that share their rules."""
     rows = [engine_of(game).rows[:, :OPEN_COLUMNS] for game in games]
-    return Positions(games[0].rules, np.concatenate(rows))
+    return positions_in(games[0].rules, np.concatenate(rows))
+
+
+def _waiting(one: object, place: int) -> tuple[Rules, Ints]:
+    if isinstance(one, Positions | Game):
+        rows = (one._rows if isinstance(one, Positions) else engine_of(one).rows)[:, :OPEN_COLUMNS]
+    elif isinstance(one, State):
+        rows = row_of(one)
+        rows[0, RANDOM_BITS] = random_bits(draw(hash(one) + place))
+    else:
+        raise PositionError(f"Positions.of takes games and states, not {shown(one)}.")
+    if not rows[:, LEGAL].all():
+        raise PositionError(
+            f"Item {place}, {one!r}, does not wait for a move. Leave out finished games, and "
+            "call throw(face) on a state until it has a die."
+        )
+    return one.rules, rows
 
 
 @compiled
-def _pawns(rows: Ints, corners: Ints, pawns: int) -> Ints:
+def _pawns(rows: Ints, firsts: Ints, corners: Ints, pawns: int) -> Ints:
     placed = np.full((len(rows), len(corners), pawns), YARD)
     for game in range(len(rows)):
-        for player, corner in enumerate(corners):
+        for player in range(len(corners)):
+            corner = corners[(firsts[game] + player) % len(corners)]
             side = rows[game, OWN + (corner - rows[game, CORNER]) % CORNERS]
             while side:
                 placed[game, player, count(side) - 1] = progress_of(lowest(side))

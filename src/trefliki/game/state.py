@@ -9,6 +9,7 @@ from trefliki.compiling.bits import lowest, without_lowest
 from trefliki.errors import IllegalActionError, PositionError, whole_number
 from trefliki.game.actions import action_of, landing_of, victim_of
 from trefliki.game.board import ACTIONS, CORNERS, SIX, Player, Square, Squares, progress_of, turned
+from trefliki.game.description import pawns_text, place_text, rules_text
 from trefliki.game.engine.rows import Floats, Ints
 from trefliki.game.observation.encoding import observation_size, observed
 from trefliki.game.options import Rules, checked_rules, packed
@@ -122,6 +123,28 @@ class State:
         """The observation of the player whose turn it is. Before the throw it shows no die."""
         return observed(row_of(self), None, observation_size(encoding), packed(self._rules))[0][0]  # type: ignore[no-any-return]
 
+    def describe(self) -> str:
+        """The rules in force, the position, and the moves numbered by action, in plain English."""
+        names, misses = self._rules.characters, self._position.misses
+        if self.winner is not None:
+            now = [f"The game is over: {names[self.winner]} has won."]
+        elif self.die is None:
+            now = [f"You are about to throw{f', for try {misses + 1}' if misses else ''}."]
+        else:
+            now = [f"You have thrown a {self.die}. Your moves:"]
+        for action, source, target, captured in self.moves():
+            capture = "" if captured is None else f", capturing a pawn of {names[captured]}"
+            now.append(
+                f"Move {action}: from {place_text(source)} to {place_text(target)}{capture}."
+            )
+        return "\n\n".join(
+            [
+                rules_text(self._rules),
+                pawns_text(self._rules, self.pawns, self.player),
+                "\n".join(now),
+            ]
+        )
+
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, State):
             return NotImplemented
@@ -129,6 +152,9 @@ class State:
 
     def __hash__(self) -> int:
         return hash(self._position)
+
+    def __deepcopy__(self, memo: Any) -> "State":
+        return self
 
     def __reduce__(self) -> tuple[Any, ...]:
         return state_at, (self._rules, self._position)
@@ -179,6 +205,8 @@ def row_of(state: State) -> Ints:
 
 
 def checked_action(action: Any) -> int:
+    if type(action) is int and 0 <= action < ACTIONS:
+        return action
     return whole_number("An action", action, 0, ACTIONS - 1, IllegalActionError)
 
 

@@ -21,8 +21,11 @@ from trefliki.game.state import row_of
 from trefliki.solver import is_solved, solvable
 from trefliki.storage.files import PathLike
 from trefliki.storage.versioned import header
+from trefliki.view.tables import Summarised, Summary
+from trefliki.view.words import move_words, throw_words, titles
 
 _PAWNS_SOLVED_IN_SECONDS = 2
+_MISTAKES_SHOWN = 10
 _SMALLEST_MISTAKE = 0.0005  # Any less would be shown as 0.0 points.
 
 
@@ -37,7 +40,7 @@ class Mistake:
 
 
 @dataclass(frozen=True)
-class Analysis:
+class Analysis(Summarised):
     """What `analyse` finds. Chances are fractions of 1, with one for each player.
 
     Attributes:
@@ -76,6 +79,22 @@ class Analysis:
                 "chances": self.chances,
             }
         )
+
+    def _summary(self) -> Summary:
+        record, rows = self.record, [["", "Luck", "Given away", "Mistakes", ""]]
+        for player, title in enumerate(titles(record.rules, record.names)):
+            mistakes = sum(mistake.played.player == player for mistake in self.mistakes)
+            points = f"{100 * self.luck[player]:+.1f}", f"{100 * self.given_away[player]:.1f}"
+            rows.append([title, *points, str(mistakes), "won" * (player == record.winner)])
+        notes = [
+            f"{100 * one.cost:5.1f}  at throw {one.throw}, "
+            f"{throw_words(one.played, record.rules)}. "
+            f"Better: {move_words(one.better, record.rules)}."
+            for one in self.mistakes[:_MISTAKES_SHOWN]
+        ]
+        source = "exact" if self.judge == "perfect" else f"estimated by {self.judge}"
+        title = f"Luck and costs are in percentage points of winning chances, {source}."
+        return Summary(title, rows, ["The costliest mistakes:", *notes] if notes else [])
 
     def save_plot(self, path: PathLike) -> None:
         """Draw the chances, with the worst mistakes marked, to a .png, .svg or .pdf file."""

@@ -1,5 +1,6 @@
 """A person against agents, in the terminal."""
 
+import itertools
 import os
 from collections.abc import Sequence
 
@@ -9,14 +10,14 @@ from rich.text import Text
 from trefliki.agents.agent import AgentSpec, Competitor
 from trefliki.agents.lineup import ask
 from trefliki.agents.loading import load_opponents
-from trefliki.errors import FolderError, whole_number
+from trefliki.errors import FolderError, TreflikiError, printable, whole_number
 from trefliki.game.game import Game, legal_moves
 from trefliki.game.options import Rules
 from trefliki.game.records.record import Record
 from trefliki.play.analysis import hint
 from trefliki.storage.files import PathLike, user_path
 from trefliki.view.text import LETTERS, STYLES, board_text
-from trefliki.view.words import for_console, move_words, printable, throw_words, titles
+from trefliki.view.words import for_console, move_words, throw_words, titles
 
 _PERSON = "person"
 
@@ -40,11 +41,26 @@ def play(
     _say(", ".join(titles(rules, names)))
     _say(f"You are {rules.characters[seat]}. A throw that leaves you no choice is played for you.")
     try:
-        _take_turns(game, agents)
-    finally:
-        record = Record.of(game, names)
-        _keep(record, out)
-    return record
+        try:
+            _take_turns(game, agents)
+        except TreflikiError:
+            _keep(Record.of(game, names), out)
+            raise
+        _keep(Record.of(game, names), out)
+    except (KeyboardInterrupt, OSError) as stop:  # There may be nobody left to ask.
+        stop.add_note(f"The game is saved as {_rescue(Record.of(game, names), out)}.")
+        raise
+    return Record.of(game, names)
+
+
+def _rescue(record: Record, out: PathLike | None) -> PathLike:
+    free = (
+        name
+        for number in itertools.count(1)
+        if not os.path.lexists(name := f"trefliki-game-{number}.json")
+    )
+    record.save(path := out or next(free))
+    return path
 
 
 def _take_turns(game: Game, agents: list[Competitor | None]) -> None:
@@ -105,13 +121,13 @@ def _keep(record: Record, out: PathLike | None) -> None:
 
 
 def _answer(prompt: str) -> str | None:
-    """A line from the keyboard, or None after Ctrl-C or at the end of the input."""
+    """A line from the keyboard, or None at the end of the input."""
     while True:
         try:
             return input(prompt).replace("\0", "").strip()
         except UnicodeDecodeError:
             _say("That could not be read as text.")
-        except (EOFError, KeyboardInterrupt):
+        except EOFError:
             _say("")
             return None
 
@@ -121,4 +137,4 @@ def _show(game: Game) -> None:
 
 
 def _say(line: str, style: str = "") -> None:
-    Console().print(Text(for_console(line), style), soft_wrap=True)
+    Console().print(Text(for_console(printable(line, 10_000)), style), soft_wrap=True)

@@ -6,6 +6,7 @@ from math import comb
 from trefliki.errors import RulesError
 from trefliki.game.board import HOME_SQUARES, TRACK_SQUARES
 from trefliki.game.options import Rules, checked_rules, describe, packed
+from trefliki.solver.layout import MOST_PAWNS_IN_32_BITS
 
 
 def count_states(rules: Rules) -> int:
@@ -23,6 +24,11 @@ def count_states(rules: Rules) -> int:
             free -= placed
         states += ways
     return states
+
+
+def as_good(rules: Rules) -> float:
+    """A move that the table puts no more than this behind the best may be the best."""
+    return 1e-6 if rules.pawns <= MOST_PAWNS_IN_32_BITS else 5e-5
 
 
 def solvable(rules: Rules) -> bool:

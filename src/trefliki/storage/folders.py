@@ -2,6 +2,7 @@
 
 import csv
 import io
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +11,8 @@ from filelock import FileLock, Timeout
 
 from trefliki.errors import FolderError
 from trefliki.storage.files import PathLike, user_path, write_whole
+
+_LITTER = ("thumbs.db", "desktop.ini", "__macosx", "nohup.out")
 
 
 @contextmanager
@@ -39,7 +42,25 @@ def write_csv(path: Path, rows: Iterable[Iterable[object]]) -> None:
     csv.writer(table).writerows([as_text(cell) for cell in row] for row in rows)
     # Excel needs a mark to read other letters as UTF-8, but `csv` takes it for part of a name.
     encoding = "utf-8" if table.getvalue().isascii() else "utf-8-sig"
-    write_whole(path, table.getvalue().encode(encoding, "backslashreplace"))
+    with unless_open():
+        write_whole(path, table.getvalue().encode(encoding, "backslashreplace"))
+
+
+@contextmanager
+def unless_open() -> Iterator[None]:
+    """For a table or a plot that follows from other files. On Windows, a viewer may hold it."""
+    try:
+        yield
+    except FolderError as problem:
+        if not isinstance(problem.__context__, PermissionError):
+            raise
+        warnings.warn(f"{problem} The work goes on without it.", stacklevel=3)
+
+
+def contents(folder: Path) -> list[str]:
+    """The names in a folder, but for hidden files and what file managers and editors leave."""
+    names = sorted(path.name for path in folder.glob("[!.]*"))
+    return [name for name in names if name.lower() not in _LITTER and not name.startswith("~$")]
 
 
 def as_text(cell: object) -> object:

@@ -2,13 +2,13 @@
 
 import json
 from collections import Counter
-from typing import Any, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 from trefliki.errors import ResultsError, TreflikiError, shown
-from trefliki.storage.files import PathLike, decode, read_bytes
+from trefliki.storage.files import PathLike, decode, read_bytes, user_path, write_whole
 
 FORMAT_VERSION = 1
-SIZE_LIMIT = 16 * 1024**2
+SIZE_LIMIT = 256 * 1024**2
 
 Stored = TypeVar("Stored")
 
@@ -81,3 +81,20 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
         raise ValueError(f"the key {shown(key)} appears twice")
     return found
+
+
+class Kept:
+    """A result that saves as JSON, and loads again."""
+
+    _kind: ClassVar[str]
+
+    def to_json(self) -> str:
+        return as_json(self._kind, self)
+
+    def save(self, path: PathLike) -> None:
+        write_whole(user_path(path), self.to_json())
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        """Read what `save` wrote, or what the command printed with `--json`."""
+        return read_json(path, cls._kind, cls)

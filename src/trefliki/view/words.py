@@ -2,6 +2,7 @@
 
 import sys
 
+from trefliki.errors import printable
 from trefliki.game.game import Game, Throw
 from trefliki.game.options import Rules
 from trefliki.view.geometry import place_of
@@ -30,12 +31,6 @@ def titles(rules: Rules, names: tuple[str, ...]) -> list[str]:
         character if name == character else f"{character} ({printable(name)})"
         for character, name in zip(rules.characters, names, strict=True)
     ]
-
-
-def printable(text: str, longest: int = 60) -> str:
-    """Somebody's text on one short line, without the codes that would steer a terminal."""
-    short = text if len(text) <= longest else "..." + text[3 - longest :]
-    return "".join(letter if letter.isprintable() else "?" for letter in short)
 
 
 def for_console(text: str) -> str:

@@ -3,13 +3,13 @@
 from dataclasses import asdict
 from typing import Any
 
+from trefliki.errors import printable
 from trefliki.game.game import Game, Throw, legal_moves
 from trefliki.game.options import CHARACTERS, HOUSE_RULES, PRESETS, Rules
 from trefliki.play.analysis import Analysis
 from trefliki.view.geometry import CENTRE, pawn_cells, place_of, route, yard_centre
 from trefliki.view.pieces import COLOURS, PIECE_CELLS
 from trefliki.view.scenery import BOARD_CELLS, RIBBON_DROP
-from trefliki.view.words import printable
 from trefliki.web.sitting import Sitting
 
 Json = dict[str, Any]

@@ -12,11 +12,10 @@ from fastapi.responses import FileResponse, JSONResponse
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.exceptions import HTTPException as RoutingError
 
-from trefliki.errors import RecordError, TreflikiError
+from trefliki.errors import RecordError, TreflikiError, printable
 from trefliki.game.options import rules_from
 from trefliki.game.records.record import Record, bytes_of, record_from
 from trefliki.play.analysis import analyse, hint
-from trefliki.view.words import printable
 from trefliki.web.answers import Json, analysis_answer, game_answer, setup_answer
 from trefliki.web.art import ART, drawing
 from trefliki.web.guard import Guard

@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 from trefliki.agents.agent import Competitor
 from trefliki.agents.loading import AGENT_NAMES, is_built_in, load_competitor
-from trefliki.errors import AgentError, ArgumentError, TreflikiError, unknown
+from trefliki.errors import AgentError, ArgumentError, TreflikiError, printable, unknown
 from trefliki.game.dice import Stream, first_counter, seed_key
 from trefliki.game.game import Game
 from trefliki.game.options import Rules
 from trefliki.play.analysis import best_judge
-from trefliki.view.words import printable
 from trefliki.web.sitting import Sitting
 
 MOST_GAMES = 200

@@ -3,7 +3,6 @@
 import errno
 import socket
 from collections.abc import Iterable
-from contextlib import suppress
 
 from trefliki.errors import ArgumentError, shown, whole_number
 from trefliki.extras import require
@@ -23,9 +22,8 @@ def serve(
             create_app(agents, host, seed), log_level="warning", ws="none", proxy_headers=False
         )
         name = f"[{host}]" if ":" in host else host
-        with suppress(KeyboardInterrupt):
-            print(f"Open http://{name}:{listener.getsockname()[1]}/ (Ctrl-C stops it)", flush=True)
-            uvicorn.Server(config).run([listener])
+        print(f"Open http://{name}:{listener.getsockname()[1]}/ (Ctrl-C stops it)", flush=True)
+        uvicorn.Server(config).run([listener])
 
 
 def _listening(host: str, port: int) -> socket.socket:

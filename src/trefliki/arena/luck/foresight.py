@@ -13,7 +13,7 @@ from trefliki.game.engine.baselines import RANDOM
 from trefliki.game.engine.rows import DIE, LEGAL, OPEN_COLUMNS, OWN, Ints
 from trefliki.game.engine.tree import best_by_throw, every_throw
 from trefliki.game.options import PackedRules, Rules, packed
-from trefliki.game.positions import Positions
+from trefliki.game.positions import Positions, positions_in
 from trefliki.game.rules import landings
 
 
@@ -43,7 +43,7 @@ def outcomes_of(turns: Ints, thrower: Competitor, judge: Judge, rules: Rules) ->
         )
     if thrower.is_foreseeable:
         choices = np.flatnonzero(moves > 1)
-        positions = Positions(rules, _thrown(turns, choices, packed(rules)))
+        positions = positions_in(rules, _thrown(turns, choices, packed(rules)))
         picks = ends.ravel() - 1
         if len(choices):
             picks[choices] -= lower_actions(positions, thrower.act_batch(positions))

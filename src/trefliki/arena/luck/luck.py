@@ -19,9 +19,10 @@ from trefliki.arena.match import Deals, Match
 from trefliki.arena.statistics import Scores
 from trefliki.arena.transcript import Transcript
 from trefliki.game.engine.baselines import RANDOM
-from trefliki.game.engine.rows import CORNER, DIE, POSITION_COLUMNS, Ints
+from trefliki.game.engine.engine import players_in
+from trefliki.game.engine.rows import DIE, POSITION_COLUMNS, Ints
 from trefliki.game.options import Rules
-from trefliki.game.positions import Positions
+from trefliki.game.positions import positions_in
 
 _TURNS_AT_ONCE = 4096
 
@@ -36,24 +37,26 @@ class Luck:
 
     def taken_out(self, deals: Deals) -> tuple[Scores, Terms]:
         """Each game's result less the agent's luck, and its luck in the terms of `corrections`."""
-        match, scores, transcript = deals.match, deals.wins(), Transcript.of(deals)
+        match, scores, transcript = (
+            deals.match,
+            deals.wins(),
+            Transcript.of(deals.engine, deals.openings),
+        )
+        if match.starts:  # The die of a start is given, not thrown.
+            transcript = transcript.part(np.diff(transcript.games, prepend=-1) == 0)
         turns, corners = transcript.rows[:, :POSITION_COLUMNS], deals.corners[transcript.games]
         luck, terms = np.zeros(scores.size), np.zeros((scores.size, TERMS))
         for thrower, throws, outcomes in self._by_thrower(match, turns, corners):
             rows = transcript.rows[throws]
             played = outcomes.ends[np.arange(len(throws)), rows[:, DIE] - 1] - 1
             if thrower.decider == RANDOM:  # Its picks are luck as well.
-                played -= lower_actions(Positions(match.rules, rows), transcript.actions[throws])
+                played -= lower_actions(positions_in(match.rules, rows), transcript.actions[throws])
             weights = -outcomes.likelihoods
             weights[played] += 1
             games, asked = (of[throws[outcomes.sources]] for of in (transcript.games, corners))
             chances = _of_corners(outcomes.chances, asked)
             add_terms(terms, games, outcomes.turns, asked, chances, weights)
-            if (
-                match.rules.players == 2
-                and match.agent.is_foreseeable
-                and match.against.is_foreseeable
-            ):
+            if match.rules.players == 2 and all(one.is_foreseeable for one in match.seated):
                 chances = self._a_throw_on(match, outcomes.turns, asked)
             luck += np.bincount(games, weights * chances, len(luck))
         return scores - deals.by_deal(luck), terms.reshape(*scores.shape, TERMS)
@@ -70,9 +73,11 @@ class Luck:
         self, match: Match, turns: Ints, corners: Ints
     ) -> Iterator[tuple[Competitor, Ints, Outcomes]]:
         """The outcomes of turns, a few at a time. The agent sits at `corners`."""
-        own = turns[:, CORNER] == corners
-        for thrower, mask in ((match.agent, own), (match.against, ~own)):
-            places = np.flatnonzero(mask)
+        seats_on = (
+            players_in(turns, match.rules) - np.searchsorted(match.rules.corners, corners)
+        ) % match.rules.players
+        for seat, thrower in enumerate(match.seated):
+            places = np.flatnonzero(seats_on == seat)
             for start in range(0, len(places), _TURNS_AT_ONCE):
                 some = places[start : start + _TURNS_AT_ONCE]
                 yield thrower, some, outcomes_of(turns[some], thrower, self._judge, self._rules)

@@ -5,12 +5,12 @@ import warnings
 from pathlib import Path
 
 from trefliki.arena.tournaments.standings import RESULTS_FILE, Standings
-from trefliki.errors import MissingExtraError
+from trefliki.errors import MissingExtraError, printable
 from trefliki.extras import require
 from trefliki.game.options import describe
 from trefliki.game.rules import fair_share
 from trefliki.storage.files import write_whole
-from trefliki.storage.folders import write_csv
+from trefliki.storage.folders import unless_open, write_csv
 
 REPORT_FILES = _RATINGS, _MATCHES, _PLOT = "ratings.csv", "matches.csv", "results.png"
 _LONGEST_LABEL = 28
@@ -27,7 +27,8 @@ def write_reports(standings: Standings, folder: Path) -> None:
     except MissingExtraError as problem:
         warnings.warn(f"{problem} Then the same command only adds the plot.", stacklevel=2)
     else:
-        write_whole(folder / _PLOT, _plot(standings))
+        with unless_open():
+            write_whole(folder / _PLOT, _plot(standings))
 
 
 def _match_rows(standings: Standings) -> list[list[object]]:
@@ -50,8 +51,8 @@ def _plot(standings: Standings) -> bytes:
     count, fair = len(standings.agents), fair_share(standings.rules)
     names = [agent.name for agent in standings.agents]
     order = [names.index(rating.name) for rating in standings.ratings]
-    labels = [_label(rating.name) for rating in standings.ratings]
-    figure = Figure((6.5 + 0.8 * count, 2.4 + 0.5 * count), layout="constrained")
+    labels = [printable(rating.name, _LONGEST_LABEL) for rating in standings.ratings]
+    figure = Figure((min(6.5 + 0.8 * count, 40), min(2.4 + 0.5 * count, 25)), layout="constrained")
     left, right = figure.subplots(1, 2, sharey=True, width_ratios=(4.5, 0.8 * count + 1))
 
     ratings = [rating.rating for rating in standings.ratings]
@@ -67,7 +68,7 @@ def _plot(standings: Standings) -> bytes:
     right.imshow(leads, cmap="RdBu", vmin=-widest, vmax=widest, aspect="auto")
     for y, row in enumerate(cells):
         for x, cell in enumerate(row):
-            if cell:
+            if cell and count <= 40:
                 right.text(x, y, f"{cell.win_rate:.1%}", ha="center", va="center", fontsize=9)
     right.set_xticks(range(count), labels, rotation=30, ha="right", parse_math=False)
     right.set_title(f"Row's wins against column (fair: {fair:.0%})", fontsize=10)
@@ -78,9 +79,3 @@ def _plot(standings: Standings) -> bytes:
     picture = io.BytesIO()
     figure.savefig(picture, format="png", dpi=150)
     return picture.getvalue()
-
-
-def _label(name: str) -> str:
-    """The end of a path says most."""
-    text = "".join(letter if letter.isprintable() else "?" for letter in name)
-    return text if len(text) <= _LONGEST_LABEL else f"...{text[3 - _LONGEST_LABEL :]}"

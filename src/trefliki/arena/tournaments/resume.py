@@ -12,9 +12,12 @@ from trefliki.errors import FolderError, ResultsError
 from trefliki.game.options import Rules, describe
 from trefliki.storage.files import write_whole
 from trefliki.storage.versioned import as_json, read_json
+from trefliki.version import __version__
 
 _PLAN_FILE = "plan.json"
 _OWN_NAMES = (RESULTS_FILE, "parts", *REPORT_FILES)
+# Releases whose parts may be added to ours, since they play and count the same games.
+_SAME_GAMES = ("0.1.0", __version__)
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class Plan:
     games: int
     observation: str
     judge: Entrant | None = None
+    version: str = "0.1.0"  # Which did not say.
 
 
 @dataclass(frozen=True)
@@ -104,6 +108,7 @@ def _settings(plan: Plan) -> dict[str, object]:
     return {
         "list of agents": [agent.name for agent in plan.agents],
         "table": describe(plan.rules),
+        "version of trefliki": __version__ if plan.version in _SAME_GAMES else plan.version,
         "seed": plan.seed,
         "number of games": plan.games,
         "observation": plan.observation,

@@ -5,11 +5,12 @@ import warnings
 from collections.abc import Iterable, Mapping
 from contextlib import closing, nullcontext
 from dataclasses import dataclass, replace
+from typing import Any
 
 from trefliki.agents.agent import AgentSpec, Competitor
 from trefliki.arena.entrants import Entrant, enter
 from trefliki.arena.luck.luck import Luck
-from trefliki.arena.match import Match, deals_for, portions
+from trefliki.arena.match import Match, deals_for, match_seed, portions
 from trefliki.arena.statistics import Estimate, adjusted, counted
 from trefliki.arena.totals import Totals
 from trefliki.arena.tournaments.ratings import rate
@@ -17,9 +18,10 @@ from trefliki.arena.tournaments.reports import write_reports
 from trefliki.arena.tournaments.resume import Part, Plan, Progress
 from trefliki.arena.tournaments.standings import Standings
 from trefliki.cluster import run_jobs
-from trefliki.errors import ArgumentError, shown, whole_number
-from trefliki.game.dice import seed_key
+from trefliki.errors import ArgumentError, shown
+from trefliki.game.dice import checked_seed, seed_key
 from trefliki.game.options import Rules, checked_rules
+from trefliki.game.own import Encoding
 from trefliki.progress import progress_bar
 from trefliki.storage.files import PathLike
 from trefliki.storage.folders import locked_folder
@@ -27,6 +29,7 @@ from trefliki.version import __version__
 
 _FEWEST_DEALS_A_PART = 1024
 _MOST_PARTS_A_MATCH = 64
+_MOST_AGENTS = 256  # More would give a file of results that is too large to read.
 
 
 def tournament(
@@ -38,7 +41,7 @@ def tournament(
     luck_adjusted: bool | AgentSpec = False,
     out: PathLike | None = None,
     scheduler: str | None = None,
-    observation: str = "features",
+    observation: Any = "features",
     progress: bool = False,
 ) -> Standings:
     """Play a round robin, and rate the agents.
@@ -52,12 +55,12 @@ def tournament(
     The other arguments are those of `evaluate`.
     """
     rules = checked_rules(Rules() if rules is None else rules)
-    seed, deals = whole_number("seed", seed, 0), deals_for(games, rules)
-    specs, names = _listed(agents)
-    players, entrants = zip(*(enter(spec, rules, observation) for spec in specs), strict=True)
+    seed, deals = checked_seed(seed), deals_for(games, rules)
+    (specs, names), encoding = _listed(agents), Encoding.of(observation)
+    players, entrants = zip(*(enter(spec, rules, encoding) for spec in specs), strict=True)
     luck = Luck(luck_adjusted, rules) if luck_adjusted else None
     games, judge = deals * rules.players, luck.entrant if luck else None
-    plan = Plan(_named(entrants, names), rules, seed, games, observation, judge)
+    plan = Plan(_named(entrants, names), rules, seed, games, encoding.name, judge, __version__)
     parts = _parts(plan)
     with nullcontext() if out is None else locked_folder(out) as folder:
         kept = folder and Progress(folder, plan)
@@ -66,7 +69,7 @@ def tournament(
         left = [part for part in parts if part not in played]
         for player in players:
             player.prepare(rules)
-        jobs = run_jobs(_Field(players, plan, luck), left, scheduler, specs)
+        jobs = run_jobs(_Field(players, plan, luck), left, scheduler, [*specs, observation])
         with closing(jobs), progress_bar("Tournament", len(parts), progress) as report:
             report(len(played))
             for index, totals in jobs:
@@ -89,12 +92,16 @@ class _Field:
     luck: Luck | None
 
     def __call__(self, part: Part) -> Totals:
-        key = seed_key(self.plan.seed, f"match {part.agent} {part.against}")
+        key, rules = _key(self.plan, part.agent, part.against), self.plan.rules
         agent, against = self.players[part.agent].fresh(), self.players[part.against].fresh()
-        match, totals = Match(agent, against, self.plan.rules, key), Totals()
+        match, totals = Match(agent, (against,) * (rules.players - 1), rules, key), Totals()
         for numbers in portions(range(part.start, part.stop)):
             totals += Totals.play(match, numbers, self.luck)
         return totals
+
+
+def _key(plan: Plan, agent: int, against: int) -> int:
+    return seed_key(plan.seed, f"match {agent} {against}")
 
 
 def _warn_of_unseen_changes(
@@ -117,9 +124,10 @@ def _listed(
         specs, names = list(agents.values()), [str(name) for name in agents]
     elif isinstance(agents, Iterable) and not isinstance(agents, str):
         specs = list(agents)
-    if len(specs) < 2:
+    if not 2 <= len(specs) <= _MOST_AGENTS:
         raise ArgumentError(
-            f"A tournament needs two or more agents, such as greedy and heuristic, "
+            f"A tournament needs two or more agents, and at most {_MOST_AGENTS}, such as greedy "
+            "and heuristic, "
             f"not {shown(agents)}."
         )
     return specs, names
@@ -155,7 +163,8 @@ def _standings(plan: Plan, parts: dict[Part, Totals], luck: Luck | None) -> Stan
     table: list[list[Estimate | None]] = [[None] * len(agents) for _ in agents]
     matches = []
     for (agent, against), totals in played.items():
-        matches.append(totals.result(agents[agent], agents[against], plan.rules, plan.seed, luck))
+        seed = match_seed(_key(plan, agent, against))
+        matches.append(totals.result(agents[agent], agents[against], plan.rules, seed, luck))
         best = matches[-1].luck_adjusted or matches[-1]
         table[agent][against] = Estimate(best.win_rate, best.interval)
         if plan.rules.players == 2:

@@ -5,17 +5,15 @@ games is always a contiguous int64 array without repeats.
 """
 
 import functools
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
 from trefliki.compiling import compiled_when_hot
 from trefliki.game.actions import landing_of
 from trefliki.game.board import ACTIONS, CORNERS, Corner
-from trefliki.game.dice import first_counter, lots
+from trefliki.game.dice import STRIDE, draw, first_counter, lots, random_bits
 from trefliki.game.engine.lanes import play_out
-from trefliki.game.engine.playing import Tapes, play_on
+from trefliki.game.engine.playing import EVENTS, Events, Tapes, play_on
 from trefliki.game.engine.rows import (
     CAPTURE_BITS,
     CAPTURES,
@@ -26,17 +24,21 @@ from trefliki.game.engine.rows import (
     DIE,
     LEGAL,
     OWN,
+    POSITION_COLUMNS,
     STREAM,
     Flags,
     Ints,
 )
 from trefliki.game.options import PackedRules, Rules, packed
 from trefliki.machine import refuse_beyond_memory
+from trefliki.threads import shared
 
+TAPE_ROOM = 512  # Enough for most games.
 NO_ACTION = -1
 ALONE = {action: np.array([action]) for action in range(NO_ACTION, ACTIONS)}  # For one game.
 _ALL_PLAYED, _TAPE_FULL = -1, -2
-_GAMES_WORTH_A_THREAD = 256
+_SEATED, _NOBODY = -1, -2  # In the place of deciders. With nobody, actions are only checked.
+_NO_EVENTS: Events = np.zeros((0, CORNERS, len(EVENTS)), np.int32)
 
 
 class Engine:
@@ -50,31 +52,54 @@ class Engine:
         refuse_beyond_memory(size, 2 * 8 * COLUMNS)
         self.rows = np.zeros((size, COLUMNS), np.int64)
         self.tapes: Tapes = np.zeros((size, room), np.int16)
+        self.events = _NO_EVENTS
         self.every_game = np.arange(size, dtype=np.int64)
         self.corners = np.array(rules.corners, np.int64)
 
     def deal(self, games: Ints, keys: Ints, numbers: Ints) -> Ints:
         """Set up games `numbers` of their seeds' keys, before their first throw.
 
-        The lot says who starts. Returns the other lot, for a learner's seat.
+        The lot says who starts. Returns (2, games): the lot for a learner's seat, and random bits.
         """
-        seats = np.empty_like(games)
-        self.rows[games], self.tapes[games] = 0, 0
-        _deal(self.rows, games, keys, numbers, self.corners, seats)
-        return seats
+        drawn = np.empty((2, len(games)), np.int64)
+        self.rows[games] = 0
+        for kept in (self.tapes, self.events):
+            if kept.size:
+                kept[games] = 0
+        _deal(self.rows, games, keys, numbers, self.corners, drawn)
+        return drawn
+
+    def place(self, games: Ints, positions: Ints) -> None:
+        """Let games that were just dealt begin from other positions."""
+        self.rows[games, :POSITION_COLUMNS] = positions[:, :POSITION_COLUMNS]
+
+    def count_events(self) -> None:
+        self.events = np.zeros((len(self.rows), CORNERS, len(EVENTS)), np.int32)
 
     def seat(self, games: Ints, deciders: Ints) -> None:
-        """Say who moves for each player: (players,) for all games, or (games, players)."""
-        self.rows[games, DECIDERS] = deciders @ (1 << DECIDER_BITS * self.corners)
+        """Say who moves for each player."""
+        self.rows[games, DECIDERS] = self.decider_words(deciders)
 
-    def advance(self, games: Ints, actions: Ints | None = None, deciders: int = -1) -> int:
+    def decider_words(self, deciders: Ints) -> Ints:
+        return deciders @ (1 << DECIDER_BITS * self.corners)
+
+    def advance(self, games: Ints, actions: Ints | None = None, deciders: int = _SEATED) -> int:
         """Play an action or NO_ACTION in each game, and on until it ends or somebody is asked.
 
         Returns -1, or else the place in `games` of the first illegal action, with nothing played.
         `deciders` takes the place of those that are seated.
         """
         actions = np.full(len(games), NO_ACTION) if actions is None else actions
-        outcome = _advance(self.rows, self.tapes, games, actions, self.packed, deciders)
+        arrays, rules = (self.rows, self.tapes, self.events), self.packed
+        if self.threads == 1:
+            outcome = _advance(*arrays, games, actions, rules, deciders)
+        elif (outcome := _advance(*arrays, games, actions, rules, _NOBODY)) < 0:
+            parts = shared(
+                self.threads,
+                len(games),
+                lambda part: _advance(*arrays, games[part], actions[part], rules, deciders),
+            )
+            outcome = min(parts)
         if outcome == _TAPE_FULL:
             self.make_room()
             return self.advance(games, None, deciders)
@@ -82,33 +107,23 @@ class Engine:
 
     def play_out(self, games: Ints) -> None:
         """The same where only baselines sit, and several times faster, but without a tape."""
-        self._share(len(games), lambda some: play_out(self.rows, games[some], self.packed))
+        shared(self.threads, len(games), lambda some: play_out(self.rows, games[some], self.packed))
 
     def alone(self, game: int) -> "Engine":
         """A copy of one game, in an engine of its own."""
         twin, one = object.__new__(Engine), slice(game, game + 1)
         arrays = {"rows": self.rows[one].copy(), "tapes": self.tapes[one].copy()}
-        twin.__dict__.update(self.__dict__, every_game=self.every_game[:1], **arrays)
+        twin.__dict__.update(
+            self.__dict__, every_game=self.every_game[:1], events=_NO_EVENTS, **arrays
+        )
         return twin
 
     def make_room(self) -> None:
-        self.tapes = np.hstack((self.tapes, np.zeros_like(self.tapes)))
+        self.tapes = np.pad(self.tapes, ((0, 0), (0, self.tapes.shape[1] or TAPE_ROOM)))
 
     def captures(self) -> Ints:
         """(games, players): the captures that each player has made."""
         return self.rows[:, CAPTURES, None] >> CAPTURE_BITS * self.corners & (1 << CAPTURE_BITS) - 1
-
-    def _share(self, games: int, work: Callable[[slice], object]) -> None:
-        """Work in parts of falling size, which let all threads finish at the same time."""
-        if self.threads == 1:
-            work(slice(None))
-            return
-        parts = [slice(0, 0)]
-        while (start := parts[-1].stop) < games:
-            size = max((games - start) // (2 * self.threads), _GAMES_WORTH_A_THREAD)
-            parts.append(slice(start, start + size))
-        with ThreadPoolExecutor(self.threads) as pool:
-            list(pool.map(work, parts[1:]))
 
 
 def are_over(rows: Ints) -> Flags:
@@ -128,27 +143,34 @@ def _players_at(corners: tuple[Corner, ...]) -> Ints:
 
 
 @compiled_when_hot
-def _deal(rows: Ints, games: Ints, keys: Ints, numbers: Ints, corners: Ints, seats: Ints) -> None:
+def _deal(rows: Ints, games: Ints, keys: Ints, numbers: Ints, corners: Ints, drawn: Ints) -> None:
     for place in range(len(games)):
         rows[games[place], STREAM] = counter = first_counter(keys[place], numbers[place])
-        first, seats[place] = lots(counter, len(corners))
+        first, drawn[0, place] = lots(counter, len(corners))
+        drawn[1, place] = random_bits(draw(counter - 2 * STRIDE))
         rows[games[place], CORNER] = corners[first]
 
 
 @compiled_when_hot
 def _advance(
-    rows: Ints, tapes: Tapes, games: Ints, actions: Ints, rules: PackedRules, deciders: int
+    rows: Ints,
+    tapes: Tapes,
+    events: Events,
+    games: Ints,
+    actions: Ints,
+    rules: PackedRules,
+    deciders: int,
 ) -> int:
     """Two rounds: the first only checks the actions, and the second plays them."""
     outcome = _ALL_PLAYED
-    for playing in range(2):
+    for playing in range(1 + (deciders != _NOBODY)):
         for place in range(len(games)):
             game, action = games[place], actions[place]
             landing = landing_of(rows[game, OWN], rows[game, LEGAL], rows[game, DIE], action)
             is_over = rows[game, LEGAL] == 0  # Then action 0 stands for no move as well.
             if not landing and action != NO_ACTION and not (is_over and action == 0):
                 return place
-            seated = rows[game, DECIDERS] if deciders < 0 else deciders
-            if playing and not play_on(rows, tapes, game, landing, seated, rules):
+            seated = rows[game, DECIDERS] if deciders == _SEATED else deciders
+            if playing and not play_on(rows, tapes, events, game, landing, seated, rules):
                 outcome = _TAPE_FULL
     return outcome

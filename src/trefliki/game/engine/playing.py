@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from trefliki.compiling import inlined
 from trefliki.compiling.bits import count, without_lowest
-from trefliki.game.actions import victim_of
-from trefliki.game.board import Square
+from trefliki.game.actions import reaches_home, victim_of
+from trefliki.game.board import START, Square
 from trefliki.game.dice import STRIDE, draw, face, random_bits
 from trefliki.game.engine.baselines import baseline_landing
 from trefliki.game.engine.rows import (
@@ -31,6 +31,8 @@ from trefliki.game.options import PackedRules
 from trefliki.game.rules import Position, has_won, landings, played
 
 Tapes = NDArray[np.int16]  # (games, room). Without any room, nothing is kept.
+Events = NDArray[np.int32]  # (games, corners, EVENTS). Without any games, nothing is counted.
+EVENTS = ("capture", "captured", "enter", "home", "squares")
 DIE_BITS = 3
 DIE_MASK = (1 << DIE_BITS) - 1
 
@@ -43,7 +45,13 @@ def taped_throw(entry: int) -> tuple[int, Square]:
 
 @inlined
 def play_on(
-    rows: Ints, tapes: Tapes, game: int, landing: Square, deciders: int, rules: PackedRules
+    rows: Ints,
+    tapes: Tapes,
+    events: Events,
+    game: int,
+    landing: Square,
+    deciders: int,
+    rules: PackedRules,
 ) -> bool:
     """Play `landing`, if any, and then all that `deciders` can. False if the tape ran out first."""
     position, throws, room = position_in(rows, game), rows[game, THROWS], tapes.shape[1]
@@ -65,7 +73,14 @@ def play_on(
                 landing = baseline_landing(decider, position, legal, random_bits(drawn), rules)
         if room:
             tapes[game, throws] = die | count(2 * landing - (landing != 0)) << DIE_BITS
-        rows[game, CAPTURES] += (victim_of(sides, landing)[0] != 0) << CAPTURE_BITS * corner
+        victim = victim_of(sides, landing)[0]
+        rows[game, CAPTURES] += (victim != 0) << CAPTURE_BITS * corner
+        if len(events):
+            events[game, corner, 0] += victim != 0
+            events[game, (corner + victim) & 3, 1] += victim != 0
+            events[game, corner, 2] += landing == START
+            events[game, corner, 3] += reaches_home(landing, die)
+            events[game, corner, 4] += die * (landing > START)
         position = played(position, landing, rules)
         throws, landing, legal = throws + 1, 0, 0
     put_position(rows, game, position)

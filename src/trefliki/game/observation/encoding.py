@@ -6,7 +6,7 @@ docs/environments.md lists every index. All values lie between 0 and 1.
 import numpy as np
 from numpy.typing import NDArray
 
-from trefliki.compiling import compiled, inlined
+from trefliki.compiling import compiled_in_place, inlined
 from trefliki.compiling.bits import count, index_of, lowest, without_lowest
 from trefliki.errors import ArgumentError, unknown
 from trefliki.game.actions import action_of, reaches_home, victim_of
@@ -33,6 +33,7 @@ from trefliki.game.engine.rows import CORNER, LEGAL, Floats, Ints, position_in
 from trefliki.game.engine.threats import chasers, is_seated, threat
 from trefliki.game.options import PackedRules
 from trefliki.game.rules import Position, has_won, moved, origin
+from trefliki.threads import shared
 
 VERSION = "v0"
 
@@ -45,7 +46,6 @@ SIZES = {"board": BOARD_SIZE, "features": BOARD_SIZE + ACTIONS * BLOCK_SIZE}
 
 _LEFT_SQUARE_AT, _REACHED_SQUARE_AT, _CONTEXT_AT = 9, 18, 27
 _LONGEST_RUN = MOST_PAWNS * PATH_SQUARES
-_PREY_SQUARES = TRACK_SQUARES + 2 * SIX
 
 Masks = NDArray[np.int8]
 
@@ -83,15 +83,13 @@ def _run(side: Side) -> int:
 
 
 @inlined
-def _mark_prey(prey: NDArray[np.uint8], sides: Sides) -> None:
-    """Note on each square of our track what an opposing pawn there has at stake."""
-    prey[:] = 0
+def _prey(sides: Sides, squares: Squares) -> int:
+    """What the opposing pawns on some squares of our track have at stake: progress + 12 each."""
+    stake = 0
     for corners_on in range(1, CORNERS):
-        others = sides[corners_on] & TRACK
-        while others:
-            pawn = lowest(others)
-            prey[index_of(seen_from(pawn, CORNERS - corners_on))] = index_of(pawn) + 12
-            others = without_lowest(others)
+        pawns = sides[corners_on] & seen_from(squares, corners_on)
+        stake += _run(pawns) + 11 * count(pawns)
+    return stake
 
 
 @inlined
@@ -101,7 +99,6 @@ def _write_square(
     square: Square,
     sides: Sides,
     corner: Corner,
-    prey: NDArray[np.uint8],
     rules: PackedRules,
 ) -> None:
     """Nine values on what it is like to stand on a square. The yard and the home are all 0."""
@@ -109,11 +106,8 @@ def _write_square(
         return
     progress = index_of(square)
     danger, stake = _share(threat(sides, corner, square, rules), 4), (progress + 1) / TRACK_SQUARES
-    near_prey = far_prey = 0
-    for steps in range(1, SIX + 1):
-        near_prey += prey[progress + steps]
-        far_prey += prey[progress + steps + SIX]
     within_throw = (square << SIX + 1) - (square << 1)
+    near_prey, far_prey = _prey(sides, within_throw), _prey(sides, within_throw << SIX)
     out[at] = danger
     out[at + 1] = danger * stake
     out[at + 2] = _share(chasers(sides, square, SIX + 1, 2 * SIX), 4)
@@ -126,15 +120,12 @@ def _write_square(
 
 
 @inlined
-def _write_blocks(
-    out: Floats, position: Position, legal: Squares, prey: NDArray[np.uint8], rules: PackedRules
-) -> None:
+def _write_blocks(out: Floats, position: Position, legal: Squares, rules: PackedRules) -> None:
     sides, corner, _, die = position
     own = sides[0]
     runs = _run(own), _run(sides[1]), _run(sides[2]), _run(sides[3])
     opponents = count(rules.seated) - 1
     opposing_yards = opponents * rules.pawns - count(sides[1]) - count(sides[2]) - count(sides[3])
-    _mark_prey(prey, sides)
     while legal:
         landing = lowest(legal)
         legal = without_lowest(legal)
@@ -152,8 +143,8 @@ def _write_blocks(
             out[at + 7] = _share(victim_progress + 1, TRACK_SQUARES)
             out[at + 8] = _share(runs[victim], _LONGEST_RUN)
         after = moved(sides, landing, die)
-        _write_square(out, at + _LEFT_SQUARE_AT, pawn, sides, corner, prey, rules)
-        _write_square(out, at + _REACHED_SQUARE_AT, landing, after, corner, prey, rules)
+        _write_square(out, at + _LEFT_SQUARE_AT, pawn, sides, corner, rules)
+        _write_square(out, at + _REACHED_SQUARE_AT, landing, after, corner, rules)
         out[at + _CONTEXT_AT] = die == SIX
         out[at + _CONTEXT_AT + 1] = _share(rules.pawns - count(own), MOST_PAWNS)
         out[at + _CONTEXT_AT + 2] = _share(opposing_yards, opponents * MOST_PAWNS)
@@ -162,31 +153,44 @@ def _write_blocks(
 
 
 def observed(
-    rows: Ints, observers: Ints | None, size: int, rules: PackedRules
+    rows: Ints,
+    observers: Ints | None,
+    size: int,
+    rules: PackedRules,
+    idle: int = 0,
+    threads: int = 1,
 ) -> tuple[Floats, Masks]:
     """An observation and a mask for each row, from its observer's corner: by default the mover's.
 
-    `size` says which encoding, and may be 0.
+    `size` says which encoding, and may be 0. `idle` is action 0's mask where there is no move.
     """
     out, masks = np.empty((len(rows), size), np.float32), np.zeros((len(rows), ACTIONS), np.int8)
-    observers = rows[:, CORNER].copy() if observers is None else observers
-    _observe(out, masks, np.empty(_PREY_SQUARES, np.uint8), rows, observers, rules)
+    corners = rows[:, CORNER].copy() if observers is None else observers
+    if threads == 1:
+        _observe(out, masks, rows, corners, rules, idle)
+    else:
+        shared(
+            threads,
+            len(rows),
+            lambda at: _observe(out[at], masks[at], rows[at], corners[at], rules, idle),
+        )
     return out, masks
 
 
-@compiled
+@compiled_in_place
 def _observe(
     out: Floats,
     masks: Masks,
-    prey: NDArray[np.uint8],
     rows: Ints,
     observers: Ints,
     rules: PackedRules,
+    idle: int,
 ) -> None:
     for game in range(len(rows)):
         seen, position, observer = out[game], position_in(rows, game), observers[game]
         sides, corner, _, die = position
         legal = left = rows[game, LEGAL] if observer == corner else 0
+        masks[game, 0] = idle & (legal == 0)
         while left:
             masks[game, action_of(sides[0], lowest(left), die)] = 1
             left = without_lowest(left)
@@ -199,4 +203,4 @@ def _observe(
         if die:
             seen[DIE_AT + die - 1] = 1
         if legal and len(seen) > BOARD_SIZE:
-            _write_blocks(seen, position, legal, prey, rules)
+            _write_blocks(seen, position, legal, rules)

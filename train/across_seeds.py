@@ -4,6 +4,9 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
+
+from trefliki.train.curve import Point
 
 
 def mean_and_interval(rates: Sequence[float]) -> tuple[float, tuple[float, float] | None]:
@@ -15,14 +18,22 @@ def mean_and_interval(rates: Sequence[float]) -> tuple[float, tuple[float, float
     return mean, (max(mean - reach, 0.0), min(mean + reach, 1.0))
 
 
-def mean_curve(curves: Sequence[list[dict[str, float]]]) -> list[dict[str, float]]:
-    """Runs that differ in their seed alone are measured at the same steps."""
-    points = []
-    for same_step in zip(*curves, strict=True):
-        mean, interval = mean_and_interval([point["win_rate"] for point in same_step])
-        low, high = interval or (mean, mean)
-        points.append({"steps": same_step[0]["steps"], "win_rate": mean, "low": low, "high": high})
-    return points
+def mean_curve(curves: Sequence[Sequence[Point]], x: str) -> NDArray[np.float64]:
+    """(4, points): the places along `x`, the win rates, and the ends of their intervals.
+
+    Several curves are read at the first one's places, as far as all of them go.
+    """
+    if len(curves) == 1:
+        return np.array([(getattr(one, x), one.win_rate, *one.interval) for one in curves[0]]).T
+    lines = [np.array([(getattr(one, x), one.win_rate) for one in curve]).T for curve in curves]
+    places = np.unique(np.minimum(lines[0][0], min(line[0, -1] for line in lines)))
+    means = (
+        mean_and_interval(rates)
+        for rates in np.array([np.interp(places, *line) for line in lines]).T
+    )
+    return np.array(
+        [(at, mean, *(spread or ())) for at, (mean, spread) in zip(places, means, strict=True)]
+    ).T
 
 
 def student_quantile(freedom: int) -> float:

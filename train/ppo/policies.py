@@ -1,6 +1,7 @@
-"""Our policy for `MaskablePPO`: one small network scores each legal move."""
+"""Policies for `MaskablePPO`: what they share, and our scorer."""
 
-from typing import Any
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -8,23 +9,61 @@ from sb3_contrib.common.maskable.distributions import MaskableDistribution
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 
-from trefliki.agents.networks.export import stacked
+from trefliki.agents.export import stacked
+from trefliki.agents.networks.agent_file import AgentFile
 from trefliki.agents.networks.policies import FROM_AND_TO, SQUARES_SIZE
 from trefliki.game.board import ACTIONS, PATH_SQUARES
-from trefliki.game.engine.rows import Floats
 from trefliki.game.observation.encoding import BLOCK_SIZE, BOARD_SIZE, SIDE_SIZE
+from trefliki.train.config import Config
 from trefliki.train.learner import load_stack, relu_stack
 
-_MASKED = -1e8
+MASKED = -1e8
 
 
-class ScorerPolicy(MaskableActorCriticPolicy):
-    """`trefliki.agents.network.ScorerAgent` plays the same network without torch.
-
-    Each block of the observation says whether its move is legal, so `action_masks` goes unused.
-    """
+class SamplingPolicy(MaskableActorCriticPolicy, ABC):
+    """It samples without torch's global generator."""
 
     chance: np.random.Generator  # The learner sets it before each rollout.
+    needs_masks: ClassVar[bool]
+
+    @abstractmethod
+    def judged(self, obs: torch.Tensor, masks: Any) -> tuple[torch.Tensor, torch.Tensor]:
+        """The log-probabilities (n, 4), and the values (n, 1)."""
+
+    @abstractmethod
+    def agent_file(self, config: Config) -> AgentFile: ...
+
+    @abstractmethod
+    def start_from(self, file: AgentFile) -> None: ...
+
+    def forward(
+        self, obs: torch.Tensor, deterministic: bool = False, action_masks: Any = None
+    ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        logs, values = self.judged(obs, action_masks)
+        noise = 0 if deterministic else logs.new_tensor(self.chance.gumbel(size=logs.shape))
+        actions = (logs + noise).argmax(dim=1)
+        return actions, values, logs.gather(1, actions[:, None])[:, 0]
+
+    def evaluate_actions(
+        self, obs: torch.Tensor, actions: torch.Tensor, action_masks: Any = None
+    ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        logs, values = self.judged(obs, action_masks)
+        return values, logs.gather(1, actions[:, None])[:, 0], -(logs.exp() * logs).sum(dim=1)
+
+    def get_distribution(self, obs: Any, action_masks: Any = None) -> MaskableDistribution:
+        return self.action_dist.proba_distribution(self.judged(obs, action_masks)[0])
+
+    def predict_values(self, obs: Any) -> torch.Tensor:
+        return self.judged(obs, None)[1]
+
+    def add_optimiser(self, lr_schedule: Schedule) -> None:
+        self.optimizer = torch.optim.Adam(self.parameters(), lr_schedule(1), eps=1e-5, fused=True)
+
+
+class ScorerPolicy(SamplingPolicy):
+    """One small network scores each legal move. `ScorerAgent` plays the same without torch."""
+
+    needs_masks = False  # Each block of the observation says whether its move is legal.
 
     def __init__(
         self,
@@ -45,37 +84,21 @@ class ScorerPolicy(MaskableActorCriticPolicy):
         # The critic also sees the best that the throw offers: the largest value across the blocks.
         self.critic = relu_stack(BOARD_SIZE + BLOCK_SIZE, critic, 1)
         self.init_weights(self.scorer[-1], gain=0.01)
-        self.optimizer = torch.optim.Adam(self.parameters(), lr_schedule(1), eps=1e-5, fused=True)
+        self.add_optimiser(lr_schedule)
 
-    def weights(self) -> dict[str, Floats]:
-        return {
-            name: array
-            for stack, modules in self._stacks().items()
-            for name, array in stacked(stack, modules).items()
-        }
+    def agent_file(self, config: Config) -> AgentFile:
+        stacks = (stacked(stack, modules) for stack, modules in self._stacks().items())
+        return AgentFile(
+            "scorer", "features", config.rules, {name: one[name] for one in stacks for name in one}
+        )
 
-    def load_weights(self, weights: dict[str, Floats]) -> None:
+    def start_from(self, file: AgentFile) -> None:
         for stack, modules in self._stacks().items():
-            load_stack(stack, modules, weights)
+            if f"{stack}.0.weight" in file.weights:  # A file need not have a critic.
+                load_stack(stack, modules, file.weights)
 
-    def forward(
-        self, obs: torch.Tensor, deterministic: bool = False, action_masks: Any = None
-    ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-        logs = self._log_probabilities(obs)
-        # The Gumbel-max trick samples without torch's global generator.
-        noise = 0 if deterministic else logs.new_tensor(self.chance.gumbel(size=logs.shape))
-        actions = (logs + noise).argmax(dim=1)
-        return actions, self.predict_values(obs), logs.gather(1, actions[:, None])[:, 0]
-
-    def evaluate_actions(
-        self, obs: torch.Tensor, actions: torch.Tensor, action_masks: Any = None
-    ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-        logs = self._log_probabilities(obs)
-        entropy = -(logs.exp() * logs).sum(dim=1)
-        return self.predict_values(obs), logs.gather(1, actions[:, None])[:, 0], entropy
-
-    def get_distribution(self, obs: Any, action_masks: Any = None) -> MaskableDistribution:
-        return self.action_dist.proba_distribution(self._log_probabilities(obs))
+    def judged(self, obs: torch.Tensor, masks: Any) -> tuple[torch.Tensor, torch.Tensor]:
+        return self._log_probabilities(obs), self.predict_values(obs)
 
     def predict_values(self, obs: Any) -> torch.Tensor:
         offered = obs[:, BOARD_SIZE:].unflatten(1, (ACTIONS, BLOCK_SIZE)).amax(dim=1)
@@ -97,7 +120,7 @@ class ScorerPolicy(MaskableActorCriticPolicy):
         for module in rest:
             hidden = module(hidden)
         # On a CPU, log_softmax is many times faster across rows than along such short ones.
-        scores = obs.new_full((ACTIONS, len(obs)), _MASKED)
+        scores = obs.new_full((ACTIONS, len(obs)), MASKED)
         scores[0] /= 2  # A game that ended before the learner had a choice takes action 0.
         return scores.index_put((actions, games), hidden[:, 0]).log_softmax(dim=0).T
 
