@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from trefliki.errors import ArgumentError, shown
 from trefliki.game.board import ACTIONS
+from trefliki.game.engine.engine import Engine
 from trefliki.game.engine.rows import ASK_CHOICES, Floats, Ints
 from trefliki.game.game import Game
 from trefliki.game.observation.encoding import Masks
@@ -56,6 +57,7 @@ class Competitor(BatchAgent):
     """An agent as the package seats it. It answers for itself, so nobody asks what kind it is."""
 
     decider = ASK_CHOICES  # A baseline has its number here, and plays inside the engine.
+    plays_inside = False  # It has `play_inside`, which spares the way through Python.
     is_foreseeable = False  # It is quick and keeps no state, so it can be asked what it would do.
     is_users_code = False  # Its play may depend on things that we cannot see.
 
@@ -74,6 +76,10 @@ class Competitor(BatchAgent):
     def tolerant(self) -> "Competitor":
         """The same agent, which plays NO_ANSWER where it would raise for an unreadable answer."""
         return self
+
+    def play_inside(self, engine: Engine, games: Ints, seated: Ints, number: int) -> None:
+        """Play some games on, while each waits for a player who is `seated` as `number`."""
+        raise NotImplementedError
 
     def act_in(self, game: Game) -> int:
         """Its move in a single game, as it would play it in a batch."""

@@ -2,21 +2,22 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
+from typing import Any
 
 import numpy as np
 
 from trefliki.agents.agent import NO_ANSWER, BatchAgent, Competitor
 from trefliki.agents.baseline import Baseline
-from trefliki.errors import AgentError, blaming, shown
-from trefliki.game.board import ACTIONS
+from trefliki.errors import AgentError, ArgumentError, blaming, shown, unknown
 from trefliki.game.engine.engine import NO_ACTION, Engine, are_over, players_in
-from trefliki.game.engine.rows import ASK_ALWAYS, ASK_CHOICES, DECIDERS, OPEN_COLUMNS, Ints
+from trefliki.game.engine.rows import ASK_ALWAYS, ASK_CHOICES, DECIDERS, OPEN_COLUMNS, Flags, Ints
+from trefliki.game.engine.tree import are_masked
 from trefliki.game.game import Game
-from trefliki.game.positions import positions_in
+from trefliki.game.positions import Positions, positions_in, rows_of
 
 # The number of the seat that no agent takes: its games wait for whoever drives the engine.
 CALLER = 0
-ON_ILLEGAL = ("raise", "forfeit", "random")
+_ON_ILLEGAL = ("raise", "forfeit", "random")
 
 
 class Lineup:
@@ -32,18 +33,17 @@ class Lineup:
         self.seated = np.full((len(engine.rows), engine.rules.players), CALLER)
         self.live: Game | None = None  # An engine's one game, if agents may see its history.
         self._deciders = np.array([ASK_CHOICES if skip_forced else ASK_ALWAYS])
-        self._asks = False
+        self._asked: list[int] = []  # The numbers of the agents that are not baselines.
         self._seatings: dict[tuple[int, ...], tuple[Ints, Ints]] = {}
 
     def add(self, agent: Competitor, number: int | None = None) -> int:
         """Make an agent available to `seat` under a number, by default a new one, and return it."""
         agent.prepare(self.engine.rules)
-        playing = agent.for_rules(self.engine.rules)
         number = len(self._deciders) if number is None else number
         self._deciders = np.pad(self._deciders, (0, max(number + 1 - len(self._deciders), 0)))
         self._deciders[number] = agent.decider
-        self.agents[number] = playing if self._on_illegal == "raise" else playing.tolerant()
-        self._asks |= agent.decider == ASK_CHOICES
+        self.agents[number] = agent.for_rules(self.engine.rules)
+        self._asked += [number] * (agent.decider == ASK_CHOICES)
         return number
 
     def add_each(self, agents: Sequence[Competitor]) -> tuple[int, ...]:
@@ -55,6 +55,7 @@ class Lineup:
         """Let go of every other agent, except those that still sit in a game."""
         wanted = numbers | set(np.unique(self.seated).tolist())
         self.agents = {number: agent for number, agent in self.agents.items() if number in wanted}
+        self._asked = [number for number in self._asked if number in wanted]
         self._seatings.clear()
 
     def seat(self, games: Ints, seats: Ints, clockwise: tuple[int, ...]) -> None:
@@ -70,7 +71,7 @@ class Lineup:
 
     def play_out(self) -> None:
         """Play every game to its end, where the caller has no seat."""
-        if self._asks or self.engine.tapes.size:
+        if self._asked or self.engine.tapes.size:
             self.engine.advance(self.engine.every_game)
             self.answer(self.engine.every_game)
         else:
@@ -78,39 +79,57 @@ class Lineup:
 
     def answer(self, games: Ints) -> None:
         """Ask the agents until each of some games at rest is over or waits for the caller."""
-        while self._asks and len(games):
+        if len(self._asked) == 1 and self.agents[number := self._asked[0]].plays_inside:
+            self.agents[number].play_inside(self.engine, games, self.seated, number)
+            return
+        while self._asked and len(games):
             rows = self.engine.rows[games]
             numbers = self.seated[games, players_in(rows, self.engine.rules)]
             waiting = (numbers != CALLER) & ~are_over(rows)
             games, numbers = games[waiting], numbers[waiting]
             for number in np.bincount(numbers).nonzero()[0].tolist():
-                self._ask(self.agents[number], games[numbers == number])
+                agent, some = self.agents[number], games[numbers == number]
+                if agent.plays_inside:
+                    agent.play_inside(self.engine, some, self.seated, number)
+                else:
+                    self._ask(agent, some)
 
     def _ask(self, agent: Competitor, games: Ints) -> None:
         positions = positions_in(self.engine.rules, self.engine.rows[games, :OPEN_COLUMNS])
-        with choosing(agent):
-            actions = np.asarray(
-                [agent.act_in(self.live)] if self.live else agent.act_batch(positions)
-            )
-        if actions.shape != games.shape or actions.dtype.kind not in "iu":
-            raise AgentError(
-                f"Agent {agent.name!r} must return {len(games)} integer actions from act_batch, "
-                f"not {shown(actions)}."
-            )
-        # No number that an agent answers may pass for NO_ACTION.
-        chosen = np.where((actions < 0) | (actions >= ACTIONS), NO_ANSWER, actions.astype(np.int64))
-        if (place := self.engine.advance(games, chosen)) < 0:
-            return
-        if self._on_illegal == "raise":
-            raise _masked(agent, actions[place], positions.game(place))
-        masks = np.pad(positions.action_masks(), ((0, 0), (0, 1)))
-        wrong = masks[np.arange(len(games)), chosen] == 0
-        self.illegal.append((games[wrong], positions.players[wrong]))
-        if self._on_illegal == "forfeit":  # The game stays where it is, and nobody is asked again.
-            chosen[wrong], self.seated[games[wrong]] = NO_ACTION, CALLER
-        else:
-            chosen[wrong] = Baseline("random").act_batch(positions)[wrong]
-        self.engine.advance(games, chosen)
+        actions, wrong = legal_answers(agent, positions, self._on_illegal, self.live)
+        if wrong.any():
+            self.illegal.append((games[wrong], positions.players[wrong]))
+            # A forfeited game stays where it is, and nobody is asked again.
+            forfeited = actions == NO_ANSWER
+            actions[forfeited], self.seated[games[forfeited]] = NO_ACTION, CALLER
+        self.engine.advance(games, actions)
+
+
+def legal_answers(
+    agent: Competitor, positions: Positions, on_illegal: str, live: Game | None = None
+) -> tuple[Ints, Flags]:
+    """The agent's actions, with NO_ANSWER for a forfeit, and which answers were illegal."""
+    agent = agent if on_illegal == "raise" else agent.tolerant()
+    with choosing(agent):
+        given = np.asarray([agent.act_in(live)] if live else agent.act_batch(positions))
+    if given.shape != (len(positions),) or given.dtype.kind not in "iu":
+        raise AgentError(
+            f"Agent {agent.name!r} must return {len(positions)} integer actions from act_batch, "
+            f"not {shown(given)}."
+        )
+    actions = given.astype(np.int64)
+    if (wrong := are_masked(rows_of(positions), actions)).any():
+        if on_illegal == "raise":
+            raise _masked(agent, given[wrong][0], positions[wrong].game(0))
+        instead = Baseline("random").act_batch(positions)[wrong]
+        actions[wrong] = instead if on_illegal == "random" else NO_ANSWER
+    return actions, wrong
+
+
+def checked_on_illegal(on_illegal: Any) -> str:
+    if not isinstance(on_illegal, str) or on_illegal not in _ON_ILLEGAL:
+        raise ArgumentError(unknown("on_illegal", on_illegal, _ON_ILLEGAL))
+    return on_illegal
 
 
 def ask(agent: Competitor, game: Game) -> int:

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from trefliki.agents.networks.agent_file import file_in
 from trefliki.arena.evaluation import evaluate
+from trefliki.arena.exams.grading import Exam, exam
+from trefliki.arena.exams.paper import RULES
 from trefliki.arena.results import Evaluation
 from trefliki.errors import ArgumentError, FolderError, shown, unknown
 from trefliki.extras import require
@@ -40,6 +42,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class _Report:
     results: dict[str, Evaluation]
+    exam: Exam | None = None
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,7 @@ class Run(Summarised):
     seconds: float  # Spent on learning, without the measurements.
     results: dict[str, Evaluation]  # By opponent, on games that neither training nor selection saw.
     curve: tuple[Point, ...] = field(default=(), repr=False)
+    exam: Exam | None = field(default=None, repr=False)  # With two players and the rule sheet.
 
     @classmethod
     def load(cls, folder: PathLike) -> "Run":
@@ -75,6 +79,7 @@ class Run(Summarised):
             curve[-1].seconds,
             report.results,
             curve,
+            report.exam,
         )
 
     def _summary(self) -> Summary:
@@ -93,6 +98,11 @@ class Run(Summarised):
             rate_row(f"Against {name}", one.win_rate, one.interval, f"{one.games:,} games")
             for name, one in self.results.items()
         ]
+        if graded := self.exam:
+            best = f"{graded.best_share:.1%} best moves"
+            rows.append(
+                rate_row("Exam: against perfect play", graded.win_rate, graded.interval, best)
+            )
         return Summary(
             title,
             rows,
@@ -139,7 +149,9 @@ def train(
         )
         opponents = dict.fromkeys([*BASELINES, settings.selection.against])
         results = {against: report(folder, against, settings) for against in opponents}
-    write_whole(folder / REPORT, as_json("report", _Report(results)))
+        is_examined = settings.rules == RULES
+        graded = exam(file_in(folder), observation=settings.encoding()) if is_examined else None
+    write_whole(folder / REPORT, as_json("report", _Report(results, graded)))
     return Run.load(folder)
 
 

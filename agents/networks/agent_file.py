@@ -61,7 +61,7 @@ class AgentFile:
                     f"layer {stack}.{len(layers)} has shapes {weight.shape} and {bias.shape}, "
                     f"which do not fit the {inputs} inputs of encoding {self.encoding!r}"
                 )
-            layers.append(Layer(weight, bias))
+            layers.append((weight, bias))
             inputs = bias.size
         if not layers or outputs not in (None, inputs):
             raise AgentFileError(f"its {stack!r} layers are missing or incomplete")

@@ -10,8 +10,9 @@ from trefliki.agents.networks.agent_file import (
     read_agent_file,
     unusable,
 )
+from trefliki.agents.networks.mlp import MlpAgent
 from trefliki.agents.networks.onnx_agent import OnnxAgent
-from trefliki.agents.networks.policies import MlpAgent, ScorerAgent
+from trefliki.agents.networks.scorer import ScorerAgent
 from trefliki.agents.networks.trained import TrainedAgent
 from trefliki.agents.networks.value_network import ValueAgent
 from trefliki.errors import AgentFileError, shown

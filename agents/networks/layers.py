@@ -2,112 +2,161 @@
 
 Unlike a BLAS call, it gives a row the same bits in a batch of any size, so games do not depend on
 how they were batched. It also skips zero inputs, which is most of an observation or a ReLU layer.
+Each sum starts with the bias and adds the inputs in their order. The shipped agents' moves rest on
+that order.
 """
 
-from typing import Any
+import functools
+import threading
+from collections.abc import Sequence
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
-from trefliki.compiling import compiled, inlined
+from trefliki.compiling import compiled_in_place, inlined
+from trefliki.compiling.bits import index_of, lowest, without_lowest
+from trefliki.compiling.vectors import WIDTH, larger, like, load, nonzero, store
 from trefliki.game.engine.rows import Floats, Ints
+from trefliki.game.observation.encoding import FEATURES_SIZE
 
-TILE = 32
+Layer = tuple[Floats, Floats]  # The weights, inputs by outputs, and the bias.
 
-
-class Layer:
-    """Weights of shape (inputs, outputs) and a bias, padded with zeros to whole tiles."""
-
-    def __init__(self, weight: Floats, bias: Floats) -> None:
-        self.outputs = len(bias)
-        self.weight = _aligned(len(weight), self.outputs + -self.outputs % TILE)
-        self.bias = np.zeros(self.weight.shape[1], np.float32)
-        self.weight[:, : self.outputs], self.bias[: self.outputs] = weight, bias
-
-    def __call__(self, inputs: Floats, floor: float = -np.inf) -> Floats:
-        """`max(inputs @ weight + bias, floor)`, padded. Surplus input columns are ignored."""
-        return _dense(inputs, self.weight, self.bias, floor)
+PAIR = 2 * WIDTH  # Two vectors of sums keep the processor busy, and still fit its registers.
+FIRST, FAN_IN, OUTPUTS = range(3)  # The columns of `shapes`.
+NO_FLOOR = -np.inf
 
 
-def forward(inputs: Floats, layers: list[Layer], activation: str = "relu") -> Floats:
-    """The outputs of a stack of layers, with the activation after all but the last."""
-    for layer in layers[:-1]:
-        inputs = layer(inputs, 0.0) if activation == "relu" else np.tanh(layer(inputs))
-    return layers[-1](inputs)[:, : layers[-1].outputs]
+class Stack:
+    """Layers in one array, `numbers`: each has a row for its bias, then one for each input."""
+
+    def __init__(self, layers: Sequence[Layer]) -> None:
+        # The outputs are padded with zeros to whole vectors.
+        grids = [
+            np.pad(np.vstack((bias, weight)), ((0, 0), (0, -len(bias) % WIDTH)))
+            for weight, bias in layers
+        ]
+        starts = np.cumsum([0, *(grid.size for grid in grids)])
+        self.numbers = np.concatenate([grid.ravel() for grid in grids], out=_aligned(starts[-1]))
+        self.shapes = np.array(
+            [
+                (start, len(grid) - 1, grid.shape[1])
+                for start, grid in zip(starts, grids, strict=False)
+            ]
+        )
+        self._width = (
+            max(int(self.shapes[:, OUTPUTS].max()), FEATURES_SIZE) // PAIR * PAIR + 2 * PAIR
+        )
+
+    def arrays(self, rows: int = 2) -> tuple[Floats, Ints, Floats]:
+        """For compiled code, with `units` to work in: rows that hold any layer or observation."""
+        return self.numbers, self.shapes, _units(threading.get_ident(), rows, self._width)
 
 
-def _aligned(rows: int, columns: int) -> Floats:
+@functools.lru_cache(maxsize=64)
+def _units(thread: int, rows: int, width: int) -> Floats:
+    return _aligned(rows * width).reshape(rows, width)
+
+
+def _aligned(size: int) -> Floats:
     """Zeros that start on a cache line, so that no vector load straddles two."""
-    room = np.zeros(rows * columns + 16, np.float32)
+    room = np.zeros(size + 16, np.float32)
     skipped = -room.ctypes.data % 64 // 4
-    return room[skipped : skipped + rows * columns].reshape(rows, columns)
-
-
-def _emit_tile_sum(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    outputs, weight, bias, picked, scales = (
-        context.make_array(kind)(context, builder, value)
-        for kind, value in zip(signature.args[:5], arguments, strict=False)
-    )
-    used, row, column, floor = arguments[5:]
-    width = builder.extract_value(weight.shape, 1)
-    tile = ir.VectorType(ir.FloatType(), TILE)
-
-    def tile_at(array: Any, row: Any) -> Any:
-        offset = builder.add(builder.mul(row, width), column)
-        return builder.bitcast(builder.gep(array.data, [offset]), tile.as_pointer())
-
-    def spread(number: Any) -> Any:
-        first = builder.insert_element(tile(None), number, ir.IntType(32)(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), TILE)(None))
-
-    total = cgutils.alloca_once_value(builder, builder.load(tile_at(bias, row.type(0)), align=4))
-    with cgutils.for_range(builder, used) as loop:
-        index, scale = (builder.load(builder.gep(of.data, [loop.index])) for of in (picked, scales))
-        term = builder.fmul(spread(scale), builder.load(tile_at(weight, index), align=4))
-        builder.store(builder.fadd(builder.load(total), term), total)
-    summed, least = builder.load(total), spread(floor)
-    floored = builder.select(builder.fcmp_ordered(">", summed, least), summed, least)
-    builder.store(floored, tile_at(outputs, row), align=4)
-    return context.get_dummy_value()
-
-
-def _type_tile_sum(context, outputs, weight, bias, picked, scales, used, row, column, floor):  # type: ignore[no-untyped-def]
-    whole = types.int64
-    arrays = outputs, weight, bias, picked, scales
-    return types.void(*arrays, whole, whole, whole, types.float32), _emit_tile_sum
-
-
-# One tile of `sum_rows`, in LLVM's own terms: numba would not keep the sums in registers.
-_tile_sum: Any = intrinsic(_type_tile_sum)
+    return room[skipped : skipped + size]
 
 
 @inlined
-def sum_rows(
-    outputs: Floats,
-    row: int,
-    weight: Floats,
-    bias: Floats,
-    picked: Ints,
-    scales: Floats,
-    used: int,
+def dense(
+    numbers: Floats,
+    shapes: Ints,
+    layer: int,
+    units: Floats,
+    source: int,
+    at: int,
+    target: int,
     floor: float,
 ) -> None:
-    """`outputs[row] = max(bias + scales[:used] @ weight[picked[:used]], floor)`."""
-    for column in range(0, len(bias), TILE):
-        _tile_sum(outputs, weight, bias, picked, scales, used, row, column, np.float32(floor))
+    """From the inputs at `units[source, at:]` to the layer's outputs in `units[target]`."""
+    start, inputs, width = shapes[layer, FIRST], shapes[layer, FAN_IN], shapes[layer, OUTPUTS]
+    for column in range(0, width, PAIR):
+        second = WIDTH if column + WIDTH < width else 0  # The last may stand alone.
+        one, two = load(numbers, start + column), load(numbers, start + column + second)
+        for first in range(0, inputs, PAIR):
+            active = (
+                nonzero(load(units, (source, at + first)))
+                | nonzero(load(units, (source, at + first + WIDTH))) << WIDTH
+            )
+            active &= -1 if inputs - first >= PAIR else (1 << inputs - first) - 1
+            while active:
+                index, active = first + index_of(lowest(active)), without_lowest(active)
+                scale, row = (
+                    like(numbers, units[source, np.uint64(at + index)]),
+                    start + (1 + index) * width + column,
+                )
+                one += scale * load(numbers, row)
+                if second:
+                    two += scale * load(numbers, row + WIDTH)
+        store(units, (target, column + second), larger(two, floor))
+        store(units, (target, column), larger(one, floor))
 
 
-@compiled
-def _dense(inputs: Floats, weight: Floats, bias: Floats, floor: float) -> Floats:
-    outputs = np.empty((len(inputs), len(bias)), np.float32)
-    picked, scales = np.empty(len(weight) + 1, np.int64), np.empty(len(weight) + 1, np.float32)
+@inlined
+def sum_listed(
+    numbers: Floats, shapes: Ints, listed: Ints, used: int, units: Floats, target: int
+) -> None:
+    """The first layer with its ReLU, for inputs that are all 0 but for those listed."""
+    width = shapes[0, OUTPUTS]
+    for column in range(0, width, PAIR):
+        second = WIDTH if column + WIDTH < width else 0
+        one, two = load(numbers, column), load(numbers, column + second)
+        for at in range(used):
+            row = (1 + listed[at]) * width + column
+            one += load(numbers, row)
+            two += load(numbers, row + second)
+        store(units, (target, column + second), larger(two, 0))
+        store(units, (target, column), larger(one, 0))
+
+
+@inlined
+def finish(numbers: Floats, shapes: Ints, layer: int, units: Floats) -> int:
+    """From `units[0]` through `layer` and the rest, with ReLU between. Returns the last row."""
+    row = 0
+    for depth in range(layer, len(shapes)):
+        dense(
+            numbers,
+            shapes,
+            depth,
+            units,
+            row,
+            0,
+            1 - row,
+            0.0 if depth + 1 < len(shapes) else NO_FLOOR,
+        )
+        row = 1 - row
+    return row
+
+
+def forward(inputs: Floats, stack: Stack, activation: str) -> Floats:
+    """The padded outputs for a batch, with the activation after all layers but the last."""
+    for layer, width in enumerate(stack.shapes[:, OUTPUTS]):
+        outputs = np.empty((len(inputs), width), np.float32)
+        _dense_rows(inputs, *stack.arrays(), layer, outputs)
+        is_last = layer + 1 == len(stack.shapes)
+        inputs = (
+            outputs
+            if is_last
+            else np.tanh(outputs)
+            if activation == "tanh"
+            else np.fmax(outputs, 0)
+        )
+    return inputs
+
+
+@compiled_in_place
+def _dense_rows(
+    inputs: Floats, numbers: Floats, shapes: Ints, units: Floats, layer: int, outputs: Floats
+) -> None:
     for row in range(len(inputs)):
-        used = np.uint64(0)  # Unsigned, so that numba does not test it for a negative index.
-        for column in range(len(weight)):
-            picked[used], scales[used] = column, inputs[row, column]
-            used += np.uint64(scales[used] != 0)
-        sum_rows(outputs, row, weight, bias, picked, scales, int(used), floor)
-    return outputs
+        for column in range(inputs.shape[1]):
+            units[0, column] = inputs[row, column]
+        dense(numbers, shapes, layer, units, 0, 0, 1, NO_FLOOR)
+        for column in range(0, outputs.shape[1], WIDTH):
+            store(outputs, (row, column), load(units, (1, column)))

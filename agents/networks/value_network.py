@@ -9,19 +9,19 @@ import numpy as np
 
 from trefliki.agents.judge import Judge
 from trefliki.agents.networks.agent_file import AgentFile
-from trefliki.agents.networks.layers import forward, sum_rows
+from trefliki.agents.networks.layers import FAN_IN, Stack, finish, sum_listed
 from trefliki.agents.networks.trained import TrainedAgent
-from trefliki.agents.networks.value_inputs import ENCODING, INPUTS, MOST_LISTED, list_inputs
-from trefliki.compiling import compiled
+from trefliki.agents.networks.value_inputs import MOST_LISTED, VALUE_INPUTS, list_inputs
+from trefliki.compiling import compiled_in_place
 from trefliki.errors import AgentFileError, shown
-from trefliki.game.board import CORNERS
-from trefliki.game.engine.rows import CORNER, OWN, Floats, Ints, position_in
+from trefliki.game.board import CORNERS, SIX
+from trefliki.game.engine.rows import Floats, Ints, position_in
 from trefliki.game.engine.threats import is_seated
 from trefliki.game.engine.tree import best_by_throw, every_throw
 from trefliki.game.options import PackedRules, Rules, packed
 from trefliki.game.rules import has_won
 
-# Small enough for a slice's hidden units to stay in the processor's cache.
+# Small enough for the turns that follow to stay in the processor's cache.
 _TURNS_AT_ONCE = 1024
 
 
@@ -32,9 +32,9 @@ class ValueAgent(TrainedAgent, Judge):
     """Plays the move with the best chances, looking `lookahead` throws beyond it."""
 
     def __init__(self, file: AgentFile, name: str) -> None:
-        super().__init__(file, name, (ENCODING,))
-        self._first, *self._rest = file.layers("value", INPUTS, CORNERS)
-        if not self._rest:
+        super().__init__(file, name, tuple(VALUE_INPUTS))
+        self._stack = Stack(file.layers("value", VALUE_INPUTS[file.encoding], CORNERS))
+        if len(self._stack.shapes) < 2:
             raise AgentFileError("its value network has no hidden layer")
         self.lookahead = file.settings.get("lookahead", -1)
         if type(self.lookahead) is not int or not 0 <= self.lookahead <= DEEPEST:
@@ -49,44 +49,59 @@ class ValueAgent(TrainedAgent, Judge):
         return self._chances(turns, packed(rules), self.lookahead)
 
     def _chances(self, turns: Ints, rules: PackedRules, depth: int) -> Floats:
-        chances = np.empty((len(turns), CORNERS), np.float32)
+        chances = np.zeros((len(turns), CORNERS), np.float32)
+        if not depth:
+            _estimate(
+                turns,
+                *self._stack.arrays(),
+                np.empty(MOST_LISTED, np.int64),
+                rules,
+                chances,
+            )
+            return chances
         for start in range(0, len(turns), _TURNS_AT_ONCE):
             some = turns[start : start + _TURNS_AT_ONCE]
-            if depth:
-                following, ends = every_throw(some, rules)
-                after = self._chances(following, rules, depth - 1)
-                estimate = after[best_by_throw(some, after, ends)].mean(axis=1)
-            else:
-                hidden = _first_layer(some, self._first.weight, self._first.bias, rules)
-                estimate = _softmax(forward(hidden, self._rest), some, rules)
-            chances[start : start + _TURNS_AT_ONCE] = estimate
+            following, ends = every_throw(some, rules)
+            after = self._chances(following, rules, depth - 1)
+            best = after.take(best_by_throw(some, after, ends).T, axis=0)
+            chances[start : start + _TURNS_AT_ONCE] = best.sum(axis=0) / SIX
         return chances
 
 
-@compiled
-def _first_layer(turns: Ints, weight: Floats, bias: Floats, rules: PackedRules) -> Floats:
-    hidden = np.empty((len(turns), len(bias)), np.float32)
-    listed, ones = np.empty(MOST_LISTED, np.int64), np.ones(MOST_LISTED, np.float32)
-    for turn in range(len(turns)):
-        used = list_inputs(listed, position_in(turns, turn), rules)
-        sum_rows(hidden, turn, weight, bias, listed, ones, used, 0.0)
-    return hidden
-
-
-@compiled
-def _softmax(scores: Floats, turns: Ints, rules: PackedRules) -> Floats:
+@compiled_in_place
+def _estimate(
+    turns: Ints,
+    numbers: Floats,
+    shapes: Ints,
+    units: Floats,
+    listed: Ints,
+    rules: PackedRules,
+    chances: Floats,
+) -> None:
     """From a score for each side to chances by corner. A game that is won needs no estimate."""
-    chances = np.zeros((len(turns), CORNERS), np.float32)
     for turn in range(len(turns)):
-        corner = turns[turn, CORNER]
-        chances[turn, corner] = total = np.float32(1)
-        if not has_won(turns[turn, OWN], rules):
-            for side in range(1, CORNERS):
-                if is_seated(corner, side, rules):
-                    lead = scores[turn, side] - scores[turn, 0]
-                    odds = np.exp(lead if lead < 30 else np.float32(30))
-                    chances[turn, (corner + side) % CORNERS] = odds
-                    total += odds
-            for other in range(CORNERS):
-                chances[turn, other] /= total
-    return chances
+        position = position_in(turns, turn)
+        if turn and position == position_in(turns, turn - 1):  # As after each unusable face.
+            for corner in range(CORNERS):
+                chances[turn, corner] = chances[turn - 1, corner]
+            continue
+        chances[turn, position.corner] = total = np.float32(1)
+        if has_won(position.sides[0], rules):
+            continue
+        sum_listed(
+            numbers,
+            shapes,
+            listed,
+            list_inputs(listed, position, shapes[0, FAN_IN], rules),
+            units,
+            0,
+        )
+        scores = finish(numbers, shapes, 1, units)
+        for side in range(1, CORNERS):
+            if is_seated(position.corner, side, rules):
+                lead = units[scores, side] - units[scores, 0]
+                odds = np.exp(lead if lead < 30 else np.float32(30))
+                chances[turn, (position.corner + side) % CORNERS] = odds
+                total += odds
+        for corner in range(CORNERS):
+            chances[turn, corner] /= total

@@ -37,6 +37,7 @@ def progress_bar(title: str, total: float, visible: bool = True) -> Iterator[Rep
 
     def report(done: float, note: str = "", /) -> None:
         nonlocal logged
+        done = max(done, bar.tasks[0].completed)  # An estimate may fall back.
         bar.update(task, completed=done, note=(note := printable(note, 200)))
         due = time.monotonic() - logged > _SECONDS_BETWEEN_LOG_LINES
         if visible and due and not console.is_terminal:

@@ -47,8 +47,8 @@ def test_our_policy_picks_the_same_moves_from_its_file(sees_board):
     learner = PpoLearner(load_config("quick", shape), None)
     learner.improve()
     with torch.no_grad():  # Untrained scores lie so close that SB3's softmax rounds some to a tie.
-        learner.model.policy.scorer[-1].weight *= 1000
-    same_moves(agent_from(learner.agent_file(), "ours"), learner.model)
+        learner.method.model.policy.scorer[-1].weight *= 1000
+    same_moves(agent_from(learner.agent_file(), "ours"), learner.method.model)
 
 
 def test_model_that_a_file_cannot_hold_is_refused(tmp_path):

@@ -3,7 +3,7 @@ import pytest
 
 from trefliki import Rules
 from trefliki.agents.networks.agent_file import AgentFile, write_agent_file
-from trefliki.agents.networks.value_inputs import ENCODING, INPUTS
+from trefliki.agents.networks.value_inputs import INPUTS
 from trefliki.arena import evaluate
 from trefliki.arena.luck.corrections import TERMS
 
@@ -18,7 +18,7 @@ def bad_judge(tmp_path_factory):
         "value.1.weight": chance.normal(0, 0.3, (8, 4)),
         "value.1.bias": np.array([1, 0, 0, 0]),
     }
-    write_agent_file(path, AgentFile("value", ENCODING, None, weights, {"lookahead": 0}))
+    write_agent_file(path, AgentFile("value", "pairs", None, weights, {"lookahead": 0}))
     return path
 
 

@@ -85,7 +85,7 @@ def test_rollout_is_freed_without_waiting_for_the_garbage_collector(small):
     gc.disable()
     try:
         learner.improve()
-        observations = weakref.ref(learner.model._last_obs)
+        observations = weakref.ref(learner.method.model._last_obs)
         learner.improve()
         assert observations() is None
     finally:
@@ -93,7 +93,7 @@ def test_rollout_is_freed_without_waiting_for_the_garbage_collector(small):
 
 
 def test_policy_samples_exactly_the_actions_in_the_mask(small):
-    policy = PpoLearner(load_config("quick", small), None).model.policy
+    policy = PpoLearner(load_config("quick", small), None).method.model.policy
     policy.chance = np.random.default_rng(0)
     for pawns in (1, 4):  # With one pawn, every game ends before the learner has a choice.
         venv = trefliki.sb3_vec_env(num_envs=64, players=2, pawns=pawns, seed=0)

@@ -44,9 +44,12 @@ class League(LearnerEpisodes):
         if not config.opponents and not config.league.snapshots:
             raise ConfigError("There is nobody to play: set opponents, or league.snapshots.")
         self._config, self._draws = config, 0
+        rewards = config.ppo.rewards
+        if config.ppo.advantages == "moves":  # Its critic stands in for the result.
+            rewards = (rewards or {}) | {"win": 0, "loss": 0}
         options = {
             "observation": config.encoding(),
-            "rewards": config.ppo.rewards,
+            "rewards": rewards,
             "starts": config.starts,
         }
         super().__init__(

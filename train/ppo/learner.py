@@ -1,22 +1,16 @@
-"""Learning a policy with sb3-contrib's `MaskablePPO`, one rollout at a time."""
+"""A policy that learns in the league, by one of two forms of PPO."""
 
-from collections.abc import Generator
 from contextlib import nullcontext
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
-import torch
 from gymnasium.spaces import Box
-from sb3_contrib import MaskablePPO
-from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer, MaskableRolloutBufferSamples
-from stable_baselines3.common.callbacks import CallbackList
-from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecEnv
 
 from trefliki.agents.loading import load_judge
 from trefliki.agents.networks.agent_file import AgentFile
 from trefliki.agents.networks.onnx_graph import require_onnx
-from trefliki.agents.networks.policies import sees_squares
+from trefliki.agents.networks.scorer import sees_squares
 from trefliki.envs.sb3 import ShapedVecEnv, TreflikiVecEnv
 from trefliki.envs.shaping import shaped
 from trefliki.errors import ConfigError
@@ -27,50 +21,19 @@ from trefliki.train.checkpoint import Saved
 from trefliki.train.config import Config, is_due
 from trefliki.train.learner import (
     all_finite,
-    device_of,
     generator,
     lent_seed,
     restore_torch,
     torch_state,
     widths_in,
 )
+from trefliki.train.ppo.by_moves import PpoByMoves
 from trefliki.train.ppo.coaching import CoachedVecEnv
 from trefliki.train.ppo.league import League
 from trefliki.train.ppo.own_policy import OwnPolicy
-from trefliki.train.ppo.policies import SamplingPolicy, ScorerPolicy
+from trefliki.train.ppo.policies import ScorerPolicy
 from trefliki.train.ppo.sections import Ppo
-
-
-class _Rollouts(MaskableRolloutBuffer):
-    """SB3's buffer, shuffled by a generator of ours instead of NumPy's global one."""
-
-    chance: np.random.Generator
-
-    def reset(self) -> None:
-        kept = getattr(self, "observations", None)
-        super().reset()
-        if kept is not None:  # Fresh memory of this size is slow to touch.
-            self.observations = kept
-
-    def get(  # type: ignore[override]
-        self, batch_size: int | None = None
-    ) -> Generator[MaskableRolloutBufferSamples, None, None]:
-        size = self.buffer_size * self.n_envs
-        observations, masks = (
-            self.observations.reshape(size, *self.obs_shape),
-            self.action_masks.reshape(size, -1),
-        )
-        numbers = self.actions, self.values, self.log_probs, self.advantages, self.returns
-        columns = [observations, *(column.reshape(size) for column in numbers), masks]
-        # Equal parts: a last one of a single step could not have its advantages normalised.
-        parts = max(size // (batch_size or size), 1)
-        for picked in np.array_split(self.chance.permutation(size), parts):
-            yield MaskableRolloutBufferSamples(
-                *(
-                    torch.as_tensor(column.take(picked, axis=0), device=self.device)
-                    for column in columns
-                )
-            )
+from trefliki.train.ppo.stock import StockPpo
 
 
 class _WithoutInfos(TreflikiVecEnv):
@@ -105,57 +68,31 @@ class PpoLearner:
             self._env = CoachedVecEnv(self._env, self.league.engine, coach, ppo.coach_weight)
         if ppo.shaping:
             self._env = shaped(self._env, ppo.shaping, ppo.gamma)
-        self._learning_rate = config.learning_rate
+        policy, shape = (
+            (OwnPolicy, {"config": config}) if is_own else (ScorerPolicy, _scorer_shape(ppo, start))
+        )
+        self.method: StockPpo | PpoByMoves
         with lent_seed(config):
-            # No `seed`: SB3 would reseed the global generators with it.
-            self.model = MaskablePPO(
-                OwnPolicy if is_own else ScorerPolicy,
-                self._env,
-                learning_rate=lambda _: self._learning_rate,
-                n_steps=config.rollout,
-                batch_size=config.batch_size,
-                n_epochs=ppo.epochs,
-                gamma=ppo.gamma,
-                gae_lambda=config.trace_decay,
-                clip_range=ppo.clip_range,
-                ent_coef=ppo.entropy_weight,
-                vf_coef=ppo.value_weight,
-                max_grad_norm=ppo.max_grad_norm,
-                rollout_buffer_class=_Rollouts,
-                policy_kwargs={"config": config} if is_own else _scorer_shape(ppo, start),
-                device=device_of(config),
-            )
-        self.model.set_logger(Logger(None, []))
-        # SB3 would make a new one for each rollout, in a cycle that holds on to its observations.
-        self._callback = CallbackList([])
-        self._policy = cast(SamplingPolicy, self.model.policy)
+            if ppo.advantages == "moves":
+                self.method = PpoByMoves(config, self._env, self.league, policy, shape)
+            else:
+                self.method = StockPpo(config, self._env, policy, shape)
+        self._policy, self.steps = self.method.policy, 0
         if start:
             self._policy.start_from(start)
 
-    @property
-    def steps(self) -> int:
-        return self.model.num_timesteps
-
     def improve(self) -> dict[str, float]:
         config, before = self._config, self.steps
-        self._learning_rate = config.learning_rate_at(before)
-        rollouts = cast(_Rollouts, self.model.rollout_buffer)
-        self._policy.chance = rollouts.chance = generator(config, "ppo", before)
+        self._policy.chance = generator(config, "ppo", before)
         if config.league.snapshots and not before:
             self.league.add_snapshot(self.agent_file())
         # Ours draws nothing from torch, so runs on several threads need not take turns.
         with lent_seed(config, f"dropout {before}") if self._policy.needs_masks else nullcontext():
-            self.model.learn(
-                config.games * config.rollout,
-                self._callback,
-                log_interval=2,  # So that SB3 does not dump, and clear, the one rollout's figures.
-                reset_num_timesteps=False,
-                use_masking=self._policy.needs_masks,
-            )
+            figures = self.method.improve(before)
+        self.steps += config.games * config.rollout
         due = config.league.snapshots and is_due(config.league.snapshot_every, before, self.steps)
         if due and self.is_finite():
             self.league.add_snapshot(self.agent_file())
-        figures = {name: float(value) for name, value in self.model.logger.name_to_value.items()}
         return figures | {"train/win_rate": self.league.close_rollout()}
 
     def agent_file(self) -> AgentFile:
@@ -167,22 +104,18 @@ class PpoLearner:
     def state(self) -> Saved:
         return {
             "steps": self.steps,
-            "updates": self.model._n_updates,
+            **self.method.state(),
             "league": self.league.state(),
             **torch_state(self._policy, self._policy.optimizer),
         }
 
     def restore(self, state: Saved) -> None:
-        model = self.model
-        model.num_timesteps, model._n_updates = state["steps"], state["updates"]
+        self.steps = state["steps"]
         restore_torch(self._policy, self._policy.optimizer, state)
         self.league.restore(state["league"])
-        # With these two set, SB3 goes on without a reset. Its advantages never read the starts
-        # of a rollout's first step.
-        model._last_obs = self.league.observe()
-        model._last_episode_starts = np.zeros(self._config.games, bool)
+        self.method.restore(state, observations := self.league.observe())
         if isinstance(self._env, ShapedVecEnv):
-            self._env.shaping.start(model._last_obs)
+            self._env.shaping.start(observations)
 
 
 def _scorer_shape(ppo: Ppo, start: AgentFile | None) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from stable_baselines3.common.type_aliases import Schedule
 
 from trefliki.agents.export import stacked
 from trefliki.agents.networks.agent_file import AgentFile
-from trefliki.agents.networks.policies import FROM_AND_TO, SQUARES_SIZE
+from trefliki.agents.networks.scorer import FROM_AND_TO, SQUARES_SIZE
 from trefliki.game.board import ACTIONS, PATH_SQUARES
 from trefliki.game.observation.encoding import BLOCK_SIZE, BOARD_SIZE, SIDE_SIZE
 from trefliki.train.config import Config
@@ -36,12 +36,17 @@ class SamplingPolicy(MaskableActorCriticPolicy, ABC):
     @abstractmethod
     def start_from(self, file: AgentFile) -> None: ...
 
+    def log_probabilities(self, obs: torch.Tensor, masks: Any) -> torch.Tensor:
+        return self.judged(obs, masks)[0]
+
+    def drawn(self, logs: torch.Tensor) -> torch.Tensor:
+        return (logs + logs.new_tensor(self.chance.gumbel(size=logs.shape))).argmax(dim=1)
+
     def forward(
         self, obs: torch.Tensor, deterministic: bool = False, action_masks: Any = None
     ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
         logs, values = self.judged(obs, action_masks)
-        noise = 0 if deterministic else logs.new_tensor(self.chance.gumbel(size=logs.shape))
-        actions = (logs + noise).argmax(dim=1)
+        actions = logs.argmax(dim=1) if deterministic else self.drawn(logs)
         return actions, values, logs.gather(1, actions[:, None])[:, 0]
 
     def evaluate_actions(
@@ -98,14 +103,14 @@ class ScorerPolicy(SamplingPolicy):
                 load_stack(stack, modules, file.weights)
 
     def judged(self, obs: torch.Tensor, masks: Any) -> tuple[torch.Tensor, torch.Tensor]:
-        return self._log_probabilities(obs), self.predict_values(obs)
+        return self.log_probabilities(obs, masks), self.predict_values(obs)
 
     def predict_values(self, obs: Any) -> torch.Tensor:
         offered = obs[:, BOARD_SIZE:].unflatten(1, (ACTIONS, BLOCK_SIZE)).amax(dim=1)
         values: torch.Tensor = self.critic(torch.cat((obs[:, :BOARD_SIZE], offered), dim=1))
         return values
 
-    def _log_probabilities(self, obs: torch.Tensor) -> torch.Tensor:
+    def log_probabilities(self, obs: torch.Tensor, masks: Any) -> torch.Tensor:
         blocks = obs[:, BOARD_SIZE:].reshape(-1, BLOCK_SIZE)
         legal = blocks[:, 0].nonzero()[:, 0]
         games, actions, moves = legal // ACTIONS, legal % ACTIONS, blocks.index_select(0, legal)

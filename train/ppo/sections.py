@@ -1,8 +1,8 @@
 """The config keys of `method = "ppo"`."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, Field
 
 from trefliki.envs.settings import checked_rewards
 from trefliki.train.keys import (
@@ -33,6 +33,14 @@ class Ppo(Section):
     scorer_sees_board: bool = key(False, "It also sees the board")
     scorer_sees_squares: bool = key(False, "It also sees the move's two squares one-hot")
     critic: Widths = key([64], "Hidden layers of the critic")
+    advantages: Literal["gae", "moves"] = key(
+        "gae", 'Plain `MaskablePPO`, or `"moves"` for a [critic of moves](#the-methods)'
+    )
+    move_critic: Widths = key([32], "Its hidden layers")
+    move_critic_throws: Annotated[float, Field(gt=0, le=64)] = key(
+        4.0, "The throws that it learns from, for each step"
+    )
+    move_critic_rate: Positive = key(2e-3, "Its learning rate at the start")
     epochs: Count = key(2, "Passes over each rollout")
     gamma: Share = key(1.0, "The discount")
     clip_range: Positive = key(0.2, "As in SB3")

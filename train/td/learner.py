@@ -1,44 +1,17 @@
-"""Learning the value network of `expert` by self-play."""
+"""Learning a value network by self-play."""
 
 import numpy as np
-import torch
 
-from trefliki.agents.export import stacked
+from trefliki.agents.judge import Judge
+from trefliki.agents.loading import load_judge
 from trefliki.agents.networks.agent_file import AgentFile
-from trefliki.agents.networks.value_inputs import ENCODING, INPUTS
-from trefliki.agents.networks.value_network import ValueAgent
-from trefliki.compiling import compiled
-from trefliki.game.board import CORNERS
-from trefliki.game.engine.rows import Ints
+from trefliki.errors import ConfigError
 from trefliki.train.checkpoint import Saved
 from trefliki.train.config import Config
-from trefliki.train.learner import (
-    all_finite,
-    device_of,
-    generator,
-    lent_seed,
-    load_stack,
-    relu_stack,
-    restore_torch,
-    torch_state,
-    widths_in,
-)
-from trefliki.train.td.games import Lesson, opening_turns, other_rules, play_lesson
-
-
-class _ListedLinear(torch.nn.Linear):
-    """A linear layer for inputs that are given as lists of those that are 1."""
-
-    def __init__(self, inputs: int, outputs: int) -> None:
-        super().__init__(inputs, outputs)
-        # Laid out input by input, so that each listed one is a contiguous row.
-        self.weight.data = self.weight.data.T.contiguous().T
-
-    def forward(self, lists: tuple[torch.Tensor, torch.Tensor]) -> torch.Tensor:  # type: ignore[override]
-        listed, starts = lists
-        return (
-            torch.nn.functional.embedding_bag(listed, self.weight.T, starts, mode="sum") + self.bias
-        )
+from trefliki.train.learner import all_finite, generator, restore_torch, torch_state
+from trefliki.train.td.games import opening_turns, other_rules, play_lesson
+from trefliki.train.td.teaching import learn_choices, play_choices
+from trefliki.train.td.values import ValueLearning
 
 
 class TdLearner:
@@ -47,19 +20,14 @@ class TdLearner:
         return "value"
 
     def __init__(self, config: Config, start: AgentFile | None) -> None:
-        self._config, self._device = config, device_of(config)
-        first, *rest = widths_in(start, "value") if start else config.td.hidden
-        with lent_seed(config):
-            self._network = torch.nn.Sequential(
-                _ListedLinear(INPUTS, first), torch.nn.ReLU(), *relu_stack(first, rest, CORNERS)
-            )
-        if start:
-            load_stack("value", self._network, start.weights)
-        self._network.to(self._device)
-        self._optimiser = torch.optim.Adam(self._network.parameters(), fused=True)
-        self.steps = 0
-
-        others = int(config.games * config.td.other_rules)
+        self._config, self.steps, td = config, 0, config.td
+        self._values = ValueLearning(config, td.inputs, td.hidden, start)
+        if td.teacher and td.other_rules:
+            raise ConfigError("A teacher is asked under the run's rules. Leave td.other_rules out.")
+        self._teacher = None if td.teacher is None else load_judge(td.teacher, config.rules)
+        if self._teacher:
+            self._teacher.prepare(config.rules)
+        others = int(config.games * td.other_rules)
         groups = [(config.rules, config.games - others)]
         groups += [(rules, others) for rules in other_rules(config.rules) if others]
         chance = generator(config, "starters", 0)
@@ -67,70 +35,44 @@ class TdLearner:
 
     def improve(self) -> dict[str, float]:
         config, chance = self._config, generator(self._config, "td", self.steps)
-        network = ValueAgent(self.agent_file(), "learner").looking_ahead(0)
-        playing = self._games[:1]
+        self._values.set_rate(rate := config.learning_rate_at(self.steps))
+        error = self._from(self._teacher, chance) if self._teacher else self._from_games(chance)
+        return {"train/learning_rate": rate, "train/value_error": error}
+
+    def _from_games(self, chance: np.random.Generator) -> float:
+        config, playing, judge = self._config, self._games[:1], self._values.judge()
         if len(self._games) > 1:
             playing.append(self._games[chance.integers(1, len(self._games))])
-        lessons = [play_lesson(*group, network, config, chance) for group in playing]
-        lesson = Lesson(*map(np.concatenate, zip(*lessons, strict=True)))
+        ways = config.rollout, config.trace_decay, config.td.exploration
+        lessons = [play_lesson(rules, turns, judge, *ways, chance) for rules, turns in playing]
+        self.steps += sum(len(lesson.turns) for lesson in lessons)
+        return self._values.learn(lessons, config.batch_size, chance)
 
-        self._optimiser.param_groups[0]["lr"] = rate = config.learning_rate_at(self.steps)
-        starts, order = (
-            np.cumsum(lesson.lengths) - lesson.lengths,
-            chance.permutation(len(lesson.lengths)),
-        )
-        errors = [
-            self._learn(lesson, starts, picked)
-            for picked in np.array_split(order, max(len(order) // config.batch_size, 1))
+    def _from(self, teacher: Judge, chance: np.random.Generator) -> float:
+        config, judge, (rules, turns) = self._config, self._values.judge(), self._games[0]
+        played = [
+            play_choices(rules, turns, judge, config.td.exploration, chance)
+            for _ in range(config.rollout)
         ]
-        self.steps += len(order)
-        return {"train/learning_rate": rate, "train/value_error": float(np.mean(errors)) ** 0.5}
-
-    def _learn(self, lesson: Lesson, starts: Ints, picked: Ints) -> float:
-        """One gradient step. Returns the mean squared error of the thrower's chances."""
-        listed, offsets, seated, chances = (
-            torch.as_tensor(array, device=self._device)
-            for array in (
-                *_gathered(lesson.inputs, starts[picked], lesson.lengths[picked]),
-                lesson.seated[picked],
-                lesson.chances[picked],
-            )
-        )
-        scores = self._network((listed, offsets)).masked_fill(seated == 0, -1e4)
-        logs = scores.log_softmax(dim=1)
-        self._optimiser.zero_grad()
-        (-(chances * logs).sum(dim=1).mean()).backward()
-        self._optimiser.step()
-        return float((logs[:, 0].detach().exp() - chances[:, 0]).square().mean())
+        self.steps += config.rollout * len(turns)
+        return learn_choices(self._values, rules, played, teacher, config.batch_size, chance)
 
     def agent_file(self) -> AgentFile:
-        settings = {"lookahead": self._config.td.lookahead}
-        return AgentFile(
-            "value", ENCODING, self._config.rules, stacked("value", self._network), settings
-        )
+        return self._values.agent_file(self._config.td.lookahead)
 
     def is_finite(self) -> bool:
-        return all_finite(self._network)
+        return all_finite(self._values.network)
 
     def state(self) -> Saved:
+        games, values = [turns for _, turns in self._games], self._values
         return {
             "steps": self.steps,
-            "games": [turns for _, turns in self._games],
-            **torch_state(self._network, self._optimiser),
+            "games": games,
+            **torch_state(values.network, values.optimiser),
         }
 
     def restore(self, state: Saved) -> None:
         self.steps = state["steps"]
         for (_, turns), stored in zip(self._games, state["games"], strict=True):
             turns[:] = stored
-        restore_torch(self._network, self._optimiser, state)
-
-
-@compiled
-def _gathered(inputs: Ints, starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
-    """Some of the lists in `inputs`, end to end, and where each now starts."""
-    listed, offsets = np.empty(lengths.sum(), np.int64), np.cumsum(lengths) - lengths
-    for place in range(len(starts)):
-        for item in range(lengths[place]):
-            listed[offsets[place] + item] = inputs[starts[place] + item]
-    return listed, offsets
+        restore_torch(self._values.network, self._values.optimiser, state)

@@ -3,6 +3,7 @@
 from trefliki.arena.collection import Decisions, collect
 from trefliki.arena.comparison import Comparison, compare
 from trefliki.arena.evaluation import evaluate
+from trefliki.arena.exams.grading import Exam, exam
 from trefliki.arena.results import Evaluation
 from trefliki.arena.tournaments.round_robin import tournament
 from trefliki.arena.tournaments.standings import Standings
@@ -13,10 +14,12 @@ __all__ = [
     "Comparison",
     "Decisions",
     "Evaluation",
+    "Exam",
     "Standings",
     "analyse",
     "collect",
     "compare",
     "evaluate",
+    "exam",
     "tournament",
 ]

@@ -135,9 +135,8 @@ def collect(
     parts = []
     with progress_bar(f"{games:,} games", games, progress) as report:
         for numbers in portions(range(games), _GAMES_AT_ONCE):
-            parts.append(
-                _played(players * (rules.players // len(players)), rules, seed, numbers, origin)
-            )
+            table = players * (rules.players // len(players))
+            parts.append(choices_in(table, rules, seed_key(seed, "collect"), numbers, origin))
             if len(parts) == 1:
                 each = len(parts[0][0]) * (encoding.dtype.itemsize * math.prod(shape) + 250)
                 refuse_beyond_memory(games, each // len(numbers))
@@ -170,15 +169,17 @@ def collect(
     )
 
 
-def _played(
-    players: Sequence[Competitor], rules: Rules, seed: int, numbers: range, starts: Starts | None
+def choices_in(
+    players: Sequence[Competitor],
+    rules: Rules,
+    key: int,
+    numbers: range,
+    starts: Starts | None = None,
 ) -> tuple[Ints, Ints, Ints, Ints]:
     """For each decision: its row, its action, its game's number and that game's winner."""
     engine = Engine(rules, len(numbers), room=TAPE_ROOM)
     games, lineup = engine.every_game, Lineup(engine)
-    bits = engine.deal(
-        games, np.full(len(games), seed_key(seed, "collect")), games + numbers.start
-    )[1]
+    bits = engine.deal(games, np.full(len(games), key), games + numbers.start)[1]
     if starts:
         engine.place(games, starts.rows_for(bits))
     openings = engine.rows[:, :POSITION_COLUMNS].copy()

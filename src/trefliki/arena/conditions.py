@@ -4,13 +4,13 @@ from collections.abc import Generator, Sequence
 from typing import Any
 
 from trefliki.agents.agent import AgentSpec
-from trefliki.agents.lineup import ON_ILLEGAL
+from trefliki.agents.lineup import checked_on_illegal
 from trefliki.agents.loading import seat_specs
 from trefliki.arena.entrants import Entrant, enter
 from trefliki.arena.luck.luck import Luck
 from trefliki.arena.match import Match, deals_for, match_key, portions
 from trefliki.arena.precision import deals_for_precision, half_width_of
-from trefliki.errors import ArgumentError, unknown
+from trefliki.errors import ArgumentError
 from trefliki.game.dice import checked_seed
 from trefliki.game.options import Rules, checked_rules
 from trefliki.game.own import Encoding, Starts
@@ -34,10 +34,8 @@ class Conditions:
         self.seed, self._encoding = checked_seed(seed), Encoding.of(observation)
         if games is not None and precision is not None:
             raise ArgumentError("Give either games or precision: each one settles the other.")
-        if not isinstance(on_illegal, str) or on_illegal not in ON_ILLEGAL:
-            raise ArgumentError(unknown("on_illegal", on_illegal, ON_ILLEGAL))
         self._half_width = None if precision is None else half_width_of(precision)
-        self._deals, self._on_illegal = deals_for(games, rules), on_illegal
+        self._deals, self._on_illegal = deals_for(games, rules), checked_on_illegal(on_illegal)
         entered = [enter(spec, rules, self._encoding) for spec in seat_specs(against, rules)]
         self._against, rivals = zip(*entered, strict=True)
         self._starts = None if starts is None else Starts(starts, rules)

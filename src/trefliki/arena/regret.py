@@ -10,13 +10,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from trefliki.agents.judge import Judge
+from trefliki.agents.judge import Chances, Judge
 from trefliki.arena.match import Deals
 from trefliki.arena.results import AgainstPerfect, CostlyMove
 from trefliki.arena.statistics import Sums, adjusted, as_rate, interval
 from trefliki.arena.transcript import NO_CHOICE, Transcript
-from trefliki.game.engine.rows import CORNER
-from trefliki.game.positions import positions_in
+from trefliki.game.engine.rows import CORNER, Ints
+from trefliki.game.positions import Positions, positions_in
 from trefliki.solver.size import as_good
 
 MISTAKES_KEPT = 10
@@ -37,20 +37,33 @@ class Regret:
         by_agent = transcript.rows[:, CORNER] == deals.corners[transcript.games]
         own = transcript.part(by_agent & (transcript.actions != NO_CHOICE))
         positions = positions_in(deals.match.rules, own.rows)
-        # One more column, for a forfeit.
-        chances = np.pad(np.fmax(perfect.own_chances_after(positions), -1), ((0, 0), (0, 1)))
-        costs = chances.max(axis=1) - chances[np.arange(len(chances)), own.actions]
+        chances = perfect.own_chances_after(positions)
+        return cls.of_moves(positions, chances, own.actions, own.games, len(deals.seats) // 2)
+
+    @classmethod
+    def of_moves(
+        cls,
+        positions: Positions,
+        chances: Chances,
+        actions: Ints,
+        games: Ints,
+        deals: int,
+        weight: float = 1,
+    ) -> "Regret":
+        """`chances` are the mover's after each action. A deal's two `games` lie side by side."""
+        chances = np.pad(np.fmax(chances, -1), ((0, 0), (0, 1)))  # One more, for a forfeit.
+        costs = chances.max(axis=1) - chances[np.arange(len(chances)), actions]
 
         def mistake(at: int) -> CostlyMove:
             game, best = positions.game(at), int(chances[at].argmax())
-            played, cost = int(own.actions[at]), float(costs[at])
+            played, cost = int(actions[at]), float(costs[at])
             return CostlyMove(game.pawns, game.player, (game.die,), played, best, cost)
 
         worst_first = np.argsort(-costs, kind="stable")[
-            : np.count_nonzero(costs > as_good(deals.match.rules))
+            : np.count_nonzero(costs > as_good(positions.rules))
         ]
         return cls(
-            scores=Sums.of(0.5 - deals.by_deal(np.bincount(own.games, costs, len(deals.seats)))),
+            scores=Sums.of(0.5 - weight * np.bincount(games, costs, 2 * deals).reshape(-1, 2)),
             decisions=len(costs),
             best=len(costs) - len(worst_first),
             mistakes=_costliest(map(mistake, worst_first.tolist())),

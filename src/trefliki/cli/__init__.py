@@ -16,6 +16,7 @@ from trefliki.cli import (
     analyse,
     compare,
     eval,
+    exam,
     play,
     replay,
     serve,
@@ -62,7 +63,7 @@ def _reported(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-for _module in (train, sweep, eval, compare, tournament, solve, play, serve, replay, analyse):
+for _module in (train, sweep, eval, exam, compare, tournament, solve, play, serve, replay, analyse):
     app.command(_module.__name__.rpartition(".")[2])(_reported(_module.command))
 
 

@@ -154,6 +154,17 @@ def where_above(_: Any, vector: Vector, bound: Any, then: Vector, otherwise: Vec
 
 
 @intrinsic
+def nonzero(_: Any, vector: Vector) -> Any:
+    """A word with a bit for each fraction that is not 0."""
+
+    def emit(code: _Code) -> Any:
+        flags = code.builder.fcmp_unordered("!=", code.values[0], code.values[0].type(None))
+        return code.builder.zext(code.builder.bitcast(flags, ir.IntType(WIDTH)), ir.IntType(64))
+
+    return _emitting(types.int64, (vector,), emit)
+
+
+@intrinsic
 def transpose(_: Any, source: Any, source_at: Any, target: Any, target_at: Any) -> Any:
     """Copy a `SQUARE` of one matrix into another, with its rows as columns."""
 

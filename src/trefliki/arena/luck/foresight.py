@@ -7,14 +7,12 @@ from numpy.typing import NDArray
 
 from trefliki.agents.agent import Competitor
 from trefliki.agents.judge import Chances, Judge
-from trefliki.compiling import compiled
 from trefliki.game.board import ACTIONS, SIX
 from trefliki.game.engine.baselines import RANDOM
-from trefliki.game.engine.rows import DIE, LEGAL, OPEN_COLUMNS, OWN, Ints
-from trefliki.game.engine.tree import best_by_throw, every_throw
-from trefliki.game.options import PackedRules, Rules, packed
+from trefliki.game.engine.rows import Ints
+from trefliki.game.engine.tree import best_by_throw, every_throw, thrown
+from trefliki.game.options import Rules, packed
 from trefliki.game.positions import Positions, positions_in
-from trefliki.game.rules import landings
 
 
 class Outcomes(NamedTuple):
@@ -43,7 +41,7 @@ def outcomes_of(turns: Ints, thrower: Competitor, judge: Judge, rules: Rules) ->
         )
     if thrower.is_foreseeable:
         choices = np.flatnonzero(moves > 1)
-        positions = positions_in(rules, _thrown(turns, choices, packed(rules)))
+        positions = positions_in(rules, thrown(turns, choices, packed(rules)))
         picks = ends.ravel() - 1
         if len(choices):
             picks[choices] -= lower_actions(positions, thrower.act_batch(positions))
@@ -60,15 +58,3 @@ def lower_actions(positions: Positions, actions: Ints) -> Ints:
     """How many legal actions come before the given ones."""
     lower = np.arange(ACTIONS) < actions[:, None]
     return np.asarray((positions.action_masks() * lower).sum(axis=1))
-
-
-@compiled
-def _thrown(turns: Ints, throws: Ints, rules: PackedRules) -> Ints:
-    """The positions after some throws, which are numbered six to a turn."""
-    rows = np.zeros((len(throws), OPEN_COLUMNS), np.int64)
-    for at, throw in enumerate(throws):
-        for column in range(DIE):
-            rows[at, column] = turns[throw // SIX, column]
-        rows[at, DIE] = throw % SIX + 1
-        rows[at, LEGAL] = landings(rows[at, OWN], rows[at, DIE], rules)
-    return rows

@@ -7,11 +7,13 @@ import numpy as np
 
 from trefliki.compiling import compiled
 from trefliki.compiling.bits import count, lowest, without_lowest
-from trefliki.game.actions import action_of
+from trefliki.game.actions import action_of, landing_of
 from trefliki.game.board import ACTIONS, SIX
 from trefliki.game.engine.rows import (
     CORNER,
+    DIE,
     LEGAL,
+    OPEN_COLUMNS,
     OWN,
     POSITION_COLUMNS,
     Flags,
@@ -86,3 +88,23 @@ def best_by_throw(turns: Ints, chances: Floats, ends: Ints) -> Ints:
 @compiled
 def are_won(turns: Ints, rules: PackedRules) -> Flags:
     return np.array([has_won(turns[turn, OWN], rules) for turn in range(len(turns))])
+
+
+@compiled
+def thrown(turns: Ints, throws: Ints, rules: PackedRules) -> Ints:
+    """The positions after some throws, which are numbered six to a turn."""
+    rows = np.zeros((len(throws), OPEN_COLUMNS), np.int64)
+    for at, throw in enumerate(throws):
+        for column in range(DIE):
+            rows[at, column] = turns[throw // SIX, column]
+        rows[at, DIE] = throw % SIX + 1
+        rows[at, LEGAL] = landings(rows[at, OWN], rows[at, DIE], rules)
+    return rows
+
+
+@compiled
+def are_masked(rows: Ints, actions: Ints) -> Flags:
+    masked = np.empty(len(rows), np.bool_)
+    for at in range(len(rows)):
+        masked[at] = not landing_of(rows[at, OWN], rows[at, LEGAL], rows[at, DIE], actions[at])
+    return masked

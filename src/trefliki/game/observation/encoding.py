@@ -42,7 +42,8 @@ MOVER_AT = CORNERS * SIDE_SIZE
 DIE_AT = MOVER_AT + CORNERS
 BOARD_SIZE = DIE_AT + SIX
 BLOCK_SIZE = 32
-SIZES = {"board": BOARD_SIZE, "features": BOARD_SIZE + ACTIONS * BLOCK_SIZE}
+FEATURES_SIZE = BOARD_SIZE + ACTIONS * BLOCK_SIZE
+SIZES = {"board": BOARD_SIZE, "features": FEATURES_SIZE}
 
 _LEFT_SQUARE_AT, _REACHED_SQUARE_AT, _CONTEXT_AT = 9, 18, 27
 _LONGEST_RUN = MOST_PAWNS * PATH_SQUARES
@@ -152,6 +153,25 @@ def _write_blocks(out: Floats, position: Position, legal: Squares, rules: Packed
         out[at + _CONTEXT_AT + 4] = _share(max(runs[1], runs[2], runs[3]), _LONGEST_RUN)
 
 
+@inlined
+def write_observation(
+    seen: Floats,
+    position: Position,
+    legal: Squares,
+    observer: Corner,
+    blocks: bool,
+    rules: PackedRules,
+) -> None:
+    """Into zeros. `legal` holds the observer's own moves."""
+    sides, corner, _, die = position
+    _write_board(seen, turned(sides, (observer - corner) & 3), observer, rules)
+    seen[MOVER_AT + ((corner - observer) & 3)] = not has_won(sides[0], rules)
+    if die:
+        seen[DIE_AT + die - 1] = 1
+    if legal and blocks:
+        _write_blocks(seen, position, legal, rules)
+
+
 def observed(
     rows: Ints,
     observers: Ints | None,
@@ -194,13 +214,7 @@ def _observe(
         while left:
             masks[game, action_of(sides[0], lowest(left), die)] = 1
             left = without_lowest(left)
-        if not len(seen):
-            continue
-        seen[:] = 0
-        _write_board(seen, turned(sides, (observer - corner) % CORNERS), observer, rules)
-        if not has_won(sides[0], rules):
-            seen[MOVER_AT + (corner - observer) % CORNERS] = 1
-        if die:
-            seen[DIE_AT + die - 1] = 1
-        if legal and len(seen) > BOARD_SIZE:
-            _write_blocks(seen, position, legal, rules)
+        if len(seen):
+            for column in range(len(seen)):
+                seen[column] = 0
+            write_observation(seen, position, legal, observer, len(seen) > BOARD_SIZE, rules)

@@ -1,0 +1,24 @@
+"""SB3's stock `MlpPolicy`, played without torch: the whole observation in, four scores out."""
+
+from trefliki.agents.agent import Policy
+from trefliki.agents.networks.agent_file import AgentFile
+from trefliki.agents.networks.layers import Stack, forward
+from trefliki.agents.networks.trained import TrainedAgent
+from trefliki.errors import AgentFileError, shown
+from trefliki.game.board import ACTIONS
+from trefliki.game.engine.rows import Floats
+from trefliki.game.observation.encoding import SIZES, Masks
+from trefliki.game.positions import Positions
+
+
+class MlpAgent(TrainedAgent, Policy):
+    def __init__(self, file: AgentFile, name: str) -> None:
+        super().__init__(file, name, tuple(SIZES))
+        self._stack = Stack(file.layers("policy", SIZES[file.encoding], ACTIONS))
+        self._activation = file.settings.get("activation", "")
+        if self._activation not in ("relu", "tanh"):
+            raise AgentFileError(f"its activation {shown(self._activation)} is not relu or tanh")
+
+    def scores(self, positions: Positions, masks: Masks) -> Floats:
+        observations = positions.observe(self.file.encoding)
+        return forward(observations, self._stack, self._activation)[:, :ACTIONS]

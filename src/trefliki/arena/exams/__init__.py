@@ -1,0 +1,1 @@
+"""Grading an agent on positions whose exact answers ship with the package."""

@@ -1,0 +1,97 @@
+"""`exam`: how far an agent is from perfect play, without the solver's table."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from trefliki.agents.agent import AgentSpec
+from trefliki.agents.lineup import checked_on_illegal, legal_answers
+from trefliki.arena.entrants import Entrant, enter
+from trefliki.arena.exams.paper import GAMES, RULES, VERSION, paper
+from trefliki.arena.match import portions
+from trefliki.arena.regret import Regret
+from trefliki.arena.results import CostlyMove, mistake_lines
+from trefliki.errors import whole_number
+from trefliki.game.own import Encoding
+from trefliki.progress import progress_bar
+from trefliki.storage.versioned import Kept
+from trefliki.version import __version__
+from trefliki.view.tables import Summarised, Summary, rate_row
+
+_MOST_AT_ONCE = 4096
+
+
+@dataclass(frozen=True)
+class Exam(Kept, Summarised):
+    """An agent's grades with two players and four pawns. All figures are fractions of 1."""
+
+    _kind = "exam"
+    agent: Entrant
+    exam_version: int
+    version: str  # Of trefliki.
+    positions: int
+    best_share: float  # Of the positions, those in which it played a best move.
+    mean_loss: float  # The winning chances given away in an average decision.
+    win_rate: float  # The estimate against perfect play.
+    interval: tuple[float, float]  # 95%
+    mistakes: tuple[CostlyMove, ...]  # The costliest, worst first.
+    illegal_answers: int = 0
+
+    def _summary(self) -> Summary:
+        rows = [
+            ["Best moves", f"{self.best_share:.2%}", "", ""],
+            ["Points given away in a decision", f"{100 * self.mean_loss:.4f}", "", ""],
+            rate_row("Wins against perfect play", self.win_rate, self.interval),
+        ]
+        notes = ["The win rate is an estimate, with its 95% interval. Perfect play has 50%."]
+        notes += [f"Illegal answers: {self.illegal_answers:,}."] * bool(self.illegal_answers)
+        title = f"{self.agent.name} in exam {self.exam_version}: {self.positions:,} positions"
+        return Summary(title, rows, notes + mistake_lines(self.mistakes))
+
+
+def exam(
+    agent: AgentSpec,
+    positions: int | None = None,
+    *,
+    observation: Any = "features",
+    on_illegal: str = "raise",
+    progress: bool = False,
+) -> Exam:
+    """Grade an agent's moves by their exact chances, with two players and the rule sheet.
+
+    Args:
+        agent: Anything that `load_agent` takes.
+        positions: Ask only so many, for a slow agent. They are the same ones every time.
+
+    The other arguments are those of `evaluate`.
+    """
+    every, chances, games = paper()
+    asked = len(every) if positions is None else whole_number("positions", positions, 1, len(every))
+    on_illegal, parts, illegal = checked_on_illegal(on_illegal), [], 0
+    player, entrant = enter(agent, RULES, Encoding.of(observation))
+    player.prepare(RULES)
+    with progress_bar(f"{asked:,} positions", asked, progress) as report:
+        for some in portions(range(asked), min(asked // 50 + 1, _MOST_AT_ONCE)):
+            actions, wrong = legal_answers(player, every[some.start : some.stop], on_illegal)
+            parts.append(actions)
+            illegal += int(wrong.sum())
+            report(some.stop)
+    # Each position that is asked stands in for those that are not.
+    seats, weight = 2 * games[:asked] + every.players[:asked], len(every) / asked
+    regret = Regret.of_moves(
+        every[:asked], chances[:asked], np.concatenate(parts), seats, GAMES, weight
+    )
+    found = regret.result()
+    return Exam(
+        entrant,
+        VERSION,
+        __version__,
+        asked,
+        found.best_share,
+        (0.5 - regret.scores.mean) * 2 * GAMES / len(every),
+        found.win_rate,
+        found.interval,
+        found.mistakes,
+        illegal,
+    )

@@ -1,0 +1,195 @@
+"""A value network as it learns, for `td` and for PPO's critic of moves."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+import torch
+
+from trefliki.agents.export import stacked
+from trefliki.agents.judge import Judge
+from trefliki.agents.networks.agent_file import AgentFile
+from trefliki.agents.networks.value_inputs import MOST_LISTED, VALUE_INPUTS, list_inputs
+from trefliki.agents.networks.value_network import ValueAgent
+from trefliki.compiling import compiled_in_place
+from trefliki.compiling.vectors import WIDTH, like, load, store
+from trefliki.game.board import CORNERS
+from trefliki.game.engine.rows import Flags, Floats, Ints, position_in
+from trefliki.game.engine.threats import is_seated
+from trefliki.game.options import PackedRules, Rules, packed
+from trefliki.train.config import Config
+from trefliki.train.learner import device_of, lent_seed, load_stack, relu_stack, widths_in
+
+
+class Lesson(NamedTuple):
+    """Turns to learn from, all under the same rules."""
+
+    rules: Rules
+    turns: Ints
+    chances: Floats  # (n, 4): the target, by corner.
+
+
+class _ListedLinear(torch.nn.Linear):
+    """A linear layer for inputs that are given as lists of those that are 1."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__(inputs, outputs)
+        # Laid out input by input, so that each listed one is a contiguous row.
+        self.weight.data = self.weight.data.T.contiguous().T
+
+    def forward(self, lists: tuple[Ints, Ints]) -> torch.Tensor:  # type: ignore[override]
+        if self.weight.is_cpu and self.out_features % WIDTH == 0:
+            return cast(torch.Tensor, cast(Any, _SumOfRows).apply(self.weight, *lists) + self.bias)
+        listed, bounds = (torch.as_tensor(array, device=self.weight.device) for array in lists)
+        return (
+            torch.nn.functional.embedding_bag(listed, self.weight.T, bounds[:-1], mode="sum")
+            + self.bias
+        )
+
+
+class _SumOfRows(torch.autograd.Function):
+    """What `embedding_bag` does, whose gradient is several times slower on a CPU."""
+
+    @staticmethod
+    def forward(context: Any, weight: torch.Tensor, listed: Ints, bounds: Ints) -> torch.Tensor:
+        context.kept, sums = (
+            (weight, listed, bounds),
+            weight.new_empty((len(bounds) - 1, len(weight))),
+        )
+        _gather(weight.detach().T.numpy(), listed, bounds, sums.numpy())
+        return sums
+
+    @staticmethod
+    def backward(context: Any, pulls: torch.Tensor) -> tuple[None, None, None]:
+        """It adds to the gradient in place: fresh memory of that size is slow to touch."""
+        weight, listed, bounds = context.kept
+        if weight.grad is None:
+            weight.grad = torch.zeros_like(weight)
+        _scatter(weight.grad.T.numpy(), listed, bounds, pulls.contiguous().numpy())
+        return None, None, None
+
+
+class ValueLearning:
+    def __init__(
+        self, config: Config, encoding: str, hidden: list[int], start: AgentFile | None = None
+    ) -> None:
+        self._config, self._device = config, device_of(config)
+        self.encoding = start.encoding if start else encoding
+        first, *rest = widths_in(start, "value") if start else hidden
+        with lent_seed(config):
+            self.network = torch.nn.Sequential(
+                _ListedLinear(VALUE_INPUTS[self.encoding], first),
+                torch.nn.ReLU(),
+                *relu_stack(first, rest, CORNERS),
+            )
+        if start:
+            load_stack("value", self.network, start.weights)
+        self.network.to(self._device)
+        self.optimiser = torch.optim.Adam(self.network.parameters(), fused=True)
+
+    def agent_file(self, lookahead: int) -> AgentFile:
+        weights = stacked("value", self.network)
+        return AgentFile(
+            "value", self.encoding, self._config.rules, weights, {"lookahead": lookahead}
+        )
+
+    def judge(self) -> Judge:
+        """The network as it is now, without look-ahead."""
+        return ValueAgent(self.agent_file(0), "learner")
+
+    def set_rate(self, rate: float) -> None:
+        self.optimiser.param_groups[0]["lr"] = rate
+
+    def learn(
+        self, lessons: Sequence[Lesson], batch_size: int, chance: np.random.Generator
+    ) -> float:
+        """One pass, in random order. Returns the error in the thrower's chances."""
+        order = chance.permutation(sum(len(lesson.turns) for lesson in lessons))
+        starts, errors = np.cumsum([0, *(len(lesson.turns) for lesson in lessons)]), []
+        for picked in np.array_split(order, max(len(order) // batch_size, 1)):
+            parts = [
+                (lesson, picked[(start <= picked) & (picked < stop)] - start)
+                for lesson, start, stop in zip(lessons, starts, starts[1:], strict=False)
+            ]
+            logs, chances = self.estimate(
+                [Lesson(one.rules, one.turns[at], one.chances[at]) for one, at in parts]
+            )
+            self.step(-(chances * logs).sum(dim=1).mean())
+            errors.append(float((logs[:, 0].detach().exp() - chances[:, 0]).square().mean()))
+        return float(np.mean(errors) ** 0.5)
+
+    def estimate(self, lessons: Sequence[Lesson]) -> tuple[torch.Tensor, torch.Tensor]:
+        """The logarithms of the network's chances, and the targets: (n, 4), by side."""
+        size = sum(len(lesson.turns) for lesson in lessons)
+        listed, bounds, at = np.empty(size * MOST_LISTED, np.int64), np.zeros(size + 1, np.int64), 0
+        empty, chances = np.empty((CORNERS, size), bool), np.empty((size, CORNERS), np.float32)
+        for rules, turns, targets in lessons:
+            _by_side(
+                turns,
+                targets,
+                VALUE_INPUTS[self.encoding],
+                packed(rules),
+                at,
+                listed,
+                bounds,
+                empty,
+                chances,
+            )
+            at += len(turns)
+        scores = self.network((listed[: bounds[-1]], bounds))
+        # On a CPU, log_softmax is many times faster across rows than along such short ones.
+        logs = (
+            scores.T.masked_fill(torch.as_tensor(empty, device=self._device), -1e4)
+            .contiguous()
+            .log_softmax(dim=0)
+        )
+        return logs.T, torch.as_tensor(chances, device=self._device)
+
+    def step(self, loss: torch.Tensor) -> None:
+        self.optimiser.zero_grad(set_to_none=False)
+        loss.backward()
+        self.optimiser.step()
+
+
+@compiled_in_place
+def _by_side(
+    turns: Ints,
+    targets: Floats,
+    inputs: int,
+    rules: PackedRules,
+    at: int,
+    listed: Ints,
+    bounds: Ints,
+    empty: Flags,
+    chances: Floats,
+) -> None:
+    for turn in range(len(turns)):
+        position, place = position_in(turns, turn), at + turn
+        bounds[place + 1] = bounds[place] + list_inputs(
+            listed[bounds[place] :], position, inputs, rules
+        )
+        for side in range(CORNERS):
+            empty[side, place] = not is_seated(position.corner, side, rules)
+            chances[place, side] = targets[turn, (position.corner + side) % CORNERS]
+
+
+@compiled_in_place
+def _gather(rows: Floats, listed: Ints, bounds: Ints, sums: Floats) -> None:
+    for place in range(len(sums)):
+        for column in range(0, sums.shape[1], WIDTH):
+            total = like(sums, 0)
+            for at in range(bounds[place], bounds[place + 1]):
+                total += load(rows, (listed[at], column))
+            store(sums, (place, column), total)
+
+
+@compiled_in_place
+def _scatter(rows: Floats, listed: Ints, bounds: Ints, pulls: Floats) -> None:
+    for place in range(len(pulls)):
+        for at in range(bounds[place], bounds[place + 1]):
+            for column in range(0, pulls.shape[1], WIDTH):
+                store(
+                    rows,
+                    (listed[at], column),
+                    load(rows, (listed[at], column)) + load(pulls, (place, column)),
+                )
