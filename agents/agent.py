@@ -65,6 +65,10 @@ class Competitor(BatchAgent):
         """The agent that really plays under some rules."""
         return self
 
+    def was_trained_for(self, rules: Rules) -> bool:
+        """False only where we know that it was not."""
+        return True
+
     def fingerprint(self) -> str | None:
         """The SHA-256 of its file or its weights."""
         return None

@@ -21,8 +21,11 @@ class TrainedAgent(Competitor):
     def fingerprint(self) -> str | None:
         return self.file.sha256
 
+    def was_trained_for(self, rules: Rules) -> bool:
+        return self.file.rules in (None, rules)
+
     def prepare(self, rules: Rules) -> None:
-        if self.file.rules is not None and rules not in self._known_rules:
+        if self.file.rules and rules not in self._known_rules:
             self._known_rules.add(rules)
             warnings.warn(
                 f"Agent {self.name!r} was trained for {describe(self.file.rules)}, and now plays "

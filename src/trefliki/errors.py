@@ -6,7 +6,7 @@ import reprlib
 import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -28,6 +28,9 @@ __all__ = [
     "RulesError",
     "TreflikiError",
 ]
+
+
+Raised = TypeVar("Raised", bound=BaseException)
 
 
 class TreflikiError(Exception):
@@ -92,6 +95,16 @@ class MaskedActionWarning(UserWarning):
 
 class OtherRulesWarning(UserWarning):
     """An agent plays under rules that it was not trained for."""
+
+
+def because(error: Raised, reason: str, **values: Any) -> Raised:
+    """The error, with its cause in a form that the page can put into any language."""
+    vars(error)["_because"] = {"reason": reason, "values": values}
+    return error
+
+
+def cause_of(error: BaseException) -> dict[str, Any] | None:
+    return vars(error).get("_because")
 
 
 def shown(value: object) -> str:

@@ -22,6 +22,7 @@ COMMANDS = {
     "train": (["quick", *TINY], "Nothing had been learnt yet"),
     "sweep": (["quick", "--over=seed=0,1", *TINY], "to carry on"),
     "eval": (["hanging:act", "--save-games=games"], "are in games"),
+    "exam": (["hanging:act"], ""),
     "compare": (["hanging:act", "greedy"], ""),
     "tournament": (["hanging:act", "greedy", "--out=cup"], "to carry on"),
     "play": (["--against=hanging:act", "--pawns=2", "--seed=1"], "saved as trefliki-game-1.json"),
@@ -30,6 +31,10 @@ COMMANDS = {
 }
 QUICK = {"replay", "analyse"}
 SIGNALS = dict(zip(COMMANDS, itertools.cycle(("SIGTERM", "SIGHUP", "SIGINT"))))
+
+
+def heed_hangups():
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)  # The tests themselves may run under nohup.
 
 
 def test_every_command_is_covered():
@@ -41,7 +46,9 @@ def test_command_says_so_keeps_what_it_has_and_exits(name, start, wait_for, tmp_
     (tmp_path / "hanging.py").write_text(HANGING)
     (arguments, kept), number = COMMANDS[name], getattr(signal, SIGNALS[name])
     variables = os.environ | {"TREFLIKI_CACHE": str(tmp_path)}
-    process = start("trefliki", name, *arguments, stdin=subprocess.PIPE, env=variables)
+    process = start(
+        "trefliki", name, *arguments, stdin=subprocess.PIPE, env=variables, preexec_fn=heed_hangups
+    )
     process.stdin.write("0\n1\n" * 200)
     process.stdin.flush()
     if name == "serve":

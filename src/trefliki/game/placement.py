@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from trefliki.compiling.bits import index_of, lowest
-from trefliki.errors import PositionError, shown, whole_number
+from trefliki.errors import PositionError, because, shown, whole_number
 from trefliki.game.board import CORNERS, PATH_SQUARES, YARD, Corner, Sides, seen_from, turned
 from trefliki.game.options import Rules, packed
 from trefliki.game.rules import Position, has_won
@@ -31,13 +31,16 @@ def sides_of(pawns: Any, rules: Rules, winner: Corner | None = None) -> Sides:
     for player, (corner, placed) in enumerate(zip(rules.corners, players, strict=True)):
         side = by_corner[corner] = _side(placed, player, rules)
         if has_won(side, packed(rules)) and corner != winner:
-            raise PositionError(f"Player {player} has already won. Leave a pawn outside the home.")
+            won = PositionError(f"Player {player} has already won. Leave a pawn outside the home.")
+            raise because(won, "alreadyWon", player=player)
         for other, other_corner in enumerate(rules.corners[:player]):
             if shared := side & seen_from(by_corner[other_corner], corner - other_corner):
-                raise PositionError(
-                    f"Player {player}'s pawn at progress {index_of(lowest(shared))} shares its "
+                place = index_of(lowest(shared))
+                clash = PositionError(
+                    f"Player {player}'s pawn at progress {place} shares its "
                     f"square with a pawn of player {other}. A square holds one pawn."
                 )
+                raise because(clash, "sharedSquare", player=player, other=other, progress=place)
     return by_corner[0], by_corner[1], by_corner[2], by_corner[3]
 
 
@@ -56,10 +59,11 @@ def _side(placed: Any, player: int, rules: Rules) -> int:
         progress = whole_number(name, value, YARD, PATH_SQUARES - 1, PositionError)
         if progress != YARD:
             if side >> progress & 1:
-                raise PositionError(
+                clash = PositionError(
                     f"Player {player} has two pawns at progress {progress}. "
                     "A square holds one pawn."
                 )
+                raise because(clash, "twoPawns", player=player, progress=progress)
             side |= 1 << progress
     return side
 

@@ -1,15 +1,17 @@
 """A game gone through as backgammon programs do: the chances, the luck and the mistakes."""
 
+import functools
 import json
 import os
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
+from typing import cast
 
 import numpy as np
 
 from trefliki.agents.agent import AgentSpec
 from trefliki.agents.judge import Chances, Judge
-from trefliki.agents.loading import load_judge
+from trefliki.agents.loading import load_competitor, load_judge
 from trefliki.errors import RecordError, shown
 from trefliki.game.engine.rows import POSITION_COLUMNS, Ints
 from trefliki.game.engine.tree import best_by_throw, every_throw
@@ -17,7 +19,7 @@ from trefliki.game.game import Game, Throw, legal_moves, opening_of
 from trefliki.game.options import Rules, packed, stored_options
 from trefliki.game.positions import positions_of
 from trefliki.game.records.record import Record
-from trefliki.game.state import row_of
+from trefliki.game.state import State, row_of
 from trefliki.solver import is_solved, solvable
 from trefliki.storage.files import PathLike
 from trefliki.storage.versioned import header
@@ -109,15 +111,15 @@ def analyse(record: Record | PathLike, judge: AgentSpec = None) -> Analysis:
 
     Args:
         record: A finished or an unfinished game.
-        judge: An agent that knows winning chances: `"perfect"`, `"expert"` or a value network's
-            file. By default `perfect` where its table is at hand, and `expert` elsewhere.
+        judge: An agent that knows winning chances: `"perfect"`, `"master"`, `"expert"` or a
+            value network's file. By default the best that is at hand.
     """
     if isinstance(record, str | os.PathLike):
         record = Record.load(record)
     if not isinstance(record, Record):
         raise RecordError(f"Expected Record.of(game) or the path of a record, not {shown(record)}.")
     rules = record.rules
-    agent = load_judge(best_judge(rules) if judge is None else judge, rules)
+    agent = judge_at_hand(rules) if judge is None else load_judge(judge, rules)
     agent.prepare(rules)
 
     games = list(record.replay())
@@ -144,16 +146,26 @@ def analyse(record: Record | PathLike, judge: AgentSpec = None) -> Analysis:
     )
 
 
-def hint(game: Game) -> dict[int, float]:
+def hint(game: Game | State) -> dict[int, float]:
     """The mover's winning chances after each legal action."""
-    by_action = load_judge(best_judge(game.rules), game.rules).move_chances(game)
+    by_action = judge_at_hand(game.rules).move_chances(game)
     return {action: chances[game.player] for action, chances in by_action.items()}
 
 
-def best_judge(rules: Rules) -> str:
-    """`perfect` if it can answer without minutes of solving first, and otherwise `expert`."""
-    at_hand = solvable(rules) and (rules.pawns <= _PAWNS_SOLVED_IN_SECONDS or is_solved(rules))
-    return "perfect" if at_hand else "expert"
+def judge_at_hand(rules: Rules) -> Judge:
+    """`perfect` if it can answer without solving for long, and otherwise the best network."""
+    if is_perfect_at_hand(rules):
+        return _judge("perfect")
+    return _judge("master" if rules == Rules(rules.players) else "expert")
+
+
+def is_perfect_at_hand(rules: Rules) -> bool:
+    return solvable(rules) and (rules.pawns <= _PAWNS_SOLVED_IN_SECONDS or is_solved(rules))
+
+
+@functools.cache
+def _judge(name: str) -> Judge:
+    return cast(Judge, load_competitor(name))
 
 
 def _turns(record: Record, start: Game) -> Ints:

@@ -50,6 +50,10 @@ def decode(content: bytes, source: str, error: type[TreflikiError]) -> str:
     try:
         text = content.decode(encoding)
     except UnicodeDecodeError as problem:
+        if 0 in content or content.startswith(b"GIF8"):
+            raise error(
+                f"{source} is not a text file. Check that it is the one you meant."
+            ) from None
         line = content.count(b"\n", 0, problem.start) + 1
         raise error(
             f"{source}, line {line}: this is not UTF-8 or UTF-16 text. Save it as UTF-8."

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from typing import Any, ClassVar, Self, TypeVar
 
-from trefliki.errors import ResultsError, TreflikiError, shown
+from trefliki.errors import ResultsError, TreflikiError, because, shown
 from trefliki.storage.files import PathLike, decode, read_bytes, user_path, write_whole
 
 FORMAT_VERSION = 1
@@ -13,8 +13,8 @@ SIZE_LIMIT = 256 * 1024**2
 Stored = TypeVar("Stored")
 
 
-def header(kind: str) -> dict[str, Any]:
-    return {"format": f"trefliki {kind}", "format_version": FORMAT_VERSION}
+def header(kind: str, version: int = FORMAT_VERSION) -> dict[str, Any]:
+    return {"format": f"trefliki {kind}", "format_version": version}
 
 
 def as_json(kind: str, result: Any) -> str:
@@ -29,13 +29,19 @@ def read_json(path: PathLike, kind: str, shape: type[Stored]) -> Stored:
 
 
 def from_json(
-    content: bytes, source: str, kind: str, shape: type[Stored], error: type[TreflikiError]
+    content: bytes,
+    source: str,
+    kind: str,
+    shape: type[Stored],
+    error: type[TreflikiError],
+    newest: int = FORMAT_VERSION,
 ) -> Stored:
     """What a file holds, in the `shape` of a dataclass. `source` is what messages call the file."""
     from pydantic import TypeAdapter, ValidationError  # A plain game does not wait for it.
 
-    def unusable(reason: str) -> TreflikiError:
-        return error(f"Cannot read {source} as a {kind} file: {reason}. Use a whole, unedited one.")
+    def unusable(fault: str, reason: str = "damaged") -> TreflikiError:
+        message = f"Cannot read {source} as a {kind} file: {fault}. Use a whole, unedited one."
+        return because(error(message), reason)
 
     text, hooks = (
         decode(content, source, error),
@@ -46,18 +52,19 @@ def from_json(
     except json.JSONDecodeError as problem:
         unfinished = problem.pos >= len(text.rstrip()) or problem.msg.startswith("Unterminated")
         cause = "it is cut short" if unfinished else f"it is not valid JSON ({problem.msg})"
-        raise unusable(f"at line {problem.lineno}, column {problem.colno} {cause}") from None
+        raise unusable(
+            f"at line {problem.lineno}, column {problem.colno} {cause}",
+            "cutShort" if unfinished else "notRecord",
+        ) from None
     except RecursionError:
         raise unusable("it is nested too deeply") from None
     except ValueError as problem:
         raise unusable(str(problem)[:120]) from None
     if not isinstance(fields, dict) or fields.pop("format", None) != f"trefliki {kind}":
-        raise unusable("it holds something else")
-    if (version := fields.pop("format_version", None)) != FORMAT_VERSION:
-        raise error(
-            f"{source} has format_version {shown(version)}, and this release reads "
-            f"{FORMAT_VERSION}. Upgrade trefliki."
-        )
+        raise unusable("it holds something else", "notRecord")
+    if (version := fields.pop("format_version", None)) not in range(1, newest + 1):
+        message = f"{source} has format_version {shown(version)}, and this release reads {newest}."
+        raise because(error(f"{message} Upgrade trefliki."), "newer")
     try:
         return TypeAdapter(shape).validate_python(fields)
     except ValidationError as problem:

@@ -1,6 +1,7 @@
 """A record from its first move to its last: as a GIF, and in the terminal."""
 
 import time
+from collections.abc import Iterator
 
 from PIL import Image
 from rich.console import Console
@@ -8,7 +9,8 @@ from rich.live import Live
 from rich.text import Text
 
 from trefliki.errors import ArgumentError, whole_number
-from trefliki.game.records.record import Record
+from trefliki.game.game import Game
+from trefliki.game.records.record import Record, waits_for_move
 from trefliki.storage.files import PathLike, replacing, user_path
 from trefliki.view.picture import picture
 from trefliki.view.text import board_text
@@ -31,14 +33,14 @@ def save_gif(record: Record, path: PathLike, fps: int) -> None:
             f"A GIF holds up to {MOST_FRAMES:,} frames, and this record has {moves:,} moves. "
             "Replay it in the terminal."
         )
-    games = list(record.replay())
+    games = list(_frames(record))
     # With one palette for all frames, each stores only the pixels that changed.
-    samples = [picture(game) for game in games[:: len(games) // 4 + 1]]
+    samples = [picture(*game) for game in games[:: len(games) // 4 + 1]]
     sheet = Image.new("RGB", (samples[0].width * len(samples), samples[0].height))
     for place, sample in enumerate(samples):
         sheet.paste(sample, (place * sample.width, 0))
     palette = sheet.quantize(127, Image.Quantize.FASTOCTREE)
-    frames = (picture(game).quantize(palette=palette, dither=Image.Dither.NONE) for game in games)
+    frames = (picture(*game).quantize(palette=palette, dither=Image.Dither.NONE) for game in games)
     with replacing(path) as scratch:
         durations = [frame_ms] * moves + [_LAST_FRAME_MS]
         next(frames).save(
@@ -51,13 +53,20 @@ def show_replay(record: Record, fps: int) -> None:
     pause, console = _seconds_a_move(fps), Console()
     console.print(Text(for_console(", ".join(titles(record.rules, record.names)))), soft_wrap=True)
     if not console.is_interactive:
-        for game in record.replay():
-            console.print(Text("\n") + board_text(game), soft_wrap=True)
+        for game in _frames(record):
+            console.print(Text("\n") + board_text(*game), soft_wrap=True)
         return
     with Live(console=console, auto_refresh=False) as live:
-        for game in record.replay():
-            live.update(Text("\n") + board_text(game), refresh=True)
+        for game in _frames(record):
+            live.update(Text("\n") + board_text(*game), refresh=True)
             time.sleep(pause)
+
+
+def _frames(record: Record) -> Iterator[tuple[Game, bool]]:
+    """Each game, and whether its die was really thrown: a record may end before that."""
+    moves = sum(throw.action is not None for throw in record.throws)
+    for made, game in enumerate(record.replay()):
+        yield game, made < moves or waits_for_move(record) or record.winner is not None
 
 
 def _seconds_a_move(fps: int) -> float:

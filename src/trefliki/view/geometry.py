@@ -7,6 +7,7 @@ written out, and the others are the same quarter turned clockwise.
 from trefliki.game.board import CORNER_GAP, CORNERS, TRACK_SQUARES, YARD
 from trefliki.game.game import Game, Throw
 from trefliki.game.options import Rules
+from trefliki.game.state import State
 
 Cell = tuple[int, int]
 
@@ -45,7 +46,7 @@ def place_of(progress: int) -> tuple[str, int]:
     return {YARD: "yard", 0: "start"}.get(progress, "track"), progress
 
 
-def pawn_cells(game: Game) -> list[list[Cell]]:
+def pawn_cells(game: Game | State) -> list[list[Cell]]:
     """The cell of each pawn, in the order of `Game.pawns`."""
     return [
         [_cell(corner, progress, action) for action, progress in enumerate(pawns)]

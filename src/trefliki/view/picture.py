@@ -21,7 +21,7 @@ _GROUND = "#e9f1fc"
 _CAPTION_LEFT = 72
 
 
-def picture(game: Game) -> Image.Image:
+def picture(game: Game, is_thrown: bool = True) -> Image.Image:
     """The board, the die, whose turn it is and the last move, as an RGB image."""
     rules = game.rules
     image = _empty_board(rules.corners).copy()
@@ -34,6 +34,8 @@ def picture(game: Game) -> Image.Image:
     for corner, cells in zip(rules.corners, pawn_cells(game), strict=True):
         for cell in cells:
             _put(image, _figure(corner), cell)
+    if not is_thrown:
+        return image
     if game.die:
         _put(image, _die(game.die), CENTRE)
     mover = _figure(rules.corners[game.player])

@@ -13,9 +13,9 @@ _ARROWS = ">v<^"
 _CELL_WIDTH = 4
 
 
-def board_text(game: Game) -> Text:
+def board_text(game: Game, is_thrown: bool = True) -> Text:
     """The board, the last move and whose turn it is. `.plain` is the same without colours."""
-    marks = _marks(game)
+    marks = _marks(game) | ({} if is_thrown else {CENTRE: ("[ ] ", "")})
     lines = [_names(game, 0, 1)]
     for row in range(SIDE):
         cells = (marks.get((column, row), ("", "")) for column in range(SIDE))
@@ -23,7 +23,8 @@ def board_text(game: Game) -> Text:
     lines.append(_names(game, 3, 2))
     if move := last_move(game):
         lines.append(Text(for_console(throw_words(move, game.rules))))
-    lines.append(Text(for_console(status(game)), STYLES[game.rules.corners[game.player]]))
+    if is_thrown:
+        lines.append(Text(for_console(status(game)), STYLES[game.rules.corners[game.player]]))
     for line in lines:
         line.rstrip()
     return Text("\n").join(lines)

@@ -1,16 +1,21 @@
 """What the server tells the page. Every pawn and move comes with its cells, ready to be drawn."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
+from trefliki.agents.judge import Judge
 from trefliki.errors import printable
-from trefliki.game.game import Game, Throw, legal_moves
+from trefliki.game.board import PATH_SQUARES, YARD
+from trefliki.game.game import Game, Throw
 from trefliki.game.options import CHARACTERS, HOUSE_RULES, PRESETS, Rules
+from trefliki.game.records.record import bytes_of
+from trefliki.game.state import State, position_of
 from trefliki.play.analysis import Analysis
-from trefliki.view.geometry import CENTRE, pawn_cells, place_of, route, yard_centre
+from trefliki.view.geometry import CENTRE, PATHS, pawn_cells, place_of, route, yard_centre
 from trefliki.view.pieces import COLOURS, PIECE_CELLS
 from trefliki.view.scenery import BOARD_CELLS, RIBBON_DROP
-from trefliki.web.sitting import Sitting
+from trefliki.web.sitting import Moment, Seat
 
 Json = dict[str, Any]
 _THROWS_IN_THE_LOG = 30
@@ -26,6 +31,7 @@ def setup_answer(agents: list[str]) -> Json:
                 "character": character,
                 "colour": COLOURS[corner],
                 "yard": yards[corner],
+                "path": PATHS[corner],
                 "ribbon": (x, y + RIBBON_DROP),
             }
         )
@@ -35,26 +41,48 @@ def setup_answer(agents: list[str]) -> Json:
         "house_rules": {name: option["choices"] for name, option in HOUSE_RULES.items()},
         "board": {"cells": BOARD_CELLS, "centre": CENTRE, "piece": PIECE_CELLS},
         "corners": corners,
+        "places": [place_of(progress) for progress in range(YARD, PATH_SQUARES)],
     }
 
 
-def game_answer(game_id: str, sitting: Sitting) -> Json:
+def game_answer(game_id: str, seats: Sequence[Seat], moment: Moment) -> Json:
     """The game as far as its players have seen it: a die shows only once it has been thrown."""
-    game, rules, throws = sitting.game, sitting.game.rules, sitting.throws
-    moves = legal_moves(game).values() if sitting.choosing else ()
+    steps, state, record = moment
+    rules, throws = state.rules, record.throws
     return {
         "id": game_id,
-        "step": sitting.steps,
+        "step": steps,
         "rules": asdict(rules),
         "corners": rules.corners,
-        "names": sitting.names,
-        "people": [agent is None for agent in sitting.agents],
-        "pawns": pawn_cells(game),
-        "player": sitting.player,
-        "winner": game.winner,
-        "moves": [_throw(move, rules) for move in moves],
+        "names": record.names,
+        "people": [seat.agent is None for seat in seats],
+        "agents": [seat.label for seat in seats],
+        "strangers": [
+            *{
+                seat.label: 0
+                for seat in seats
+                if seat.agent and not seat.agent.was_trained_for(rules)
+            }
+        ],
+        "pawns": pawn_cells(state),
+        "progress": state.pawns,
+        "player": state.player,
+        "try": _try(state),
+        "winner": state.winner,
+        "moves": _moves(state),
         "throws": len(throws),
         "log": [_throw(throw, rules) for throw in throws[-_THROWS_IN_THE_LOG:]],
+        "record": bytes_of(record).decode(),
+    }
+
+
+def study_answer(state: State, judge: Judge) -> Json:
+    """Chances are every player's: as the state stands, and after each move."""
+    after = judge.move_chances(state)
+    return {
+        "judge": judge.name,
+        "chances": judge.chances(state),
+        "moves": [move | {"chances": after[move["action"]]} for move in _moves(state)],
     }
 
 
@@ -62,16 +90,18 @@ def analysis_answer(analysis: Analysis) -> Json:
     """`pawns` and `chances` hold the start, and then what follows each throw."""
     record, rules = analysis.record, analysis.record.rules
     games = record.replay()
-    pawns = [pawn_cells(next(games))]
+    states = [next(games).state]
     for throw in record.throws:
-        pawns.append(pawns[-1] if throw.action is None else pawn_cells(next(games)))
+        states.append(states[-1] if throw.action is None else next(games).state)
     return {
+        "rules": asdict(rules),
         "corners": rules.corners,
         "names": [printable(name) for name in record.names],
         "winner": record.winner,
         "judge": analysis.judge,
         "throws": [_throw(throw, rules) for throw in record.throws],
-        "pawns": pawns,
+        "pawns": [pawn_cells(state) for state in states],
+        "progress": [state.pawns for state in states],
         "chances": analysis.chances,
         "luck": analysis.luck,
         "given_away": analysis.given_away,
@@ -79,7 +109,23 @@ def analysis_answer(analysis: Analysis) -> Json:
             {"throw": mistake.throw, "better": _throw(mistake.better, rules), "cost": mistake.cost}
             for mistake in analysis.mistakes
         ],
+        "record": bytes_of(record).decode(),
+        "saved": analysis.to_json(),
     }
+
+
+def _try(state: State) -> int | None:
+    """Which of several tries for a six is due, if the thrower has several."""
+    if state.die or state.winner is not None:
+        return None
+    misses, missed = position_of(state).misses, position_of(state.throw(1)).misses
+    return misses + 1 if misses or missed else None
+
+
+def _moves(state: State) -> list[Json]:
+    return [
+        _throw(Throw(state.player, state.die or 0, *move), state.rules) for move in state.moves()
+    ]
 
 
 def _throw(throw: Throw, rules: Rules) -> Json:

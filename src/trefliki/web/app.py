@@ -1,10 +1,11 @@
 """The routes. The server owns the dice and the rules; the page only asks for the next step."""
 
-from collections.abc import Iterable
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
 from pathlib import Path
-from threading import Lock
 from typing import Annotated, Any
 
+from anyio import to_thread
 from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
@@ -12,15 +13,18 @@ from fastapi.responses import FileResponse, JSONResponse
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.exceptions import HTTPException as RoutingError
 
-from trefliki.errors import RecordError, TreflikiError, printable
+from trefliki.errors import RecordError, TreflikiError, because, cause_of, printable
+from trefliki.game.game import checked_set_up
 from trefliki.game.options import rules_from
+from trefliki.game.positions import Positions
 from trefliki.game.records.record import Record, bytes_of, record_from
-from trefliki.play.analysis import analyse, hint
-from trefliki.web.answers import Json, analysis_answer, game_answer, setup_answer
+from trefliki.game.state import State
+from trefliki.play.analysis import analyse, hint, judge_at_hand
+from trefliki.web.answers import Json, analysis_answer, game_answer, setup_answer, study_answer
 from trefliki.web.art import ART, drawing
 from trefliki.web.guard import Guard
-from trefliki.web.room import Room, Seat, UnknownGameError
-from trefliki.web.sitting import StaleStepError
+from trefliki.web.room import MOST_GAMES, Room, UnknownGameError
+from trefliki.web.sitting import Seat, StaleStepError, pick_of
 
 MOST_THROWS_ANALYSED = 5000
 _STATIC = Path(__file__).with_name("static")
@@ -43,9 +47,35 @@ class _NewGame(_Strict):
     seats: Annotated[list[_Seat], Field(max_length=4)]
 
 
+class _OldGame(_Strict):
+    record: str
+    seats: Annotated[list[_Seat], Field(max_length=4)]
+    id: Annotated[str, Field(pattern="^[0-9a-f]{24}$")] | None = None
+
+
 class _Step(_Strict):
     after: int
     action: int | None = None
+
+
+class _Table(_Strict):
+    rules: dict[str, Any]
+
+
+class _Study(_Table):
+    pawns: list[list[int]]
+    player: int
+    die: int | None = None
+
+    def state(self) -> State:
+        """After the throw, if there is one."""
+        checked_set_up(rules := rules_from(self.rules), self.pawns)  # Nobody may have won.
+        state = State(rules, self.pawns, self.player)
+        return state if self.die is None else state.throw(self.die)
+
+
+class _Question(_Study):
+    agent: str
 
 
 def create_app(
@@ -53,10 +83,8 @@ def create_app(
 ) -> FastAPI:
     """The application for a server at `host`, which seats the built-in agents and `agents`."""
     room = Room(agents, seed)
-    # Requests run on many threads. Games share their agents, and users' own may keep state.
-    playing, analysing = Lock(), Lock()
     files = {path.name: path for path in _STATIC.iterdir() if path.suffix in _MEDIA}
-    app = FastAPI(openapi_url=None)
+    app = FastAPI(openapi_url=None, lifespan=_with_a_thread_for_each_game)
     app.add_middleware(Guard, host=host)
     for kind in (TreflikiError, RequestValidationError, RoutingError):
         app.add_exception_handler(kind, _refusal)
@@ -81,60 +109,81 @@ def create_app(
     def setup() -> Json:
         return setup_answer(list(room.agents))
 
+    @app.post("/api/offer")
+    def offer(asked: _Table) -> Json:
+        return {"agents": room.offered(rules_from(asked.rules))}
+
     @app.post("/api/games")
     def new_game(asked: _NewGame) -> Json:
         seats = [Seat(seat.agent, seat.name) for seat in asked.seats]
-        with playing:
-            game_id = room.open(rules_from(asked.rules), seats)
-            return game_answer(game_id, room.sitting(game_id))
+        return game(room.open(rules_from(asked.rules), seats))
+
+    @app.post("/api/resume")
+    def old_game(asked: _OldGame) -> Json:
+        seats = [Seat(seat.agent, seat.name) for seat in asked.seats]
+        record = record_from(asked.record.encode(errors="backslashreplace"), "The file")
+        return game(room.open(record, seats, asked.id))
 
     @app.get("/api/games/{game_id}")
     def game(game_id: str) -> Json:
-        with playing:
-            return game_answer(game_id, room.sitting(game_id))
+        sitting = room.sitting(game_id)
+        return game_answer(game_id, sitting.seats, sitting.moment)
 
     @app.post("/api/games/{game_id}/step")
     def step(game_id: str, asked: _Step) -> Json:
-        with playing:
-            room.sitting(game_id).step(asked.after, asked.action)
-            return game_answer(game_id, room.sitting(game_id))
+        sitting = room.sitting(game_id)
+        return game_answer(game_id, sitting.seats, sitting.step(asked.after, asked.action))
 
     @app.get("/api/games/{game_id}/hint")
     def move_chances(game_id: str) -> Json:
-        with playing:
-            sitting = room.sitting(game_id)
-            if not sitting.choosing:
-                raise StaleStepError("There is no move to choose. Throw the die first.")
-            position, steps = sitting.game.copy(), sitting.steps
-        with analysing:
-            return {"step": steps, "chances": hint(position)}
+        steps, state, _ = room.sitting(game_id).moment
+        if not state.die:
+            raise StaleStepError("There is no move to choose. Throw the die first.")
+        return {"step": steps, "chances": hint(state), "judge": judge_at_hand(state.rules).name}
 
     @app.get("/api/games/{game_id}/record")
     def record(game_id: str) -> Response:
-        with playing:
-            sitting = room.sitting(game_id)
-            content = bytes_of(Record.of(sitting.game, sitting.names))
+        content = bytes_of(room.sitting(game_id).moment.record)
         saved_as = {"content-disposition": 'attachment; filename="trefliki-game.json"'}
         return Response(content, media_type="application/json", headers=saved_as)
 
     @app.post("/api/analysis")
     async def analysis(request: Request) -> Json:
-        def analysed(content: bytes) -> Json:
-            with analysing:
-                return analysis_answer(analyse(_uploaded(content)))
+        content = await request.body()
+        return await run_in_threadpool(lambda: analysis_answer(analyse(_uploaded(content))))
 
-        return await run_in_threadpool(analysed, await request.body())
+    @app.post("/api/study")
+    def study(asked: _Study) -> Json:
+        state = asked.state()
+        return study_answer(state, judge_at_hand(state.rules)) | {
+            "agents": room.offered(state.rules)
+        }
+
+    @app.post("/api/study/pick")
+    def pick(asked: _Question) -> Json:
+        if not (state := asked.state()).die:
+            raise StaleStepError("There is no move to choose. Throw a die that can be used.")
+        seat = room.seated(Seat(asked.agent, asked.agent), state.rules)
+        return {"action": pick_of(seat, Positions.of([state]).game(0))}
 
     return app
+
+
+@asynccontextmanager
+async def _with_a_thread_for_each_game(app: FastAPI) -> AsyncIterator[None]:
+    """Or forty slow agents would hold up everybody."""
+    to_thread.current_default_thread_limiter().total_tokens = 2 * MOST_GAMES
+    yield
 
 
 def _uploaded(content: bytes) -> Record:
     record = record_from(content, "The file")
     if len(record.throws) > MOST_THROWS_ANALYSED:
-        raise RecordError(
+        too_long = RecordError(
             f"The page analyses up to {MOST_THROWS_ANALYSED:,} throws, and this record has "
             f"{len(record.throws):,}. Use `trefliki analyse`."
         )
+        raise because(too_long, "tooLong", most=MOST_THROWS_ANALYSED)
     return record
 
 
@@ -145,4 +194,5 @@ def _refusal(request: Request, problem: Exception) -> Response:
         reason = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
     elif isinstance(problem, RoutingError):
         status, reason = problem.status_code, problem.detail
-    return JSONResponse({"error": printable(reason, 2000)}, status)
+    # `error` is for programs and their authors. The page words the cause in its own language.
+    return JSONResponse({"error": printable(reason, 2000), **(cause_of(problem) or {})}, status)

@@ -1,18 +1,28 @@
 """The agents that a server seats, and its live games."""
 
+import itertools
 import secrets
 from collections import OrderedDict
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from threading import Lock
+from typing import cast
 
-from trefliki.agents.agent import Competitor
 from trefliki.agents.loading import AGENT_NAMES, is_built_in, load_competitor
-from trefliki.errors import AgentError, ArgumentError, TreflikiError, printable, unknown
+from trefliki.errors import (
+    AgentError,
+    ArgumentError,
+    TreflikiError,
+    because,
+    blaming,
+    printable,
+    unknown,
+)
 from trefliki.game.dice import Stream, first_counter, seed_key
 from trefliki.game.game import Game
 from trefliki.game.options import Rules
-from trefliki.play.analysis import best_judge
-from trefliki.web.sitting import Sitting
+from trefliki.game.records.record import Record, waits_for_move
+from trefliki.play.analysis import is_perfect_at_hand
+from trefliki.web.sitting import Seat, Sitting, agent_failure
 
 MOST_GAMES = 200
 
@@ -21,52 +31,70 @@ class UnknownGameError(TreflikiError):
     """No live game has this id."""
 
 
-class Seat(NamedTuple):
-    agent: str | None  # None seats a person.
-    name: str
-
-
 class Room:
     """Every agent is loaded here, at the start: a request only picks one by its label."""
 
     def __init__(self, own_agents: Iterable[str], seed: int | None) -> None:
         specs = [*AGENT_NAMES, *(spec for spec in own_agents if not is_built_in(spec))]
         self.agents = {printable(spec, 1000): load_competitor(spec, seed) for spec in specs}
-        self._key, self._games_opened = seed_key(seed), 0
+        self._key, self._numbers, self._listing = seed_key(seed), itertools.count(), Lock()
         self._sittings: OrderedDict[str, Sitting] = OrderedDict()
 
-    def open(self, rules: Rules, seats: Sequence[Seat]) -> str:
-        """Start a game and return its id. Past `MOST_GAMES`, the longest untouched one ends."""
+    def offered(self, rules: Rules) -> list[str]:
+        """No request may start minutes of solving."""
+        return [label for label in self.agents if label != "perfect" or is_perfect_at_hand(rules)]
+
+    def open(self, table: Rules | Record, seats: Sequence[Seat], game_id: str | None = None) -> str:
+        """Start a game, or go on with a record's, and return its id. One that is live stays.
+
+        Past `MOST_GAMES`, the longest untouched one ends.
+        """
+        rules = table if isinstance(table, Rules) else table.rules
         if len(seats) != rules.players:
             raise ArgumentError(f"These rules need {rules.players} seats, not {len(seats)}.")
-        agents = [None if seat.agent is None else self._agent(seat.agent, rules) for seat in seats]
-        names = [
-            printable(seat.name.strip()) or seat.agent or character
-            for seat, character in zip(seats, rules.characters, strict=True)
+        seats = [
+            self.seated(Seat(label, printable(name.strip()) or label or character), rules)
+            for (label, name, _), character in zip(seats, rules.characters, strict=True)
         ]
-        game = Game(rules, Stream(first_counter(self._key, self._games_opened)))
-        self._games_opened += 1
-        game_id = secrets.token_hex(12)
-        self._sittings[game_id] = Sitting(game, agents, names)
-        if len(self._sittings) > MOST_GAMES:
-            self._sittings.popitem(last=False)
+        dice = Stream(first_counter(self._key, next(self._numbers)))
+        if isinstance(table, Rules):
+            sitting = Sitting(Game(rules, dice), seats, 0, False)
+        else:
+            game = table.game(cast(int, dice))
+            sitting = Sitting(game, seats, len(table.throws), waits_for_move(table))
+        with self._listing:
+            self._sittings.setdefault(game_id := game_id or secrets.token_hex(12), sitting)
+            if len(self._sittings) > MOST_GAMES:
+                self._sittings.popitem(last=False)
         return game_id
 
     def sitting(self, game_id: str) -> Sitting:
-        if game_id not in self._sittings:
-            raise UnknownGameError("The server no longer has this game. Start a new one.")
-        self._sittings.move_to_end(game_id)
-        return self._sittings[game_id]
+        with self._listing:
+            if game_id not in self._sittings:
+                gone = UnknownGameError("The server no longer has this game. Start a new one.")
+                raise because(gone, "gone")
+            self._sittings.move_to_end(game_id)
+            return self._sittings[game_id]
 
-    def _agent(self, label: str, rules: Rules) -> Competitor:
+    def seated(self, seat: Seat, rules: Rules) -> Seat:
+        """The seat with its agent, ready to move at once. Each game has a copy of a user's own."""
+        if (label := seat.label) is None:
+            return seat
         if label not in self.agents:
             hint = "To seat your own, start the server with --agent."
-            raise AgentError(f"{unknown('agent', label, self.agents)} {hint}")
-        agent = self.agents[label]
-        if agent.name == "perfect" and best_judge(rules) != "perfect":
-            raise AgentError(
-                "Here 'perfect' plays two-player games with one or two pawns, and with three once "
-                "`trefliki solve --pawns 3` has made the table for these rules."
+            absent = AgentError(f"{unknown('agent', label, self.agents)} {hint}")
+            raise because(absent, "unknownAgent", agent=printable(label))
+        if label not in self.offered(rules):
+            unsolved = AgentError(
+                "Here 'perfect' plays two-player games with one or two pawns, and with more once "
+                "`trefliki solve --pawns 3` or 4 has made the table for these rules."
             )
-        agent.prepare(rules)
-        return agent
+            raise because(unsolved, "noTable")
+        try:
+            with blaming(f"Agent {label!r}", AgentError, " while getting ready"):
+                (agent := self.agents[label].fresh()).prepare(rules)
+                if not agent.is_users_code:  # Its first move may have to be compiled.
+                    agent.act_in(Game(rules, 0))
+        except AgentError as problem:
+            raise agent_failure(problem, label) from problem
+        return seat._replace(agent=agent.for_rules(rules))

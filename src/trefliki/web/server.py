@@ -19,7 +19,11 @@ def serve(
 
     with _listening(host, whole_number("port", port, 0, 65535)) as listener:
         config = uvicorn.Config(
-            create_app(agents, host, seed), log_level="warning", ws="none", proxy_headers=False
+            create_app(agents, host, seed),
+            log_level="warning",
+            ws="none",
+            proxy_headers=False,
+            timeout_graceful_shutdown=2,
         )
         name = f"[{host}]" if ":" in host else host
         print(f"Open http://{name}:{listener.getsockname()[1]}/ (Ctrl-C stops it)", flush=True)
@@ -32,7 +36,7 @@ def _listening(host: str, port: int) -> socket.socket:
         raise ArgumentError("The host is empty. Give an address, such as 127.0.0.1.")
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((host, port), family=family)
+        listener = socket.create_server((host, port), family=family)
     except (OSError, TypeError) as problem:
         if getattr(problem, "errno", None) == errno.EADDRINUSE:
             raise ArgumentError(
@@ -41,3 +45,6 @@ def _listening(host: str, port: int) -> socket.socket:
         raise ArgumentError(
             f"Cannot listen on {shown(host)}, port {port}: {problem}. Check --host and --port."
         ) from None
+    # Connections inherit it. Without it, each answer on a kept one waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

@@ -1,5 +1,6 @@
 """`exam`: how far an agent is from perfect play, without the solver's table."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +13,7 @@ from trefliki.arena.exams.paper import GAMES, RULES, VERSION, paper
 from trefliki.arena.match import portions
 from trefliki.arena.regret import Regret
 from trefliki.arena.results import CostlyMove, mistake_lines
+from trefliki.arena.statistics import Z, adjusted
 from trefliki.errors import whole_number
 from trefliki.game.own import Encoding
 from trefliki.progress import progress_bar
@@ -82,16 +84,24 @@ def exam(
     regret = Regret.of_moves(
         every[:asked], chances[:asked], np.concatenate(parts), seats, GAMES, weight
     )
-    found = regret.result()
+    found, (rate, error) = regret.result(), adjusted(regret.scores)
     return Exam(
         entrant,
         VERSION,
         __version__,
         asked,
         found.best_share,
-        (0.5 - regret.scores.mean) * 2 * GAMES / len(every),
-        found.win_rate,
-        found.interval,
+        (0.5 - rate) * 2 * GAMES / len(every),
+        _damped(rate),
+        (_damped(rate - Z * error), _damped(min(rate + Z * error, 0.5))),
         found.mistakes,
         illegal,
     )
+
+
+def _damped(rate: float) -> float:
+    """An agent that has fallen behind has less left to lose than these even games suggest.
+
+    So its losses are taken off the logarithm of its odds. Small ones come out the same.
+    """
+    return 0.5 + math.tanh(2 * rate - 1) / 2

@@ -1,7 +1,7 @@
 """A game as it was played: to keep, replay and analyse."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from trefliki.errors import RecordError, shown
 from trefliki.game.board import Player
@@ -29,7 +29,7 @@ class Record:
     throws: tuple[Throw, ...] = field(repr=False)
     winner: int | None
     _opening: tuple[Pawns, Player] = field(repr=False)
-    _waiting_die: int = field(repr=False)
+    _waiting_die: int = field(repr=False)  # 0 at the end, and where it stops before a throw.
 
     @classmethod
     def of(cls, game: Game, names: Iterable[str] | None = None) -> "Record":
@@ -79,7 +79,7 @@ class Record:
 
     def _start(self, seed: int | None) -> Game:
         dice = [throw.die for throw in self.throws]
-        if self.winner is None:
+        if self._waiting_die:
             dice.append(self._waiting_die)
         return Game(self.rules, seed, *self._opening, dice)
 
@@ -88,14 +88,27 @@ def record_from(content: bytes, source: str) -> Record:
     """The record that a file holds. `source` is what messages call the file."""
     from trefliki.game.records.record_file import game_in  # It loads pydantic.
 
-    return Record.of(*game_in(content, source))
+    game, names, before_throw = game_in(content, source)
+    return (
+        Record.of(game, names) if before_throw is None else record_until(game, names, before_throw)
+    )
+
+
+def record_until(game: Game, names: Iterable[str], throws: int) -> Record:
+    """The record up to a throw that nobody has seen. Only unusable ones may follow in the game."""
+    return replace(Record.of(game, names), throws=game.history[:throws], _waiting_die=0)
+
+
+def waits_for_move(record: Record) -> bool:
+    return record._waiting_die != 0
 
 
 def bytes_of(record: Record) -> bytes:
     from trefliki.game.records.record_file import text_of
 
     # A name made from a path may hold half a surrogate pair, which JSON can only escape.
-    content = text_of(record.game(0), record.names).encode(errors="backslashreplace")
+    text = text_of(record.game(0), record.names, len(record.throws), record._waiting_die)
+    content = text.encode(errors="backslashreplace")
     if len(content) > SIZE_LIMIT:
         raise RecordError(
             f"This record would be over the limit of {SIZE_LIMIT // 1024:,} KiB, and could not be "

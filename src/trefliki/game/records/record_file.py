@@ -5,12 +5,15 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, StrictInt
 
-from trefliki.errors import PositionError, RecordError, shown
+from trefliki.errors import PositionError, RecordError, because, shown
 from trefliki.game.board import SIX
 from trefliki.game.game import Game, opening_of
 from trefliki.game.options import Rules, stored_options
 from trefliki.storage.versioned import from_json, header
 
+_BEFORE_A_THROW = (
+    2  # The version that may end there. Other records stay readable by older releases.
+)
 _Die = Annotated[StrictInt, Field(ge=1, le=SIX)]
 _Entry = tuple[StrictInt, _Die, StrictInt | None]  # The player, the die, and any action.
 
@@ -40,45 +43,52 @@ class _Stored(_Object):
     end: _End
 
 
-def text_of(game: Game, names: tuple[str, ...]) -> str:
+def text_of(game: Game, names: tuple[str, ...], length: int, die: int) -> str:
     """A line for each key and for each throw."""
     start = {"pawns": opening_of(game).pawns, "first": opening_of(game).player}
-    head = header("record") | {"rules": stored_options(game.rules), "names": names, "start": start}
+    version = _BEFORE_A_THROW if game.winner is None and not die else 1
+    head = header("record", version) | {
+        "rules": stored_options(game.rules),
+        "names": names,
+        "start": start,
+    }
     lines = [f'  "{key}": {json.dumps(value, ensure_ascii=False)},' for key, value in head.items()]
-    throws = ",\n".join(f"    {json.dumps(throw[:3])}" for throw in game.history)
-    end = json.dumps(_ending(game))
+    throws = ",\n".join(f"    {json.dumps(throw[:3])}" for throw in game.history[:length])
+    end = json.dumps(_ending(game, length, die))
     return "\n".join(["{", *lines, '  "throws": [', throws, "  ],", f'  "end": {end}', "}\n"])
 
 
-def game_in(content: bytes, source: str) -> tuple[Game, list[str]]:
-    """The game and the names that a file holds, or a `RecordError` that names the place."""
-    stored = from_json(content, source, "record", _Stored, RecordError)
+def game_in(content: bytes, source: str) -> tuple[Game, list[str], int | None]:
+    """A file's game and names, and its number of throws if it ends before one."""
+    stored = from_json(content, source, "record", _Stored, RecordError, _BEFORE_A_THROW)
     entries, start, end = stored.throws, stored.start, stored.end
     if len(entries) < end.throws:
-        raise RecordError(
-            f"{source} is cut short after throw {len(entries)} of {end.throws}. Use a whole copy."
-        )
+        message = f"{source} is cut short after throw {len(entries)} of {end.throws}."
+        raise because(RecordError(f"{message} Use a whole copy."), "cutShort")
     try:
         dice = [die for _, die, _ in entries] + [end.die or SIX]
         game = Game(stored.rules, 0, start.pawns, start.first, dice)
     except PositionError as problem:
-        raise RecordError(f"{source}, start: {problem}") from None
+        raise because(RecordError(f"{source}, start: {problem}"), "damaged") from None
     _play(game, entries, source)
-    for key, value in _ending(game).items():
+    is_open = game.winner is None and not end.die
+    length, die = (len(entries), 0) if is_open else (len(game.history), game.die)
+    for key, value in _ending(game, length, die).items():
         if (stated := getattr(end, key)) != value:
-            raise RecordError(
+            mismatch = RecordError(
                 f"{source}, end: after throw {len(entries)} the game has {key} {value}, but the "
                 f"record says {shown(stated)}. It is cut short or was edited; use the original."
             )
-    return game, stored.names
+            raise because(mismatch, "damaged")
+    return game, stored.names, length if is_open else None
 
 
-def _ending(game: Game) -> dict[str, Any]:
+def _ending(game: Game, length: int, die: int) -> dict[str, Any]:
     return {
-        "throws": len(game.history),
+        "throws": length,
         "pawns": [list(pawns) for pawns in game.pawns],
-        "player": game.player,
-        "die": game.die,
+        "player": game.history[length].player if game.history[length:] else game.player,
+        "die": die,
         "winner": game.winner,
     }
 
@@ -112,4 +122,5 @@ def _play(game: Game, entries: list[_Entry], source: str) -> None:
                 f"action {action} is not legal for player {player} with a {die} and pawns at "
                 f"{game.pawns[player]}; the legal actions are {game.legal_actions()}"
             )
-        raise RecordError(f"{source}, throw {number + 1}: {fault}. Use the record as it was saved.")
+        message = f"{source}, throw {number + 1}: {fault}. Use the record as it was saved."
+        raise because(RecordError(message), "wrongThrow", throw=number + 1)

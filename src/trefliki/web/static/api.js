@@ -1,15 +1,12 @@
-// The server's routes. A refusal is thrown, with its status; that is 0 if no answer came.
+// The server's routes. A refusal is thrown with its reason, and its status: 0 if no answer came.
 
-async function request(path, options) {
-  const response = await fetch(path, options).catch(() => {
-    throw Object.assign(new Error(""), { status: 0 });
-  });
-  if (response.ok) return response;
-  const refusal = await response.json().catch(() => ({ error: response.statusText }));
-  throw Object.assign(new Error(refusal.error), { status: response.status });
+async function json(path, options) {
+  const failure = (status, more) => Object.assign(new Error(path), { status }, more);
+  const response = await fetch(path, options).catch(() => Promise.reject(failure(0)));
+  const answer = await response.json().catch(() => null);
+  if (response.ok && answer) return answer;
+  throw failure(response.ok ? 0 : response.status, answer);
 }
-
-const json = async (path, options) => (await request(path, options)).json();
 
 const post = (path, body) =>
   json(path, {
@@ -20,11 +17,18 @@ const post = (path, body) =>
 
 const gameUrl = (id) => `/api/games/${encodeURIComponent(id)}`;
 
-export const recordUrl = (id) => `${gameUrl(id)}/record`;
+export const OFFLINE = 0;
+export const GONE = 404;
+export const STALE = 409;
+export const TOO_LARGE = 413;
+
 export const setup = () => json("/api/setup");
+export const offer = (rules) => post("/api/offer", { rules });
 export const newGame = (rules, seats) => post("/api/games", { rules, seats });
+export const resume = (record, seats, id) => post("/api/resume", { record, seats, id });
 export const game = (id) => json(gameUrl(id));
 export const step = (id, after, action) => post(`${gameUrl(id)}/step`, { after, action });
 export const hint = (id) => json(`${gameUrl(id)}/hint`);
-export const record = async (id) => (await request(recordUrl(id))).blob();
 export const analysis = (file) => json("/api/analysis", { method: "POST", body: file });
+export const study = (position) => post("/api/study", position);
+export const pick = (position, agent) => post("/api/study/pick", { ...position, agent });

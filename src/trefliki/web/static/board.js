@@ -4,10 +4,13 @@ import { art, artUrl, byId, element } from "./dom.js";
 
 const HOP_MS = 170;
 const TUMBLE_MS = 420;
+const FINGER_PX = 30; // A tap this near to a pawn is meant for it.
+export const distance = (one, other) => Math.hypot(one[0] - other[0], one[1] - other[1]);
 const same = (one, other) => one[0] === other[0] && one[1] === other[1];
 export const wait = (ms) => (ms ? new Promise((done) => setTimeout(done, ms)) : undefined);
 
 export class Board {
+  onTap = null; // Hears of the point in cells, and of a cell's size in pixels.
   #setup;
   #corners;
   #pawns;
@@ -30,6 +33,12 @@ export class Board {
     });
     this.#root.append(...ribbons, this.#marks, this.#offers);
     this.#root.append(this.#put(this.#die, setup.board.centre));
+    this.#root.onclick = ({ clientX, clientY }) => {
+      const { x, y, width } = this.#root.getBoundingClientRect();
+      const { cells, centre } = setup.board;
+      const along = (pixels, axis) => (pixels / width - 0.5) * cells + centre[axis];
+      this.onTap?.([along(clientX - x, 0), along(clientY - y, 1)], width / cells);
+    };
     byId("board").replaceChildren(this.#root);
   }
 
@@ -61,7 +70,10 @@ export class Board {
     this.#die.replaceChildren(...(face ? [art(`die-${face}`)] : []));
     this.#die.style.setProperty("--colour", this.colour(player));
     this.#die.classList.toggle("ready", Boolean(onClick));
-    this.#die.onclick = onClick;
+    this.#die.onclick = (event) => {
+      if (onClick) event.stopPropagation();
+      onClick?.();
+    };
   }
 
   async tumble({ die, player }, pace) {
@@ -105,14 +117,25 @@ export class Board {
 
   // The panel lists the same moves for the keyboard, so these buttons stay out of the tab order.
   offer(offers) {
-    const buttons = offers.map(({ move, badge, label, pick, preview }) => {
+    const spots = offers.flatMap((offer) => offer.cells.map((cell) => ({ ...offer, cell })));
+    const buttons = spots.map(({ cell, number, isBest, label, preview }) => {
       const button = element("button", { className: "spot offer", tabIndex: -1, title: label });
-      button.append(element("span", {}, badge));
-      button.onclick = pick;
+      button.append(element("span", { className: isBest ? "best" : "" }, number));
       button.onpointerenter = preview;
-      return this.#put(button, move.route[0]);
+      return this.#put(button, cell);
     });
     this.#offers.replaceChildren(...buttons);
+    // A finger is wider than a square on a phone, so the nearest pawn takes the tap.
+    this.onTap = (point, cellSize) => {
+      const [nearest] = spots.toSorted((a, b) => distance(a.cell, point) - distance(b.cell, point));
+      if (nearest && distance(nearest.cell, point) < Math.max(0.75, FINGER_PX / cellSize)) nearest.pick();
+    };
+  }
+
+  // One player's numbers for the track, from 1, and a ring round the pawn that is in hand.
+  number(track, held) {
+    const numbers = track.map((cell, at) => this.#put(element("span", { className: "spot number" }, at + 1), cell));
+    this.#offers.replaceChildren(...numbers, this.#put(element("span", { className: "spot held" }), held));
   }
 
   celebrate(player) {

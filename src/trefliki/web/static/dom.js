@@ -11,7 +11,16 @@ export function element(tag, properties = {}, ...children) {
 }
 
 export const artUrl = (name) => `/art/${name}.svg`;
-export const art = (name) => element("img", { src: artUrl(name), alt: "", draggable: false });
+
+// Once shown, a picture is kept, so that the page stays whole while the server is away.
+const pictures = new Map();
+
+export function art(name) {
+  if (!pictures.has(name)) {
+    pictures.set(name, element("img", { src: artUrl(name), alt: "", draggable: false }));
+  }
+  return pictures.get(name).cloneNode();
+}
 
 export function showPanel(name) {
   byId("panel").replaceChildren(byId(`${name}-panel`).content.cloneNode(true));
@@ -19,12 +28,29 @@ export function showPanel(name) {
   translate();
 }
 
-export function notify(headline, detail = "") {
-  byId("notice").replaceChildren(element("strong", {}, headline), detail);
-  byId("notice").hidden = false;
-  byId("notice").scrollIntoView({ block: "nearest" });
+// From the page's own copy, so it needs no server.
+export function download(name, text) {
+  const href = URL.createObjectURL(new Blob([text], { type: "application/json" }));
+  element("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-export function clearNotice() {
-  byId("notice").hidden = true;
+// The second half of a double tap must not land on whatever has taken the first one's place.
+export function ignoreDoubleTaps() {
+  let last = { timeStamp: -Infinity };
+  let byFinger = false;
+  addEventListener("pointerdown", (event) => (byFinger = event.pointerType === "touch"), true);
+  const onClick = (event) => {
+    if (!event.isTrusted || !event.detail || !event.target.closest("#actions")) return;
+    const near = Math.hypot(event.clientX - last.clientX, event.clientY - last.clientY) < 24;
+    const again = near && event.timeStamp - last.timeStamp < 350 && (byFinger || event.detail > 1);
+    if (!again || event.target === last.target) last = event;
+    else swallow(event);
+  };
+  addEventListener("click", onClick, true);
+}
+
+function swallow(event) {
+  event.stopPropagation();
+  event.preventDefault();
 }

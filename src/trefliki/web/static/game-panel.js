@@ -1,29 +1,37 @@
 // Showing one moment of a game: whose turn it is, the moves to pick from, and what has happened.
 
 import { art, artUrl, byId, element } from "./dom.js";
-import { moveWords, percent, throwWords, words } from "./words.js";
+import { studyAddress } from "./position.js";
+import { rulesWords } from "./rules.js";
+import { judgeWords, moveWords, pawnWords, percent, throwWords, titlesOf, words } from "./words.js";
 
-export function renderGame(board, game, { busy, paused, chances, advance }) {
+export function renderGame(setup, board, game, { busy, stuck, paused, hint, advance }) {
   const over = game.winner !== null;
-  const choosing = game.moves.length > 0;
+  const choosing = game.moves.length > 0 && !busy;
   const mayThrow = !over && !busy && !choosing && game.people[game.player];
   const watching = !game.people.includes(true);
   const focused = document.activeElement;
+  const titles = titlesOf(game);
 
   byId("panel").dataset.step = busy ? "" : game.step;
-  byId("throw").hidden = over || watching;
+  byId("throw").hidden = over || watching || choosing || stuck;
   byId("throw").disabled = !mayThrow;
-  byId("watching").hidden = over || !(watching || paused);
+  byId("again").hidden = !stuck;
+  byId("watching").hidden = over || !watching || stuck;
   byId("pause").textContent = paused ? words.resume : words.pause;
   // Not `disabled`, which would take the keyboard's focus away between two presses.
   byId("step").ariaDisabled = busy || !paused;
-  byId("analyse").hidden = !over;
-  byId("hint").hidden = over || watching;
-  byId("hint").disabled = busy || !choosing;
-  renderTurn(board, game);
-  renderMoves(board, busy ? [] : game.moves, chances, advance);
-  byId("players").replaceChildren(...game.names.map((_, player) => seatItem(board, game, player)));
-  byId("log").replaceChildren(...game.log.map((thrown) => logItem(board, thrown)).reverse());
+  byId("ending").hidden = !over;
+  byId("hint").hidden = watching;
+  byId("hint").disabled = !choosing;
+  byId("study").hidden = game.winner !== null;
+  byId("study").href = studyAddress(setup, game.rules, game.progress, game.player, game.moves[0]?.die);
+  const strangers = game.strangers.length ? ` ${words.strangers(game.strangers.join(", "))}` : "";
+  byId("in-force").textContent = rulesWords(setup, game.rules) + strangers;
+  renderTurn(board, game, titles, hint);
+  renderMoves(board, game, choosing ? game.moves : [], hint?.chances, advance);
+  byId("players").replaceChildren(...titles.map((title, player) => seatItem(board, game, player, title)));
+  byId("log").replaceChildren(...game.log.map((thrown) => logItem(board, thrown, titles)).reverse());
   if (busy) return;
 
   const latest = game.moves[0] ?? game.log.at(-1);
@@ -31,17 +39,27 @@ export function renderGame(board, game, { busy, paused, chances, advance }) {
   board.showDie(over ? 0 : latest?.die, game.player, mayThrow ? () => advance() : null);
   board.trace(lastMove ? [lastMove] : []);
   if (over) board.celebrate(game.winner);
-  if (focused === document.body || focused.closest("#throw, #moves, #hint, .offer")) {
-    const next = over ? byId("analyse") : (byId("moves").firstChild ?? byId("throw"));
-    (byId("moves").querySelector(".best") ?? next).focus({ preventScroll: true });
+  if (focused === document.body || focused.closest("#throw, #again, #moves, #hint, .offer") || (over && focused.closest("#watching"))) {
+    focusNext(game);
   }
 }
 
-function renderTurn(board, game) {
+// At the end it rests on the winner, so that one Enter too many skips nothing.
+export function focusNext(game) {
+  const moves = byId("moves");
+  const next = [moves.querySelector(".best"), moves.firstChild, byId("throw"), byId("again"), byId("pause")];
+  const open = next.find((one) => one?.offsetParent && !one.disabled);
+  if (game.winner !== null || open) (open ?? byId("status")).focus({ preventScroll: true });
+  else document.activeElement.blur();
+}
+
+function renderTurn(board, game, titles, hint) {
   const sentence = game.winner !== null ? "wins" : game.moves.length ? "toMove" : "toThrow";
-  const status = words[sentence](board.characters[game.player]);
+  const status = words[sentence](titles[game.player]);
   // A screen reader repeats whatever is written here, changed or not.
   if (byId("status").textContent !== status) byId("status").textContent = status;
+  const tries = game.try ? words.tryOf(game.try, game.rules.tries) : "";
+  byId("aside").textContent = hint ? judgeWords(hint.judge) : tries;
   byId("turn").style.setProperty("--colour", board.colour(game.player));
   byId("turn-figure").src = artUrl(`pawn-${game.corners[game.player]}`);
   byId("turn-die").hidden = !game.moves.length;
@@ -51,36 +69,39 @@ function renderTurn(board, game) {
   }
 }
 
-function renderMoves(board, moves, chances, advance) {
+function renderMoves(board, game, moves, chances, advance) {
   const best = chances && Math.max(...Object.values(chances));
   const offers = moves.map((move, place) => ({
     move,
     number: place + 1,
-    badge: chances ? percent(chances[move.action]) : place + 1,
-    label: moveWords(move, board.characters),
+    // Any pawn in the yard will do for the move that brings one out.
+    cells: game.pawns[game.player].slice(move.action, move.source[0] === "yard" ? undefined : move.action + 1),
+    isBest: Boolean(chances) && chances[move.action] === best,
+    label: moveWords(move, titlesOf(game)),
     pick: () => advance(move.action),
     preview: () => board.trace([move]),
   }));
-  const buttons = offers.map(({ move, number, badge, label, pick, preview }) => {
-    const button = element("button", { onclick: pick, onpointerenter: preview, onfocus: preview });
-    button.append(element("kbd", {}, number), element("span", {}, label));
-    if (chances) button.append(element("strong", {}, badge));
-    button.classList.toggle("best", chances?.[move.action] === best);
+  const buttons = offers.map(({ move, number, isBest, label, pick, preview }) => {
+    const button = element("button", { onclick: pick, onpointerenter: preview, onfocus: preview, title: label });
+    const gist = pawnWords(move) + (move.captured === null ? "" : words.captures);
+    button.append(element("kbd", {}, number), element("span", {}, gist));
+    if (chances) button.append(element("strong", {}, percent(chances[move.action])));
+    button.classList.toggle("best", isBest);
     return button;
   });
   board.offer(offers);
   byId("moves").replaceChildren(...buttons);
 }
 
-function seatItem(board, game, player) {
-  const item = element("li", {}, board.figure(player), element("span", {}, game.names[player]));
+function seatItem(board, game, player, title) {
+  const item = element("li", {}, board.figure(player), element("span", {}, title));
   item.style.setProperty("--colour", board.colour(player));
   item.ariaCurrent = player === game.player;
   return item;
 }
 
-function logItem(board, thrown) {
-  const text = element("span", {}, throwWords(thrown, board.characters));
+function logItem(board, thrown, titles) {
+  const text = element("span", {}, throwWords(thrown, titles));
   const kind = thrown.action === null ? "quiet" : thrown.captured === null ? "" : "capture";
   const pictures = [board.figure(thrown.player), art(`die-${thrown.die}`)];
   return element("li", { className: kind }, ...pictures, text);

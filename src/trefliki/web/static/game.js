@@ -2,59 +2,89 @@
 
 import * as api from "./api.js";
 import { Board, wait } from "./board.js";
-import { byId, clearNotice, showPanel } from "./dom.js";
-import { renderGame } from "./game-panel.js";
+import { byId, download, showPanel } from "./dom.js";
+import { focusNext, renderGame } from "./game-panel.js";
+import { fetchGame, keep, seatsOf } from "./games.js";
 import { recall, remember } from "./memory.js";
+import { clearNotice, notifyFailure, waitFor } from "./notice.js";
+import { titlesOf, words } from "./words.js";
 
 const BREATH_MS = 350;
-const STALE = 409;
+const KNOCK_MS = 2000;
 
 export class GameView {
+  #setup;
   #board;
   #game;
-  #onFailure;
-  #chances = null;
+  #hint = null;
   #busy = false;
+  #stuck = false; // A step has failed, and waits to be tried again.
   #closed = false;
+  #knock;
 
-  constructor(setup, game, { onFailure }) {
+  constructor(setup, game) {
     showPanel("game");
+    this.#setup = setup;
     this.#board = new Board(setup, game.corners);
     this.#game = game;
-    this.#onFailure = onFailure;
     const still = matchMedia("(prefers-reduced-motion: reduce)").matches;
     byId("pace").value = recall("pace") ?? (still ? "0.4" : "1");
     byId("pace").onchange = () => remember("pace", byId("pace").value);
-    byId("throw").onclick = () => this.#advance();
-    byId("step").onclick = () => this.#advance();
+    byId("throw").onclick = byId("again").onclick = () => this.#advance();
+    byId("step").onclick = () => this.#paused && this.#advance();
     byId("pause").onclick = () => this.#pause(!this.#paused);
-    byId("hint").onclick = () => this.#hint();
-    byId("save").href = api.recordUrl(game.id);
+    byId("hint").onclick = () => this.#askHint();
+    byId("rematch").onclick = () => this.#rematch();
+    byId("save").onclick = () => {
+      download("trefliki-game.json", this.#game.record);
+      this.focus();
+    };
     byId("analyse").href = `#analysis=${game.id}`;
     this.#carryOn();
   }
 
+  get rules() {
+    return this.#game.rules;
+  }
+
+  get isRunning() {
+    return this.#game.winner === null && this.#game.step > 0;
+  }
+
   close() {
     this.#closed = true;
+    clearTimeout(this.#knock);
   }
 
   render() {
-    renderGame(this.#board, this.#game, {
+    renderGame(this.#setup, this.#board, this.#game, {
       busy: this.#busy,
+      stuck: this.#stuck,
       paused: this.#paused,
-      chances: this.#chances,
+      hint: this.#hint,
       advance: (action) => this.#advance(action),
     });
   }
 
-  press(key) {
-    if (key.toLowerCase() === "h") byId("hint").click();
-    if (/^[1-9]$/.test(key)) byId("moves").children[Number(key) - 1]?.click();
+  focus() {
+    focusNext(this.#game);
+  }
+
+  // Returns whether the key was the game's. A button or a link that has the focus keeps Enter.
+  press({ key, target }) {
+    const isFree = !target.closest("button, a") && (key === "Enter" || !target.closest("select"));
+    const next = [byId("throw"), byId("again"), byId("pause"), byId("moves").firstChild];
+    const button =
+      key.toLowerCase() === "h" ? byId("hint")
+      : /^[1-9]$/.test(key) ? byId("moves").children[Number(key) - 1]
+      : isFree && ["Enter", " "].includes(key) && next.find((one) => one?.offsetParent);
+    if (button) button.click();
+    return Boolean(button);
   }
 
   // Kept in the page's history entry, so that a reload does not set a paused game going.
   get #paused() {
-    return Boolean(history.state?.paused);
+    return Boolean(history.state?.paused) && !this.#game.people.includes(true);
   }
 
   #pause(paused) {
@@ -67,42 +97,50 @@ export class GameView {
     const { winner, people, player, pawns } = this.#game;
     this.#board.place(pawns);
     this.render();
-    if (winner === null && !people[player] && !this.#paused) this.#advance();
+    if (winner === null && !people[player] && !this.#paused && !this.#stuck) this.#advance();
   }
 
   async #advance(action = null) {
-    if (this.#busy) return;
+    if (this.#busy || this.#closed) return;
     const before = this.#game;
-    const pace = Number(byId("pace").value);
-    this.#busy = true;
-    this.#chances = null;
+    const isAgent = !before.people[before.player];
+    const say = () => (isAgent ? words.thinking(titlesOf(before)[before.player]) : words.waiting);
+    clearTimeout(this.#knock);
+    [this.#busy, this.#stuck, this.#hint] = [true, false, null];
     this.render();
     try {
-      this.#game = await this.#next(before, action, pace);
-      if (!this.#closed) clearNotice();
+      const after = await waitFor(this.#next(before, action), say);
+      if (this.#closed) return;
+      clearNotice();
+      if (after.step === before.step + 1) await this.#actOut(before, after);
+      this.#game = after;
     } catch (failure) {
       if (this.#closed) return;
-      history.replaceState({ paused: !before.people[before.player] }, "");
-      this.#onFailure(failure);
+      const retry = () => this.#advance(action);
+      this.#stuck = isAgent;
+      notifyFailure(failure, retry);
+      if (failure.status === api.OFFLINE) this.#knock = setTimeout(retry, KNOCK_MS);
     }
     this.#busy = false;
     if (!this.#closed) this.#carryOn();
   }
 
-  async #next(before, action, pace) {
-    try {
-      const after = await api.step(before.id, before.step, action);
-      await this.#actOut(before, after, pace);
-      return after;
-    } catch (failure) {
-      // Another tab has played on, so this one catches up instead.
-      if (failure.status === STALE) return api.game(before.id);
-      throw failure;
+  async #next(before, action) {
+    for (;;) {
+      try {
+        return keep(await api.step(before.id, before.step, action));
+      } catch (failure) {
+        // Another tab has played on, an agent is still thinking, or the server has restarted.
+        if (![api.STALE, api.GONE].includes(failure.status)) throw failure;
+        const now = await fetchGame(before.id);
+        if (now.step !== before.step || this.#closed) return now;
+      }
     }
   }
 
-  async #actOut(before, after, pace) {
+  async #actOut(before, after) {
     const board = this.#board;
+    const pace = Number(byId("pace").value);
     const thrown = after.moves[0] ?? after.log.at(-1);
     board.pace = pace;
     if (!before.moves.length) await board.tumble(thrown, pace);
@@ -114,14 +152,29 @@ export class GameView {
     await wait(pace * BREATH_MS * (thrown.captured === null ? 1 : 3));
   }
 
-  async #hint() {
+  async #askHint() {
+    const { id } = this.#game;
     try {
-      const { step, chances } = await api.hint(this.#game.id);
-      if (this.#closed || this.#busy || step !== this.#game.step) return;
-      this.#chances = chances;
+      const hint = await waitFor(fetchGame(id).then(() => api.hint(id)), () => words.judging);
+      if (this.#closed || this.#busy || hint.step !== this.#game.step) return;
+      clearNotice();
+      this.#hint = hint;
       this.render();
     } catch (failure) {
-      if (!this.#closed && failure.status !== STALE) this.#onFailure(failure);
+      if (!this.#closed && failure.status !== api.STALE) notifyFailure(failure, () => this.#askHint());
     }
+  }
+
+  async #rematch() {
+    const button = byId("rematch");
+    button.disabled = true;
+    try {
+      const opened = api.newGame(this.rules, seatsOf(this.#game));
+      const { id } = keep(await waitFor(opened, () => words.gettingReady));
+      if (!this.#closed) location.hash = `game=${id}`;
+    } catch (failure) {
+      if (!this.#closed) notifyFailure(failure, () => this.#rematch());
+    }
+    button.disabled = false;
   }
 }

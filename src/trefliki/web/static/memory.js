@@ -1,8 +1,10 @@
-// Small preferences that outlive a reload. A browser that forbids storage just forgets them.
+// What outlives a reload. A browser that forbids storage keeps it for as long as the page lasts.
+
+const fallback = new Map();
 
 export function recall(key) {
   try {
-    return localStorage.getItem(`trefliki.${key}`);
+    return fallback.get(key) ?? localStorage.getItem(`trefliki.${key}`);
   } catch {
     return null;
   }
@@ -11,7 +13,18 @@ export function recall(key) {
 export function remember(key, value) {
   try {
     localStorage.setItem(`trefliki.${key}`, value);
+    fallback.delete(key);
   } catch {
-    // The preference then lasts as long as the page.
+    fallback.set(key, String(value));
   }
 }
+
+export function recallJson(key) {
+  try {
+    return JSON.parse(recall(key));
+  } catch {
+    return null;
+  }
+}
+
+export const rememberJson = (key, value) => remember(key, JSON.stringify(value));

@@ -1,4 +1,4 @@
-// The language of the page, and the sentences that both of its views need.
+// The language of the page, and the sentences that several of its views need.
 
 import english from "./english.js";
 import polish from "./polish.js";
@@ -29,11 +29,24 @@ export const points = (chance, signDisplay = "auto") =>
 
 export const percent = (chance) => `${points(chance)}%`;
 
-export function moveWords(move, characters) {
-  if (move.action === null) return words.noMove;
-  const capture = move.captured === null ? "" : words.capturing(characters[move.captured]);
-  return words.move(move.source, move.target) + capture;
+// Players go by their names. Those who share one are told apart by their characters.
+export const titlesOf = ({ names, rules }) =>
+  names.map((name, player) =>
+    names.indexOf(name) === names.lastIndexOf(name) ? name : `${name} (${rules.characters[player]})`,
+  );
+
+// The squares have no numbers in a game, so a pawn goes by its place among its player's own.
+export function pawnWords({ action, source: [from], target: [to] }) {
+  if (from === "yard") return words.fromYard;
+  return to === "home" && from !== "home" ? words.intoHome(action) : words.pawn(action);
 }
 
-export const throwWords = (move, characters) =>
-  `${words.threw(characters[move.player], move.die)}: ${moveWords(move, characters)}`;
+export function moveWords(move, titles) {
+  if (move.action === null) return words.noMove;
+  return pawnWords(move) + (move.captured === null ? "" : words.capturing(titles[move.captured]));
+}
+
+export const throwWords = (move, titles) =>
+  `${words.threw(titles[move.player], move.die)}: ${moveWords(move, titles)}`;
+
+export const judgeWords = (judge) => (judge === "perfect" ? words.exact : words.estimated(judge));

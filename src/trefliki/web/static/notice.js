@@ -1,0 +1,66 @@
+// Waits and failures. A notice is a function of the language, so it follows a switch.
+
+import { GONE, OFFLINE, TOO_LARGE } from "./api.js";
+import { byId } from "./dom.js";
+import { words } from "./words.js";
+
+const NOTICED_MS = 600;
+const LONG_MS = 10_000;
+let shown = null;
+let era = 0;
+
+export function renderNotice() {
+  byId("notice").hidden = !shown;
+  if (!shown) return;
+  byId("notice-text").textContent = shown.say();
+  byId("notice").classList.toggle("wait", Boolean(shown.wait));
+  byId("retry").hidden = !shown.retry;
+  byId("retry").onclick = shown.retry;
+  byId("dismiss").hidden = Boolean(shown.wait);
+}
+
+export function notify(say, more = {}) {
+  shown = { say, ...more };
+  renderNotice();
+}
+
+export function clearNotice() {
+  shown = null;
+  renderNotice();
+}
+
+// What was asked for in an earlier view has nothing more to say.
+export function newView() {
+  era += 1;
+  clearNotice();
+}
+
+export const reopen = () => dispatchEvent(new Event("hashchange"));
+
+// Shows what is being waited for, unless it comes at once. A long wait gets a way on.
+export async function waitFor(promise, say, retry = reopen) {
+  const [wait, began] = [{}, era];
+  const after = (ms, ...notice) => setTimeout(() => began === era && notify(...notice), ms);
+  const timers = [
+    after(NOTICED_MS, say, { wait }),
+    after(LONG_MS, () => `${say()} ${words.takesLong}`, { wait, retry }),
+  ];
+  try {
+    return await promise;
+  } finally {
+    timers.forEach(clearTimeout);
+    if (shown?.wait === wait) clearNotice();
+  }
+}
+
+// `otherwise` is the reason for a refusal that names none.
+export function reasonWords({ status, reason, values }, otherwise = "refused", names = []) {
+  const byStatus = { [OFFLINE]: "offline", [GONE]: "gone", [TOO_LARGE]: "tooLarge" }[status];
+  const said = words.reasons[reason] ?? words.reasons[byStatus ?? otherwise];
+  return typeof said === "function" ? said(values, names) : said;
+}
+
+export function notifyFailure(failure, retry, otherwise) {
+  if (failure.status === undefined) reportError(failure);
+  notify(() => reasonWords(failure, otherwise), { retry });
+}

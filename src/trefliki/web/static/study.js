@@ -1,0 +1,179 @@
+// Studying a position: set it up by hand, and see each move's chances and who would play it.
+
+import * as api from "./api.js";
+import { Board, distance } from "./board.js";
+import { art, byId, element, showPanel } from "./dom.js";
+import { notifyFailure, reasonWords, waitFor } from "./notice.js";
+import { YARD, studyAddress } from "./position.js";
+import { RulesFields } from "./rules.js";
+import { judgeWords, moveWords, percent, translate, words } from "./words.js";
+
+export const FIRST_STUDY = "0=24,11,4,-1&2=36,8,-1,-1&turn=0&die=4";
+
+export class StudyView {
+  #setup;
+  #rules;
+  #rows;
+  #held; // The pawn that a tap on the board moves.
+  #board;
+  #found = {}; // What the server has said of the position so far.
+  #closed = false;
+
+  constructor(setup, { sides, turn, die, rules }) {
+    showPanel("study");
+    this.#setup = setup;
+    this.#rows = setup.corners.map((_, corner) => this.#row(corner, sides[corner], corner === turn));
+    this.#rules = new RulesFields(setup, byId("table-rules"), rules);
+    byId("dice").append(...[0, 1, 2, 3, 4, 5, 6].map((face) => dieChoice(face, face === die)));
+    this.#held = this.#rows[turn].pawns[0];
+    byId("position").onchange = () => this.#changed();
+    byId("position").onsubmit = (event) => event.preventDefault();
+    byId("address").onfocus = () => byId("address").select();
+    translate();
+    this.#changed();
+  }
+
+  get rules() {
+    return { characters: this.#seated.map(({ character }) => character), ...this.#rules.chosen };
+  }
+
+  close() {
+    this.#closed = true;
+  }
+
+  render() {
+    const count = this.rules.pawns;
+    for (const { character, plays, throws, pawns } of this.#rows) {
+      plays.disabled = plays.checked && this.#seated.length <= 2;
+      throws.parentNode.hidden = !plays.checked;
+      pawns.forEach((pawn, place) => {
+        pawn.hidden = !plays.checked || place >= count;
+        pawn.ariaLabel = words.pawnOf(character, place + 1);
+        pawn.classList.toggle("held", pawn === this.#held);
+        [...pawn.options].forEach((option, at) => (option.text = words.place(...this.#setup.places[at])));
+      });
+    }
+    this.#rules.render();
+    this.#drawBoard();
+    this.#renderFound();
+  }
+
+  get #seated() {
+    return this.#rows.filter(({ plays }) => plays.checked);
+  }
+
+  get #position() {
+    const { rules } = this;
+    const pawns = this.#seated.map((row) => row.pawns.slice(0, rules.pawns).map(({ value }) => Number(value)));
+    const player = this.#seated.findIndex(({ throws }) => throws.checked);
+    return { rules, pawns, player, die: Number(byId("position").elements.die.value) || null };
+  }
+
+  #row(corner, side, isTurn) {
+    const { character, yard } = this.#setup.corners[corner];
+    const plays = element("input", { type: "checkbox", id: `plays-${corner}`, checked: Boolean(side) });
+    const throws = element("input", { type: "radio", name: "turn", id: `turn-${corner}`, checked: isTurn });
+    const pawns = yard.map((_, place) => {
+      const pawn = element("select", { id: `pawn-${corner}-${place}`, corner, onfocus: () => this.#hold(pawn) });
+      pawn.append(...this.#setup.places.map((_, at) => new Option("", at + YARD)));
+      return Object.assign(pawn, { value: side?.[place] ?? YARD });
+    });
+    const turn = element("span");
+    turn.dataset.word = "theirTurn";
+    const labels = [element("label", {}, plays, art(`pawn-${corner}`), character), element("label", {}, throws, turn)];
+    byId("sides").append(element("div", { className: "side" }, ...labels, ...pawns));
+    return { corner, character, plays, throws, pawns };
+  }
+
+  #hold(pawn) {
+    this.#held = pawn;
+    for (const other of byId("sides").querySelectorAll("select")) other.classList.toggle("held", other === pawn);
+    this.#drawBoard();
+  }
+
+  // Pawns wait in the yard's last cells, as they do in a game.
+  #cellOf(pawn) {
+    const { path, yard } = this.#setup.corners[pawn.corner];
+    const side = this.#rows[pawn.corner].pawns.slice(0, this.rules.pawns);
+    return path[pawn.value] ?? yard[side.toSorted((a, b) => b.value - a.value).indexOf(pawn)];
+  }
+
+  #drawBoard() {
+    const sides = this.#seated.map(({ pawns }) => pawns.slice(0, this.rules.pawns));
+    const { player, die } = this.#position;
+    if (!sides.flat().includes(this.#held)) this.#held = sides[player][0];
+    const { path, yard } = this.#setup.corners[this.#held.corner];
+    const board = (this.#board = new Board(this.#setup, this.#seated.map(({ corner }) => corner)));
+    board.place(sides.map((side) => side.map((pawn) => this.#cellOf(pawn))));
+    board.showDie(die, player);
+    board.number(path.filter((_, progress) => this.#setup.places[progress - YARD][0] === "track"), this.#cellOf(this.#held));
+    board.trace(this.#found.study?.moves ?? []);
+    board.onTap = (point) => {
+      const isHit = (cell) => distance(cell, point) < 0.6;
+      const pawn = sides.flat().find((one) => isHit(this.#cellOf(one)));
+      if (pawn) return this.#hold(pawn);
+      if (![...path, ...yard].some(isHit)) return;
+      this.#held.value = path.findIndex(isHit);
+      this.#changed();
+    };
+  }
+
+  async #changed() {
+    if (!this.#seated.some(({ throws }) => throws.checked)) this.#seated[0].throws.checked = true;
+    const position = this.#position;
+    const found = (this.#found = { picks: new Map() });
+    const isCurrent = () => !this.#closed && found === this.#found;
+    const { rules, pawns, player, die } = position;
+    history.replaceState(null, "", studyAddress(this.#setup, rules, pawns, player, die));
+    byId("address").value = location.href;
+    this.render();
+    try {
+      found.study = await waitFor(api.study(position), () => words.judging);
+    } catch (failure) {
+      found.failure = failure;
+      if (isCurrent() && !failure.reason) notifyFailure(failure, () => this.#changed());
+    }
+    if (!isCurrent()) return;
+    this.#drawBoard();
+    this.#renderFound();
+    // One at a time: a browser has few connections, and the next position must find one free.
+    for (const agent of found.study?.moves.length ? found.study.agents : []) {
+      found.picks.set(agent, await api.pick(position, agent).catch((failure) => ({ failure })));
+      if (!isCurrent()) return;
+      this.#renderFound();
+    }
+  }
+
+  #renderFound() {
+    const { study, failure, picks } = this.#found;
+    const { player, die } = this.#position;
+    const { characters } = this.rules;
+    byId("impossible").textContent = failure ? reasonWords(failure, "refused", characters) : "";
+    byId("options").replaceChildren(...(study?.moves ?? []).map((move) => this.#option(move, study)));
+    if (!study) return byId("found").replaceChildren();
+    const chances = characters.map((name, at) => `${name} ${percent(study.chances[at])}`).join(", ");
+    const moment = study.moves.length ? words.afterBest : die ? words.cannotUse(characters[player], die) : words.beforeThrow;
+    const silent = study.moves.length ? study.agents.filter((agent) => !picks.has(agent)) : [];
+    const failed = [...picks.values()].filter((pick) => pick.failure).map((pick) => reasonWords(pick.failure));
+    const lines = [`${moment} ${chances}. ${judgeWords(study.judge)}`, ...new Set(failed), ...silent.slice(0, 1).map(words.thinking)];
+    byId("found").replaceChildren(...lines.map((line) => element("p", {}, line)));
+  }
+
+  #option(move, { moves }) {
+    const own = ({ chances }) => chances[move.player];
+    const agents = [...this.#found.picks].filter(([, { action }]) => action === move.action).map(([agent]) => agent);
+    const squares = `${words.place(...move.source)} → ${words.place(...move.target)}`;
+    const text = element("span", {}, `${squares}: ${moveWords(move, this.rules.characters)}`);
+    if (agents.length) text.append(element("small", {}, words.playedBy(agents.join(", "))));
+    const show = () => this.#board.trace([move]);
+    const button = element("button", { type: "button", onclick: show, onpointerenter: show }, text, element("strong", {}, percent(own(move))));
+    button.classList.toggle("best", own(move) === Math.max(...moves.map(own)));
+    return button;
+  }
+}
+
+function dieChoice(face, checked) {
+  const choice = element("input", { type: "radio", name: "die", value: face, checked, ariaLabel: face });
+  if (!face) choice.dataset.label = "noThrow";
+  return element("label", {}, choice, face ? art(`die-${face}`) : element("span", {}, "?"));
+}
