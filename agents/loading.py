@@ -28,6 +28,7 @@ from trefliki.storage.files import PathLike, user_path
 _BUILT_IN: dict[str, Callable[[int | None], Competitor]] = {
     "ppo": lambda _: ShippedPolicy("ppo"),
     "expert": partial(ShippedJudge, "expert"),
+    "master": partial(ShippedJudge, "master"),
     "perfect": lambda _: Perfect(),
 }
 AGENT_NAMES = (*BASELINES, *_BUILT_IN)
@@ -116,7 +117,7 @@ def load_judge(spec: AgentSpec, rules: Rules) -> Judge:
     agent = load_competitor(spec).for_rules(rules)
     if not isinstance(agent, Judge):
         raise AgentError(
-            f"Agent {agent.name!r} knows no winning chances. Name 'expert', 'perfect' or the file "
+            f"Agent {agent.name!r} knows no winning chances. Name 'master', 'perfect' or the file "
             "of a value network."
         )
     return agent

@@ -9,7 +9,7 @@ from trefliki.agents.networks.kinds import open_agent, with_lookahead
 from trefliki.agents.networks.trained import TrainedAgent
 from trefliki.game.engine.rows import Floats, Ints
 from trefliki.game.observation.encoding import Masks
-from trefliki.game.options import Rules
+from trefliki.game.options import Rules, is_by_the_sheet
 from trefliki.game.positions import Positions
 
 WEIGHTS = Path(__file__).with_name("weights")
@@ -18,15 +18,14 @@ WEIGHTS = Path(__file__).with_name("weights")
 class Shipped(Competitor):
     def __init__(self, name: str, lookahead: int | None = None) -> None:
         self._stem, self._lookahead, self.name = name, lookahead, with_lookahead(name, lookahead)
-        self._by_players: dict[int, TrainedAgent] = {}
+        self._opened: dict[str, TrainedAgent] = {}
 
     def for_rules(self, rules: Rules) -> TrainedAgent:
-        if rules.players not in self._by_players:
-            path = WEIGHTS / f"{self._stem}-{rules.players}.safetensors"
-            self._by_players[rules.players] = open_agent(
-                path, self._stem, lookahead=self._lookahead
-            )
-        return self._by_players[rules.players]
+        # Only `expert` has studied other rules, so `master` borrows its network there.
+        stem = "expert" if self._stem == "master" and not is_by_the_sheet(rules) else self._stem
+        if (name := f"{stem}-{rules.players}.safetensors") not in self._opened:
+            self._opened[name] = open_agent(WEIGHTS / name, self._stem, lookahead=self._lookahead)
+        return self._opened[name]
 
     def act_batch(self, positions: Positions) -> Ints:
         return self.for_rules(positions.rules).act_batch(positions)

@@ -7,6 +7,7 @@ import sys
 import textwrap
 import time
 import types
+from contextlib import suppress
 
 import hypothesis
 import pytest
@@ -135,8 +136,8 @@ def start(tmp_path):
 
     yield run
     for process in started:
-        process.kill()
-        process.communicate()
+        with suppress(BrokenPipeError), process:
+            process.kill()
 
 
 @pytest.fixture

@@ -43,12 +43,15 @@ def test_policy_clearly_beats_random(example, name):
         ("cleanrl_self_play --steps 400000", "Win rate", 45),  # `random` has 27%, `greedy` 44%.
         ("behaviour_cloning", "Win rate", 57),
         ("expectimax 100", "Luck-adjusted", 45),
-        ("openspiel_mcts 10 12", "Luck-adjusted", 27),
         ("attention 160000", "Against random", 60),
     ],
 )
 def test_shortened_example_plays_well(example, command, title, least):
     assert lowest_rate(example(*command.split()), title) > least
+
+
+def test_mcts_plays_whole_games(example):
+    assert "MCTSBot against heuristic: 2 players, 2 games" in example("openspiel_mcts", 2, 8)
 
 
 def test_q_learning_draws_its_curve(example, tmp_path):

@@ -126,6 +126,13 @@ def shareable(config: Config) -> dict[str, Any]:
     return table
 
 
+def editions(source: ConfigSource) -> list[ConfigSource]:
+    """The config, and what its name meant in an earlier release, for a run that was begun then."""
+    is_shipped = isinstance(source, str) and _located(source).parent == _SHIPPED
+    earlier = _SHIPPED / f"{config_name(source)}-plain.toml"
+    return [source, earlier] if is_shipped and earlier.exists() else [source]
+
+
 def config_name(source: ConfigSource) -> str:
     return "run" if isinstance(source, Mapping) else _located(source).stem
 

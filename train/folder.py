@@ -73,6 +73,8 @@ def check_folder(folder: Path, config: Config, resume: bool) -> None:
 
 def conflicts(folder: Path, config: Config) -> list[str]:
     """How a config differs from a run's. Agent files may move: their hashes are compared later."""
+    if not (folder / CONFIG).is_file():
+        return []
     then, now = (
         flattened(
             one.changed(

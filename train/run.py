@@ -21,13 +21,14 @@ from trefliki.stopping import keeping
 from trefliki.storage.files import PathLike, user_path, write_whole
 from trefliki.storage.versioned import as_json, read_json
 from trefliki.train.config import Config
-from trefliki.train.config_file import ConfigSource, config_name, load_config
+from trefliki.train.config_file import ConfigSource, config_name, editions, load_config
 from trefliki.train.curve import Point, curve_in
 from trefliki.train.folder import (
     CONFIG,
     REPORT,
     RESULT,
     check_folder,
+    conflicts,
     latest_folder,
     new_folder,
     relocated,
@@ -138,8 +139,12 @@ def train(
         raise ArgumentError(f"callback must be a function of a point, not {shown(callback)}.")
     settings, name = load_config(config, overrides), config_name(config)
     named = user_path(out) if out is not None else latest_folder(name) if resume else None
+    if named and resume:
+        meant = (load_config(one, overrides) for one in editions(config))
+        settings = relocated(
+            next((one for one in meant if not conflicts(named, one)), settings), named
+        )
     if named:
-        settings = relocated(settings, named) if resume else settings
         check_folder(named, settings, resume)
     from trefliki.train.training import run_training  # It loads torch, so mistakes come first.
 

@@ -66,16 +66,15 @@ class Selector:
             return None
         is_judge, masks = isinstance(agent, Judge), positions.action_masks()
         liking = (
-            cast(Judge, agent).own_chances_after(positions)
+            cast(Judge, agent).looking_ahead(0).own_chances_after(positions)
             if is_judge
             else cast(Policy, agent).probabilities(positions)
         )
         most, least = np.where(masks, liking, 0).max(axis=1), np.where(masks, liking, 1).min(axis=1)
         if np.mean(most - least < _ALIKE) > 0.9:
             return "it no longer tells one move from another"
-        return (
-            "it is certain of every move, and cannot learn" if np.mean(most > _SURE) > 0.9 else None
-        )
+        is_rigid = np.mean((most > _SURE) | (most < 1 - _SURE)) > 0.9
+        return "it is certain of every move, and cannot learn" if is_rigid else None
 
     def state(self) -> Saved:
         return {

@@ -143,6 +143,8 @@ def unusable(path: PathLike, problem: AgentFileError) -> AgentFileError:
 def parsed(content: bytes, is_onnx: bool) -> AgentFile:
     metadata: dict[str, Any]
     header_size, tensors = int.from_bytes(content[:8], "little"), []
+    if not content:
+        raise AgentFileError("it is empty")
     if is_onnx:
         stored = checked_metadata(content)
         metadata = _metadata(stored) | {"kind": "onnx"} if _KEY in stored else _ONNX

@@ -127,8 +127,9 @@ def printable(text: str, longest: int = 60) -> str:
 def unknown(kind: str, name: object, choices: Iterable[str]) -> str:
     """The message for a name that is not among the choices, with the likeliest one."""
     choices = list(choices)
-    near = difflib.get_close_matches(str(name)[:80].lower(), choices, n=1)
-    hint = f" Did you mean {near[0]!r}?" if near else ""
+    by_lower = {choice.lower(): choice for choice in choices}
+    near = difflib.get_close_matches(str(name)[:80].lower(), by_lower, n=1)
+    hint = f" Did you mean {by_lower[near[0]]!r}?" if near else ""
     return f"Unknown {kind} {shown(name)}.{hint} The choices are: {', '.join(choices)}."
 
 

@@ -118,7 +118,7 @@ def test_name_in_a_file_is_never_imported(tmp_path, monkeypatch):
     assert not Path("sprung").exists()
 
 
-@pytest.mark.parametrize(("content", "message"), [(b"", "refuses it"), (b"\xff" * 99, "damaged")])
+@pytest.mark.parametrize(("content", "message"), [(b"", "is empty"), (b"\xff" * 99, "damaged")])
 def test_damaged_file_is_refused(tmp_path, content, message):
     (tmp_path / "a.onnx").write_bytes(content)
     with pytest.raises(AgentFileError, match=message):

@@ -177,7 +177,7 @@ def test_illegal_answers_are_counted_and_the_match_goes_on(answer, tmp_path):
 
 def test_forfeits_bias_neither_luck_adjustment_nor_regret():
     def superstitious(seen):
-        return 3 if seen["observation"][185] and seen["observation"][9:14].any() else 0
+        return 3 if seen["observation"][9:14].any() else lowest_action(seen)
 
     result = evaluate(
         superstitious,
@@ -193,7 +193,7 @@ def test_forfeits_bias_neither_luck_adjustment_nor_regret():
 
 
 def test_games_that_ended_before_a_failure_stay_saved(tmp_path):
-    answers = iter(range(1100))
+    answers = iter(range(700))
     with pytest.raises(TreflikiError, match="StopIteration"):
         evaluate(
             lambda seen: next(answers) * 0 + lowest_action(seen),

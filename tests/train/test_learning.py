@@ -76,7 +76,7 @@ def test_selection_keeps_the_latest_checkpoint_that_is_not_measurably_worse(run)
     good, bad = read_agent_file(run.agent), read_agent_file(run.agent)
     bad.weights["scorer.1.weight"] *= -1
     for steps, file in enumerate([bad, good, good, bad]):
-        selector.measure(file, steps, {})
+        selector.measure(file, steps, {"seconds": 0})
     assert selector.kept_steps == 2
 
 

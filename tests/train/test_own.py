@@ -58,12 +58,10 @@ def test_run_is_played_without_torch_and_without_the_network(run, python, mine, 
         import sys; sys.modules["torch"] = None
         import trefliki.arena, trefliki.train
         run = trefliki.train.Run.load({str(run.folder)!r})
-        agent, result = trefliki.load_agent(run.folder, observation="theirs:encode"),
-        run.results["greedy"]
-        again = trefliki.arena.evaluate(agent, "greedy", rules=run.rules, games=12,
-        seed=result.seed)
-        print(run.agent.name, again.throws_per_game == result.throws_per_game, "mine" in
-        sys.modules)
+        agent = trefliki.load_agent(run.folder, observation="theirs:encode")
+        then = run.results["greedy"]
+        now = trefliki.arena.evaluate(agent, "greedy", rules=run.rules, games=12, seed=then.seed)
+        print(run.agent.name, now.throws_per_game == then.throws_per_game, "mine" in sys.modules)
     """
     assert python(code) == "agent.onnx True False\n"
     assert Run.load(run.folder) == run

@@ -1,3 +1,4 @@
+import json
 import socket
 
 import pytest
@@ -6,6 +7,7 @@ from fastapi.testclient import TestClient
 from trefliki import Record
 from trefliki.web.app import create_app
 from trefliki.web.room import MOST_GAMES
+from trefliki.web.server import _listening
 
 PERSON = {"name": "Ola"}
 
@@ -39,6 +41,35 @@ def test_whole_game_gives_its_record_and_analysis(client, tmp_path):
     assert client.post("/api/analysis", content=content).json()["given_away"][1] == 0
     assert "cut short" in client.post("/api/analysis", content=content[:500]).json()["error"]
     assert step(client, game).status_code == 409
+
+
+def test_record_holds_what_was_shown_and_any_of_them_can_be_played_on(client, tmp_path):
+    seats = [PERSON, {"agent": "greedy"}]
+    game = new_game(client, *seats).json()
+    while game["winner"] is None:
+        (tmp_path / "game.json").write_bytes(client.get(f"/api/games/{game['id']}/record").content)
+        record, end = Record.load(tmp_path / "game.json"), json.loads(game["record"])["end"]
+        assert len(record.throws) == game["throws"]
+        assert end["die"] == (game["moves"][0]["die"] if game["moves"] else 0)
+        again = client.post("/api/resume", json={"record": game["record"], "seats": seats}).json()
+        assert again | {"id": game["id"]} == game
+        game = step(client, again).json()
+
+
+def test_resuming_never_replaces_a_live_game(client):
+    seats, game = [PERSON, PERSON], new_game(client, PERSON, PERSON).json()
+    later = step(client, game).json()
+    asked = {"record": game["record"], "seats": seats, "id": game["id"]}
+    assert client.post("/api/resume", json=asked).json() == later
+
+
+def test_kept_connections_do_not_wait_for_more_to_send():
+    with (
+        _listening("127.0.0.1", 0) as listener,
+        socket.create_connection(listener.getsockname()),
+        listener.accept()[0] as connection,
+    ):
+        assert connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
 
 
 def test_stale_doubled_or_wrong_click_moves_nothing(client):

@@ -1,69 +1,44 @@
-"""Whole games in Debian's chromium, against a real `trefliki serve`."""
+"""The page as people use it, at desktop and phone sizes and in both languages."""
 
-import os
+import itertools
+import json
 import re
-import shutil
-import subprocess
-import sys
+from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from trefliki import Record
+import trefliki
+from trefliki import Game, Record, Rules, State, load_agent
+from trefliki.arena import analyse
+from trefliki.game.game import Throw
 from trefliki.view.geometry import pawn_cells
 from trefliki.view.scenery import BOARD_CELLS
 
-CHROMIUM = shutil.which("chromium")
-PHONE = {"width": 375, "height": 667}
 MARKUP = "<img src=x onerror=alert(1)>"
-
-pytestmark = pytest.mark.skipif(
-    not CHROMIUM and not os.environ.get("TREFLIKI_REQUIRE_BROWSER"),
-    reason="THE BROWSER TESTS WERE SKIPPED: they need chromium on PATH (apt install chromium).",
-)
-expect.set_options(timeout=120_000)
+MAMA = "Mama \U0001f469\u200d\U0001f467"
+EVERY_SCREEN = ["desktop-en", "phone-pl", "desktop-pl", "phone-en"]
+once = pytest.mark.parametrize("page", ["phone-pl"], indirect=True)
 
 
-@pytest.fixture(scope="module")
-def address():
-    command = [sys.executable, "-m", "trefliki", "serve", "--port", "0", "--seed", "1"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            yield re.search(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())[0]
-        finally:
-            server.kill()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    assert CHROMIUM, "TREFLIKI_REQUIRE_BROWSER is set, but there is no chromium on PATH."
-    # The rule keeps the browser's own background services off the network.
-    offline = ["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=offline)
-
-
-@pytest.fixture
-def page(browser, address):
-    """The page at its instant pace. It must raise no error and ask no other server for anything."""
-    page, errors, asked = browser.new_page(), [], []
-    page.set_default_timeout(120_000)
-    page.on("pageerror", lambda error: errors.append(error))
-    page.on("request", lambda request: asked.append(request.url))
-    page.goto(address)
-    page.evaluate("import('/static/memory.js').then((memory) => memory.remember('pace', '0'))")
-    yield page
-    page.close()
-    assert errors == []
-    assert all(url.startswith(address) for url in asked)
-
-
-def sit_down(page, *seats, pawns):
-    for corner, seat in enumerate(seats):
+def sit_down(page, *seats, pawns, house_rules=()):
+    page.select_option("select[name=pawns]", str(pawns))
+    for corner, seat in sorted(enumerate(seats), key=lambda seat: "perfect" in seat[1]):
         page.select_option(f"#seat-{corner}", seat)
     page.click("summary")
-    page.select_option("select[name=pawns]", str(pawns))
+    for name in house_rules:
+        page.check(f"[name={name}]")
     page.click("#start")
+
+
+def play_until(page, wanted):
+    while (task := next_task(page)) != wanted:
+        assert task != "analyse"
+        page.keyboard.press("Enter")
+
+
+def upload(page, path):
+    page.set_input_files("#upload", path)
 
 
 def next_task(page):
@@ -91,53 +66,64 @@ def drawn_cells(page, character):
     return sorted((cell(box, "x", "width"), cell(box, "y", "height")) for box in boxes)
 
 
-def test_whole_game_by_mouse_and_its_analysis(page, tmp_path):
+def test_whole_game_by_mouse_its_analysis_and_a_rematch(page, word, tmp_path):
     page.fill("#name-0", MARKUP)
     sit_down(page, "person", "nobody", "agent:perfect", "nobody", pawns=2)
-    hinted = False
+    play_until(page, "moves")
+    page.click("#hint")
+    expect(page.locator("#moves .best").first).to_contain_text("%")
+    expect(page.locator("#aside")).to_have_text(word("exact"))
     while (task := next_task(page)) != "analyse":
-        if task == "moves" and not hinted:
-            page.click("#hint")
-            expect(page.locator("#moves .best").first).to_contain_text("%")
-            hinted = True
         page.locator("#throw" if task == "throw" else ".offer").first.click(force=True)
     record = saved_record(page, tmp_path)
     assert record.names == (MARKUP, "perfect")
-    expect(page.locator("#status")).to_contain_text(record.rules.characters[record.winner])
-    expect(page.locator("#players")).to_contain_text(MARKUP)
+    expect(page.locator("#status")).to_have_text(word("wins", record.names[record.winner]))
     page.click("#analyse")
     expect(page.locator("#verdict")).to_contain_text(MARKUP)
     expect(page.locator("#moment")).to_have_value(str(len(record.throws)))
+    page.click("#back")
+    page.click("#rematch")
+    expect(page.locator("#rematch")).to_be_hidden()
+    assert next_task(page) == "throw"
+    again = saved_record(page, tmp_path)
+    assert (again.names, again.rules, again.winner) == (record.names, record.rules, None)
 
 
-def test_whole_game_by_keyboard_on_a_phone_in_polish_with_a_reload(page, tmp_path):
-    page.set_viewport_size(PHONE)
-    page.click("#language")
+def test_keyboard_plays_wherever_the_focus_is_and_stops_at_the_winner(page, tmp_path):
     sit_down(page, "nobody", "person", "nobody", "agent:greedy", pawns=1)
-    presses = 0
+    detours = [
+        lambda: (
+            page.click("#open-rules"),
+            page.keyboard.press("Escape"),
+            page.wait_for_function("() => document.activeElement.closest('#actions')"),
+        ),
+        lambda: page.click("#language"),
+        lambda: page.click(".board", position={"x": 5, "y": 5}),
+        lambda: page.focus("#pace"),
+        lambda: saved_record(page, tmp_path),
+        page.reload,
+    ]
     while next_task(page) != "analyse":
-        if (presses := presses + 1) == 6:
-            before = page.inner_text("#panel")
-            page.reload()
-            expect(page.locator("#panel")).to_have_text(before, use_inner_text=True)
-            assert page.locator("#throw").bounding_box()["y"] < PHONE["height"]
+        step = page.get_attribute("#panel", "data-step")
+        if detours:
+            detours.pop()()
+            next_task(page)
         page.keyboard.press("Enter")
-    assert presses > 6
-    assert page.get_attribute("html", "lang") == "pl"
-    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
-    assert saved_record(page, tmp_path).rules.characters == ("Treflinka", "Rudolf")
+        expect(page.locator("#panel")).not_to_have_attribute("data-step", step)
+    page.keyboard.press("Enter")
+    assert (detours, "#game=" in page.url) == ([], True)
+    expect(page.locator("#rematch")).to_be_visible()
 
 
+@once
 def test_watched_game_pauses_steps_and_puts_all_four_corners_on_their_squares(page, tmp_path):
-    sit_down(page, "agent:expert", "agent:ppo", "agent:heuristic", "agent:random", pawns=4)
-    page.wait_for_function(
-        "() => document.getElementById('panel').dataset.step > 60 || "
-        "document.querySelectorAll('#log li').length >= 30"
-    )
-    page.click("#pause")
+    sit_down(page, "agent:master", "agent:ppo", "agent:heuristic", "agent:random", pawns=1)
+    page.wait_for_function("() => document.querySelectorAll('#log li').length >= 5")
+    page.evaluate("document.getElementById('pause').click()")
     step = int(page.wait_for_selector("#panel:not([data-step=''])").get_attribute("data-step"))
     page.click("#step")
     expect(page.locator("#panel")).to_have_attribute("data-step", str(step + 1))
+    expect(page.locator("#in-force")).to_contain_text("master, ppo")  # Trained for four pawns.
     page.click("#pause")
     assert next_task(page) == "analyse"
     page.emulate_media(reduced_motion="reduce")
@@ -146,21 +132,198 @@ def test_watched_game_pauses_steps_and_puts_all_four_corners_on_their_squares(pa
         assert drawn_cells(page, character) == sorted(cells)
 
 
-def test_uploaded_record_is_analysed_or_refused_with_the_place(page, positions, tmp_path):
-    *_, game = positions(None)
-    Record.of(game).save(tmp_path / "whole.json")
-    (tmp_path / "half.json").write_bytes((tmp_path / "whole.json").read_bytes()[:900])
-    page.set_input_files("#upload", tmp_path / "half.json")
-    expect(page.locator("#notice")).to_contain_text(re.compile(r"line \d+.*cut short"))
-    page.set_input_files("#upload", tmp_path / "whole.json")
-    page.locator("#mistakes button").first.click()
-    expect(page.locator("#caption")).to_contain_text("Better")
-
-
-def test_both_languages_have_every_word(page):
-    english, polish = page.evaluate(
-        """Promise.all(['english', 'polish'].map(async (name) =>
-            Object.keys(Object.values(await import(`/static/${name}.js`))[0]).sort()))"""
+def test_set_up_is_remembered_and_its_rules_are_shown(page, word):
+    expect(page.locator("#seat-1 [value='agent:perfect']")).to_be_disabled()
+    page.click("summary")
+    page.check("[name=tries]")
+    page.select_option("[name=preset]", "maedn")
+    expect(page.locator("#switched-off")).to_contain_text(word("options.tries"))
+    page.select_option("[name=preset]", "trefliki")
+    page.click("summary")
+    page.fill("#name-0", MAMA)
+    sit_down(
+        page, "person", "person", "nobody", "nobody", pawns=3, house_rules=["tries", "move_in_home"]
     )
+    expect(page.locator("#aside")).to_have_text(word("tryOf", 1, 3))
+    while page.inner_text("#aside") != word("tryOf", 2, 3):
+        page.keyboard.press("Enter")
+        next_task(page)
+    expect(page.locator("#players")).to_contain_text(MAMA)
+    expect(page.locator("#in-force")).to_contain_text(word("options.move_in_home"))
+    page.click("#open-rules")
+    assert page.locator("#rules li").all_inner_texts()[:7] == word("ruleList", 3, True)
+    expect(page.locator("#rules .house")).to_have_count(2)
+    page.keyboard.press("Escape")
+    page.click("#new-game")
+    page.click("#leave")
+    expect(page.locator("#name-0")).to_have_value(MAMA)
+    expect(page.locator("[name=tries]")).to_be_checked()
+    page.click("#unfinished a")
+    expect(page.locator("#aside")).to_have_text(word("tryOf", 2, 3))
+
+
+def test_game_outlives_its_server_and_saves_without_it(page, word, server, tmp_path):
+    sit_down(page, "person", "nobody", "agent:moody:act", "nobody", pawns=4)
+    play_until(page, "moves")
+    server.stop()
+    before = saved_record(page, tmp_path)
+    assert min(len(before.throws), 30) == page.locator("#log li").count()
+    page.keyboard.press("1")
+    for _ in "ab":
+        expect(page.locator("#notice-text")).to_have_text(word("reasons.offline"))
+        page.evaluate("document.getElementById('language').click()")
+    server.start()
+    expect(page.locator("#notice")).to_be_hidden()
+    play_until(page, "throw")
+    after = saved_record(page, tmp_path)
+    assert after.throws[: len(before.throws) + 1][:-1] == before.throws
+    assert after.throws[len(before.throws)].die == before.game().die
+
+
+def test_slow_or_failing_agent_is_shown_and_holds_up_only_its_own_game(
+    page, word, server, tmp_path
+):
+    game = Game(Rules(2), pawns=[[-1] * 4, [20, 10, -1, -1]], first=1, dice=[1])
+    Record.of(game, ["Ola", "moody:act"]).save(tmp_path / "open.json")
+    (server.folder / "think").touch()
+    upload(page, tmp_path / "open.json")
+    expect(page.locator("#in-force")).to_contain_text(word("unfinished"))
+    page.click("#play-on")
+    expect(page.locator("#seat-2")).to_have_value("agent:moody:act")
+    page.click("#start")
+    expect(page.locator("#notice-text")).to_contain_text("moody:act")
+    other = page.context.new_page()
+    other.goto(server.address)
+    sit_down(other, "person", "agent:greedy", "nobody", "nobody", pawns=1)
+    play_until(other, "moves")
+    other.close()
+    page.reload()
+    (server.folder / "think").rename(server.folder / "quit")
+    failed = word("reasons.agentRaised", {"agent": "moody:act", "exception": "SystemExit"})
+    expect(page.locator("#notice-text")).to_have_text(failed)
+    (server.folder / "quit").unlink()
+    page.click("#again")
+    assert next_task(page) == "throw"
+    assert saved_record(page, tmp_path).throws[0][:3] == (1, 1, 0)
+
+
+@pytest.mark.parametrize("page", EVERY_SCREEN, indirect=True)
+def test_nothing_overlaps_or_moves_and_any_pawn_takes_a_tap(page, tmp_path):
+    game = Game(Rules(2), pawns=[[12, 11, -1, -1], [38, 37, -1, -1]], first=0, dice=[6])
+    Record.of(game, ["Anna Maria Magdalena Wesołowska-Kowalska", "Jan"]).save(tmp_path / "a.json")
+    upload(page, tmp_path / "a.json")
+    page.click("#play-on")
+    page.click("#start")
+    play_until(page, "moves")
+    save = page.locator("#save").bounding_box()
+    page.click("#hint")
+    page.wait_for_selector("#moves .best")
+    controls = page.locator("nav :is(a, button), .board, #turn, #moves button, #hint, #save, #pace")
+    boxes = [one.bounding_box() for one in controls.all()]
+    for one, other in itertools.combinations(boxes, 2):
+        assert any(
+            a[start] + a[size] <= b[start] + 0.5
+            for start, size in (("x", "width"), ("y", "height"))
+            for a, b in ((one, other), (other, one))
+        )
+    assert all(44 <= box["height"] <= page.viewport_size["height"] - box["y"] for box in boxes)
+    assert controls.evaluate_all("all => all.every((one) => one.scrollWidth <= one.clientWidth)")
+    last = page.locator(".offer").last.bounding_box()  # The second pawn in the yard.
+    page.mouse.click(last["x"] + last["width"] / 2 + 20, last["y"] + last["height"] / 2)
+    assert next_task(page) == "throw"
+    assert page.locator("#save").bounding_box() == save
+    page.dblclick("#throw", delay=60)
+    assert next_task(page) == "moves"
+    assert saved_record(page, tmp_path).throws == (Throw(0, 6, 2, -1, 0),)
+
+
+def test_analysis_lists_each_players_mistakes_and_can_be_saved(page, word, positions, tmp_path):
+    *_, game = positions(Rules(3))
+    Record.of(game, ["runs/sweep/setting-1-seed-0", "runs/sweep/setting-1-seed-1", "Ola"]).save(
+        tmp_path / "a.json"
+    )
+    analysis = analyse(tmp_path / "a.json")
+    upload(page, tmp_path / "a.json")
+    expect(page.locator("#judge")).to_contain_text(word("estimated", "master"))
+    own = [mistake for mistake in analysis.mistakes if mistake.played.player == 2]
+    page.locator("#mistakes summary").last.click()
+    listed = page.locator("#mistakes details").last.locator("button")
+    expect(listed).to_have_count(len(own))
+    listed.first.click()
+    page.wait_for_function(f"() => history.state.moment === {own[0].throw}")
+    page.reload()
+    cost = f"{100 * own[0].cost:.1f}".replace(".", "[.,]")
+    expect(page.locator("#caption")).to_contain_text(
+        re.compile(rf" {own[0].throw}\. Ola.* {cost} ")
+    )
+    with page.expect_download() as download:
+        page.click("#save-analysis")
+    assert json.loads(download.value.path().read_text()) == json.loads(analysis.to_json())
+    page.click("#study")
+    expect(page.locator("#options button")).not_to_have_count(0)
+    assert f"die={own[0].played.die}" in page.url
+
+
+def test_wrong_files_and_addresses_get_their_reason(page, word, server, tmp_path):
+    Record.of(Game(seed=0)).save(tmp_path / "whole.json")
+    whole = (tmp_path / "whole.json").read_bytes()
+    for content, reason in {
+        whole[:200]: "cutShort",
+        b"GIF89a\x00\xff": "notRecord",
+        whole.replace(b'"format_version": 1', b'"format_version": 9'): "newer",
+        whole.replace(b'"winner": null', b'"winner": 1'): "damaged",
+        bytes(2**20 + 1): "tooLarge",
+    }.items():
+        upload(page, {"name": "a.json", "mimeType": "application/json", "buffer": content})
+        expect(page.locator("#notice-text")).to_have_text(word(f"reasons.{reason}"))
+    for address, reason in {
+        "game=": "badAddress",
+        "record": "noFile",
+        "study?0=99&1=3&turn=0": "badAddress",
+        "game=abc": "gone",
+    }.items():
+        page.goto(f"{server.address}#{address}")
+        expect(page.locator("#notice-text")).to_have_text(word(f"reasons.{reason}"))
+        expect(page.locator("#start")).to_be_enabled()
+
+
+def test_position_is_set_up_by_hand_judged_and_shared(page, word):
+    page.click("#study")
+    page.select_option("#pawn-0-0", "25")
+    page.check("[name=die][value='3']")
+    page.focus("#pawn-0-3")
+    page.locator(".number").nth(16).click(force=True)
+    state = State(Rules(2), [[25, 17, 11, 4], [36, 8, -1, -1]], 0, 3)
+    moves, action = page.locator("#options button"), load_agent("greedy").act(state)
+    expect(moves).to_have_count(4)
+    expect(moves.nth(action)).to_contain_text("greedy")
+    expect(page.locator("#options")).to_contain_text("moody:act")
+    for action, chances in load_agent("master").move_chances(state).items():
+        expect(moves.nth(action)).to_contain_text(
+            re.compile(f"{chances[0]:.1%}".replace(".", "[.,]"))
+        )
+    (other := page.context.new_page()).goto(page.input_value("#address"))
+    expect(other.locator("#options")).to_have_text(page.text_content("#options"))
+    page.select_option("#pawn-2-2", "5")
+    clash = {"player": 1, "other": 0, "progress": 5}
+    said = word("reasons.sharedSquare", clash, ["Treflik", "Mikołaj"])
+    expect(page.locator("#impossible")).to_have_text(said)
+    expect(moves).to_have_count(0)
+
+
+@once
+def test_both_languages_have_every_word_and_every_reason(page):
+    english, polish = page.evaluate(
+        """Promise.all(["english", "polish"].map(async (name) => {
+            const keys = (part, at) => typeof part !== "object" ? [at]
+                : Object.entries(part).flatMap(([key, one]) => keys(one, `${at}.${key}`));
+            return keys((await import(`/static/${name}.js`)).default, "").sort();
+        }))"""
+    )
+    source = "".join(
+        path.read_text("utf-8") for path in Path(trefliki.__file__).parent.rglob("*.py")
+    )
+    reasons = set(re.findall(r'raise because\(.*?, "(\w+)"', source))
     assert english == polish
-    assert "ruleList" in english
+    assert len(reasons) > 8
+    assert {f".reasons.{reason}" for reason in reasons} <= set(english)

@@ -28,8 +28,8 @@ from trefliki.train.ppo.policies import SamplingPolicy
 from trefliki.train.td.games import play_lesson
 from trefliki.train.td.values import ValueLearning
 
-_THROWS, _TRACE_DECAY, _EXPLORATION, _CRITIC_BATCH = 16, 0.9, 0.05, 1024
-# Advantages are measured in this, one point of winning chances, so that the weight of the entropy
+_THROWS, _EXPLORATION, _CRITIC_BATCH = 16, 0.05, 1024
+# Advantages are measured in this, two points of winning chances, so that the weight of the entropy
 # means the same all through a run.
 _USUAL_GAIN = 0.02
 
@@ -152,7 +152,7 @@ class PpoByMoves:
             turns[picked],
             self._critic.judge(),
             _THROWS,
-            _TRACE_DECAY,
+            config.trace_decay,
             _EXPLORATION,
             chance,
         )

@@ -23,9 +23,9 @@ from trefliki.storage.folders import contents, locked_folder, write_csv
 from trefliki.storage.versioned import Kept
 from trefliki.train.across_seeds import mean_and_interval
 from trefliki.train.config import Config
-from trefliki.train.config_file import ConfigSource, config_name, load_config, plain
+from trefliki.train.config_file import ConfigSource, config_name, editions, load_config, plain
 from trefliki.train.curve import curve_in
-from trefliki.train.folder import new_folder, relocated
+from trefliki.train.folder import conflicts, new_folder, relocated
 from trefliki.train.plots import save_curves
 from trefliki.train.sweeps.job import Job, Parcel
 from trefliki.view.tables import Summarised, Summary
@@ -114,7 +114,10 @@ def sweep(
     """
     require("train", "A sweep")
     name, named = f"{config_name(config)}-sweep", None if out is None else user_path(out)
-    groups = _planned(config, over, overrides or {}, named)
+    plans = [
+        _planned(one, over, overrides or {}, named, config_name(config)) for one in editions(config)
+    ]
+    groups = next(filter(_fits_its_folders, plans), plans[0])
     for first, *_ in groups.values():
         first.rehearse(here=scheduler is None)
     with (
@@ -152,6 +155,7 @@ def _planned(
     over: Mapping[str, Sequence[Any]],
     shared: Mapping[str, Any],
     folder: Path | None,
+    name: str,
 ) -> dict[str, list[Job]]:
     """The jobs of each setting, by its label."""
     over = plain(over) if isinstance(over, Mapping) else {}
@@ -174,10 +178,14 @@ def _planned(
         setting = dict(zip(keys, values, strict=True))
         label = ", ".join(f"{key}={_written(value)}" for key, value in setting.items())
         configs = [load_config(config, {**shared, **setting, **seed}) for seed in seeds]
-        groups[label or config_name(config)] = [
+        groups[label or name] = [
             _job(one, folder, f"setting-{number}-seed-{one.seed}") for one in configs
         ]
     return groups
+
+
+def _fits_its_folders(groups: dict[str, list[Job]]) -> bool:
+    return not any(conflicts(job.folder, job.config) for group in groups.values() for job in group)
 
 
 def _job(config: Config, folder: Path | None, name: str) -> Job:

@@ -207,3 +207,9 @@ def _corner(name: object) -> int:
     if corner is None:
         raise RulesError(unknown("character", name, CHARACTERS))
     return corner
+
+
+def is_by_the_sheet(rules: Rules) -> bool:
+    """Whether it is the usual game for so many players, perhaps with the board turned."""
+    sit_as_usual = rules.players > 2 or rules.corners[1] - rules.corners[0] == 2
+    return sit_as_usual and set(changed_options(rules)) <= {"characters"}

@@ -16,7 +16,7 @@ from trefliki.errors import RecordError, shown
 from trefliki.game.engine.rows import POSITION_COLUMNS, Ints
 from trefliki.game.engine.tree import best_by_throw, every_throw
 from trefliki.game.game import Game, Throw, legal_moves, opening_of
-from trefliki.game.options import Rules, packed, stored_options
+from trefliki.game.options import Rules, is_by_the_sheet, packed, stored_options
 from trefliki.game.positions import positions_of
 from trefliki.game.records.record import Record
 from trefliki.game.state import State, row_of
@@ -156,7 +156,7 @@ def judge_at_hand(rules: Rules) -> Judge:
     """`perfect` if it can answer without solving for long, and otherwise the best network."""
     if is_perfect_at_hand(rules):
         return _judge("perfect")
-    return _judge("master" if rules == Rules(rules.players) else "expert")
+    return _judge("master" if is_by_the_sheet(rules) else "expert")
 
 
 def is_perfect_at_hand(rules: Rules) -> bool:

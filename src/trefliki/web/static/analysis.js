@@ -27,7 +27,9 @@ export class AnalysisView {
     this.#report = report;
     this.#titles = titlesOf(report);
     const show = (number) => this.#show(number);
-    const marked = report.names.flatMap((_, player) => this.#mistakesOf(player).slice(0, MISTAKES_MARKED));
+    const marked = report.names.flatMap((_, player) =>
+      this.#mistakesOf(player).slice(0, MISTAKES_MARKED),
+    );
     this.#moveCursor = drawChart(byId("chart"), report, this.#board, marked, show);
     const slider = byId("moment");
     slider.max = report.throws.length;
@@ -58,7 +60,8 @@ export class AnalysisView {
   }
 
   press({ key, target }) {
-    const button = !target.closest("input") && { ArrowLeft: byId("earlier"), ArrowRight: byId("later") }[key];
+    const button =
+      !target.closest("input") && { ArrowLeft: byId("earlier"), ArrowRight: byId("later") }[key];
     if (button) button.click();
     return Boolean(button);
   }
@@ -69,12 +72,17 @@ export class AnalysisView {
     byId("in-force").textContent = `${result} ${rulesWords(this.#setup, rules)}`;
     byId("judge").textContent = `${words.figures} ${judgeWords(judge)}`;
     const open = [...byId("mistakes").children].map((list) => list.open);
-    byId("mistakes").replaceChildren(...names.map((_, player) => this.#list(player, open[player] ?? player === this.#firstPerson)));
+    byId("mistakes").replaceChildren(
+      ...names.map((_, player) => this.#list(player, open[player] ?? player === this.#firstPerson)),
+    );
     this.#show(byId("moment").valueAsNumber);
   }
 
   get #firstPerson() {
-    return Math.max(0, this.#report.names.findIndex((name) => !this.#setup.agents.includes(name)));
+    return Math.max(
+      0,
+      this.#report.names.findIndex((name) => !this.#setup.agents.includes(name)),
+    );
   }
 
   #mistakesOf(player) {
@@ -93,9 +101,18 @@ export class AnalysisView {
     board.showDie(thrown?.die, thrown?.player ?? 0);
     board.trace([thrown, mistake && { ...mistake.better, better: true }].filter(Boolean));
     const advice = mistake ? [this.#advice(mistake, words.cost(points(mistake.cost)))] : [];
-    byId("caption").replaceChildren(thrown ? this.#throwWords(number) : words.beforeStart, ...advice);
+    byId("caption").replaceChildren(
+      thrown ? this.#throwWords(number) : words.beforeStart,
+      ...advice,
+    );
     byId("verdict").replaceChildren(...names.map((_, player) => this.#row(player, number)));
-    byId("study").href = studyAddress(this.#setup, rules, progress[Math.max(number - 1, 0)], (thrown ?? throws[0])?.player ?? 0, thrown?.die);
+    byId("study").href = studyAddress(
+      this.#setup,
+      rules,
+      progress[Math.max(number - 1, 0)],
+      (thrown ?? throws[0])?.player ?? 0,
+      thrown?.die,
+    );
     this.#note(number);
   }
 

@@ -128,14 +128,20 @@ export class Board {
     // A finger is wider than a square on a phone, so the nearest pawn takes the tap.
     this.onTap = (point, cellSize) => {
       const [nearest] = spots.toSorted((a, b) => distance(a.cell, point) - distance(b.cell, point));
-      if (nearest && distance(nearest.cell, point) < Math.max(0.75, FINGER_PX / cellSize)) nearest.pick();
+      if (nearest && distance(nearest.cell, point) < Math.max(0.75, FINGER_PX / cellSize))
+        nearest.pick();
     };
   }
 
   // One player's numbers for the track, from 1, and a ring round the pawn that is in hand.
   number(track, held) {
-    const numbers = track.map((cell, at) => this.#put(element("span", { className: "spot number" }, at + 1), cell));
-    this.#offers.replaceChildren(...numbers, this.#put(element("span", { className: "spot held" }), held));
+    const numbers = track.map((cell, at) =>
+      this.#put(element("span", { className: "spot number" }, at + 1), cell),
+    );
+    this.#offers.replaceChildren(
+      ...numbers,
+      this.#put(element("span", { className: "spot held" }), held),
+    );
   }
 
   celebrate(player) {

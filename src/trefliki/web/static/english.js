@@ -52,7 +52,8 @@ export default {
   replaced: (agent, other) => `${agent} cannot play at this table, so ${other} takes its seat.`,
   start: "Start the game",
   tooFew: "A game needs at least two players.",
-  watchTip: "Give every seat to an agent to watch them play. With two players and one or two pawns, perfect plays too.",
+  watchTip:
+    "Give every seat to an agent to watch them play. With two players and one or two pawns, perfect plays too.",
   upload: "Open a saved game",
   playOn: (names, throws) => `Play on: ${names}, after ${count(throws, "throw")}`,
 
@@ -110,12 +111,14 @@ export default {
 
   studyAny: "Study a position",
   studyThis: "Study this position",
-  studyTip: "Pick a pawn, here or on the board, and then its square. The numbers on the board are that player's.",
+  studyTip:
+    "Pick a pawn, here or on the board, and then its square. The numbers on the board are that player's.",
   die: "The throw",
   noThrow: "Before the throw",
   theirTurn: "to play",
   pawnOf: (name, number) => `${name}, pawn ${number}`,
-  place: (area, number) => ({ yard: "yard", start: "start", track: `${number}`, home: `home ${number}` })[area],
+  place: (area, number) =>
+    ({ yard: "yard", start: "start", track: `${number}`, home: `home ${number}` })[area],
   afterBest: "Chances after the best move:",
   beforeThrow: "Chances before the throw:",
   cannotUse: (name, die) => `${name} cannot use a ${die}. Chances after it:`,
@@ -136,7 +139,8 @@ export default {
     badAddress: "This address leads nowhere. Check that it was copied whole.",
     noFile: "This address belongs to a file that was opened in another tab. Open the file again.",
     tooLarge: "This file is too large to be a saved game.",
-    tooLong: ({ most }) => `This game has more than ${most} throws, which is too long for the page.`,
+    tooLong: ({ most }) =>
+      `This game has more than ${most} throws, which is too long for the page.`,
     notRecord: "This file is not a saved game of Trefliki. Choose another.",
     cutShort: "This saved game is cut short. Use a whole copy.",
     damaged: "This saved game is damaged, or was edited. Use the original.",
@@ -144,10 +148,14 @@ export default {
     wrongThrow: (at) => `Throw ${at.throw} of this saved game breaks the rules. Use the original.`,
     unknownAgent: ({ agent }) => `The server has no agent ${agent}. Seat somebody else.`,
     noTable: "perfect cannot play here, because this game is not solved. Seat somebody else.",
-    agentRaised: ({ agent, exception }) => `The agent ${agent} failed with ${exception}. The server's console has more.`,
-    agentRefused: ({ agent }) => `The agent ${agent} cannot play here, or chose an illegal move. The server's console has more.`,
-    alreadyWon: ({ player }, names) => `${names[player]} has already won. Leave a pawn outside the home.`,
-    twoPawns: ({ player }, names) => `${names[player]} has two pawns on one square. A square holds one pawn.`,
+    agentRaised: ({ agent, exception }) =>
+      `The agent ${agent} failed with ${exception}. The server's console has more.`,
+    agentRefused: ({ agent }) =>
+      `The agent ${agent} cannot play here, or chose an illegal move. The server's console has more.`,
+    alreadyWon: ({ player }, names) =>
+      `${names[player]} has already won. Leave a pawn outside the home.`,
+    twoPawns: ({ player }, names) =>
+      `${names[player]} has two pawns on one square. A square holds one pawn.`,
     sharedSquare: ({ player, other, progress }, names) =>
       `${names[player]}'s pawn on ${progress || "the start"} shares its square with one of ${names[other]}'s. A square holds one pawn.`,
   },

@@ -25,13 +25,23 @@ export function renderGame(setup, board, game, { busy, stuck, paused, hint, adva
   byId("hint").hidden = watching;
   byId("hint").disabled = !choosing;
   byId("study").hidden = game.winner !== null;
-  byId("study").href = studyAddress(setup, game.rules, game.progress, game.player, game.moves[0]?.die);
+  byId("study").href = studyAddress(
+    setup,
+    game.rules,
+    game.progress,
+    game.player,
+    game.moves[0]?.die,
+  );
   const strangers = game.strangers.length ? ` ${words.strangers(game.strangers.join(", "))}` : "";
   byId("in-force").textContent = rulesWords(setup, game.rules) + strangers;
   renderTurn(board, game, titles, hint);
   renderMoves(board, game, choosing ? game.moves : [], hint?.chances, advance);
-  byId("players").replaceChildren(...titles.map((title, player) => seatItem(board, game, player, title)));
-  byId("log").replaceChildren(...game.log.map((thrown) => logItem(board, thrown, titles)).reverse());
+  byId("players").replaceChildren(
+    ...titles.map((title, player) => seatItem(board, game, player, title)),
+  );
+  byId("log").replaceChildren(
+    ...game.log.map((thrown) => logItem(board, thrown, titles)).reverse(),
+  );
   if (busy) return;
 
   const latest = game.moves[0] ?? game.log.at(-1);
@@ -39,7 +49,11 @@ export function renderGame(setup, board, game, { busy, stuck, paused, hint, adva
   board.showDie(over ? 0 : latest?.die, game.player, mayThrow ? () => advance() : null);
   board.trace(lastMove ? [lastMove] : []);
   if (over) board.celebrate(game.winner);
-  if (focused === document.body || focused.closest("#throw, #again, #moves, #hint, .offer") || (over && focused.closest("#watching"))) {
+  if (
+    focused === document.body ||
+    focused.closest("#throw, #again, #moves, #hint, .offer") ||
+    (over && focused.closest("#watching"))
+  ) {
     focusNext(game);
   }
 }
@@ -47,7 +61,13 @@ export function renderGame(setup, board, game, { busy, stuck, paused, hint, adva
 // At the end it rests on the winner, so that one Enter too many skips nothing.
 export function focusNext(game) {
   const moves = byId("moves");
-  const next = [moves.querySelector(".best"), moves.firstChild, byId("throw"), byId("again"), byId("pause")];
+  const next = [
+    moves.querySelector(".best"),
+    moves.firstChild,
+    byId("throw"),
+    byId("again"),
+    byId("pause"),
+  ];
   const open = next.find((one) => one?.offsetParent && !one.disabled);
   if (game.winner !== null || open) (open ?? byId("status")).focus({ preventScroll: true });
   else document.activeElement.blur();
@@ -75,14 +95,22 @@ function renderMoves(board, game, moves, chances, advance) {
     move,
     number: place + 1,
     // Any pawn in the yard will do for the move that brings one out.
-    cells: game.pawns[game.player].slice(move.action, move.source[0] === "yard" ? undefined : move.action + 1),
+    cells: game.pawns[game.player].slice(
+      move.action,
+      move.source[0] === "yard" ? undefined : move.action + 1,
+    ),
     isBest: Boolean(chances) && chances[move.action] === best,
     label: moveWords(move, titlesOf(game)),
     pick: () => advance(move.action),
     preview: () => board.trace([move]),
   }));
   const buttons = offers.map(({ move, number, isBest, label, pick, preview }) => {
-    const button = element("button", { onclick: pick, onpointerenter: preview, onfocus: preview, title: label });
+    const button = element("button", {
+      onclick: pick,
+      onpointerenter: preview,
+      onfocus: preview,
+      title: label,
+    });
     const gist = pawnWords(move) + (move.captured === null ? "" : words.captures);
     button.append(element("kbd", {}, number), element("span", {}, gist));
     if (chances) button.append(element("strong", {}, percent(chances[move.action])));

@@ -75,9 +75,11 @@ export class GameView {
     const isFree = !target.closest("button, a") && (key === "Enter" || !target.closest("select"));
     const next = [byId("throw"), byId("again"), byId("pause"), byId("moves").firstChild];
     const button =
-      key.toLowerCase() === "h" ? byId("hint")
-      : /^[1-9]$/.test(key) ? byId("moves").children[Number(key) - 1]
-      : isFree && ["Enter", " "].includes(key) && next.find((one) => one?.offsetParent);
+      key.toLowerCase() === "h"
+        ? byId("hint")
+        : /^[1-9]$/.test(key)
+          ? byId("moves").children[Number(key) - 1]
+          : isFree && ["Enter", " "].includes(key) && next.find((one) => one?.offsetParent);
     if (button) button.click();
     return Boolean(button);
   }
@@ -155,13 +157,17 @@ export class GameView {
   async #askHint() {
     const { id } = this.#game;
     try {
-      const hint = await waitFor(fetchGame(id).then(() => api.hint(id)), () => words.judging);
+      const hint = await waitFor(
+        fetchGame(id).then(() => api.hint(id)),
+        () => words.judging,
+      );
       if (this.#closed || this.#busy || hint.step !== this.#game.step) return;
       clearNotice();
       this.#hint = hint;
       this.render();
     } catch (failure) {
-      if (!this.#closed && failure.status !== api.STALE) notifyFailure(failure, () => this.#askHint());
+      if (!this.#closed && failure.status !== api.STALE)
+        notifyFailure(failure, () => this.#askHint());
     }
   }
 

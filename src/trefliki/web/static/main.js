@@ -22,7 +22,11 @@ async function onRecord(file) {
   const visit = visits;
   clearNotice();
   try {
-    const report = await waitFor(api.analysis(file), () => words.analysing, () => onRecord(file));
+    const report = await waitFor(
+      api.analysis(file),
+      () => words.analysing,
+      () => onRecord(file),
+    );
     if (visit === visits) openWith(report, "#record");
   } catch (failure) {
     const retry = failure.status === api.OFFLINE ? () => onRecord(file) : null;
@@ -41,7 +45,8 @@ async function prepare() {
   } else if (kind === "record" || kind === "resume") {
     const report = history.state?.report;
     if (!report) throw refusal("noFile");
-    return () => (kind === "record" ? new AnalysisView(setup, report) : new SetupView(setup, onRecord, report));
+    return () =>
+      kind === "record" ? new AnalysisView(setup, report) : new SetupView(setup, onRecord, report);
   } else if (kind === "game" && /^\w+$/.test(rest)) {
     const game = await waitFor(fetchGame(rest), () => words.waiting);
     return () => new GameView(setup, game);
@@ -53,14 +58,18 @@ async function prepare() {
   throw refusal("badAddress");
 }
 
-const recordOf = async (id) => (await api.game(id).catch((failure) => keptGame(id) ?? Promise.reject(failure))).record;
+const recordOf = async (id) =>
+  (await api.game(id).catch((failure) => keptGame(id) ?? Promise.reject(failure))).record;
 
 async function route() {
   const visit = ++visits;
   view?.close?.();
   newView();
   byId("panel").inert = true;
-  const opening = await prepare().then((open) => ({ open }), (failure) => ({ failure }));
+  const opening = await prepare().then(
+    (open) => ({ open }),
+    (failure) => ({ failure }),
+  );
   if (visit !== visits) return;
   byId("panel").inert = false;
   scrollTo(0, 0);

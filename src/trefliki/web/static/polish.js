@@ -1,6 +1,7 @@
 const pawn = (action) => `${["pierwszy", "drugi", "trzeci", "czwarty"][action]} pionek`;
 const plural = new Intl.PluralRules("pl");
-const count = (number, one, few, many) => `${number} ${{ one, few }[plural.select(number)] ?? many}`;
+const count = (number, one, few, many) =>
+  `${number} ${{ one, few }[plural.select(number)] ?? many}`;
 const pawnCount = (number) => count(number, "pionek", "pionki", "pionków");
 
 export default {
@@ -54,7 +55,8 @@ export default {
   replaced: (agent, other) => `${agent} nie może grać przy tym stole, więc zastępuje go ${other}.`,
   start: "Zacznij grę",
   tooFew: "Do gry potrzeba co najmniej dwóch graczy.",
-  watchTip: "Oddaj wszystkie miejsca agentom, aby obejrzeć ich partię. Przy dwóch graczach z jednym lub dwoma pionkami gra też perfect.",
+  watchTip:
+    "Oddaj wszystkie miejsca agentom, aby obejrzeć ich partię. Przy dwóch graczach z jednym lub dwoma pionkami gra też perfect.",
   upload: "Otwórz zapisaną grę",
   playOn: (names, throws) => `Graj dalej: ${names}, ${count(throws, "rzut", "rzuty", "rzutów")}`,
 
@@ -103,7 +105,8 @@ export default {
   estimated: (judge) => `Według oceny agenta ${judge}.`,
   unfinished: "Ta gra nie jest skończona.",
   mistakes: "Błędy, od najdroższego",
-  mistakesOf: (name, number) => `${name}: ${number ? count(number, "błąd", "błędy", "błędów") : "bez błędów"}`,
+  mistakesOf: (name, number) =>
+    `${name}: ${number ? count(number, "błąd", "błędy", "błędów") : "bez błędów"}`,
   better: (move) => `Lepiej: ${move}.`,
   cost: (points) => `Ten ruch kosztował ${points} punktu.`,
   backToGame: "Wróć do gry",
@@ -112,12 +115,14 @@ export default {
 
   studyAny: "Zbadaj pozycję",
   studyThis: "Zbadaj tę pozycję",
-  studyTip: "Wybierz pionek, tutaj lub na planszy, a potem jego pole. Numery na planszy są liczone dla jego gracza.",
+  studyTip:
+    "Wybierz pionek, tutaj lub na planszy, a potem jego pole. Numery na planszy są liczone dla jego gracza.",
   die: "Rzut",
   noThrow: "Przed rzutem",
   theirTurn: "ma ruch",
   pawnOf: (name, number) => `${name}, pionek ${number}`,
-  place: (area, number) => ({ yard: "baza", start: "start", track: `${number}`, home: `dom ${number}` })[area],
+  place: (area, number) =>
+    ({ yard: "baza", start: "start", track: `${number}`, home: `dom ${number}` })[area],
   afterBest: "Szanse po najlepszym ruchu:",
   beforeThrow: "Szanse przed rzutem:",
   cannotUse: (name, die) => `${name} nie ma ruchu po wyrzuceniu ${die}. Szanse po tym rzucie:`,
@@ -146,10 +151,14 @@ export default {
     wrongThrow: (at) => `Rzut ${at.throw} w tym zapisie łamie zasady. Użyj oryginału.`,
     unknownAgent: ({ agent }) => `Serwer nie ma agenta ${agent}. Posadź kogoś innego.`,
     noTable: "perfect nie może tu grać, bo ta gra nie jest rozwiązana. Posadź kogoś innego.",
-    agentRaised: ({ agent, exception }) => `Agent ${agent} zgłosił błąd ${exception}. Szczegóły są w konsoli serwera.`,
-    agentRefused: ({ agent }) => `Agent ${agent} nie może tu grać albo wybrał niedozwolony ruch. Szczegóły są w konsoli serwera.`,
-    alreadyWon: ({ player }, names) => `${names[player]} ma już wszystkie pionki w domku. Zostaw któryś poza nim.`,
-    twoPawns: ({ player }, names) => `${names[player]} ma dwa pionki na jednym polu. Na polu mieści się jeden.`,
+    agentRaised: ({ agent, exception }) =>
+      `Agent ${agent} zgłosił błąd ${exception}. Szczegóły są w konsoli serwera.`,
+    agentRefused: ({ agent }) =>
+      `Agent ${agent} nie może tu grać albo wybrał niedozwolony ruch. Szczegóły są w konsoli serwera.`,
+    alreadyWon: ({ player }, names) =>
+      `${names[player]} ma już wszystkie pionki w domku. Zostaw któryś poza nim.`,
+    twoPawns: ({ player }, names) =>
+      `${names[player]} ma dwa pionki na jednym polu. Na polu mieści się jeden.`,
     sharedSquare: ({ player, other, progress }, names) =>
       `Pionek gracza ${names[player]} na polu ${progress || "startowym"} dzieli je z pionkiem gracza ${names[other]}. Na polu mieści się jeden.`,
   },

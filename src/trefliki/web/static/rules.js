@@ -18,9 +18,13 @@ export function showRules(setup, rules) {
   const usual = words.ruleList(rules?.pawns ?? 4, house.includes("move_in_home"));
   const items = [
     ...usual.map((rule) => element("li", {}, rule)),
-    ...house.map((name) => element("li", { className: "house" }, words.houseRule(words.options[name]))),
+    ...house.map((name) =>
+      element("li", { className: "house" }, words.houseRule(words.options[name])),
+    ),
   ];
-  byId("rules").querySelector("ol").replaceChildren(...items);
+  byId("rules")
+    .querySelector("ol")
+    .replaceChildren(...items);
   byId("rules").showModal();
   byId("rules").scrollTop = 0;
 }
@@ -36,7 +40,11 @@ export class RulesFields {
     this.#setup = setup;
     this.#fields = place.elements;
     for (const name of Object.keys(setup.house_rules)) {
-      const box = element("input", { type: "checkbox", name, onchange: () => (this.#switchedOff = []) });
+      const box = element("input", {
+        type: "checkbox",
+        name,
+        onchange: () => (this.#switchedOff = []),
+      });
       place.querySelector("details").append(element("label", {}, box, element("span")));
     }
     const presets = [...Object.keys(setup.presets), OWN].map((name) => new Option("", name));
@@ -62,7 +70,9 @@ export class RulesFields {
   render() {
     const { preset } = this.#fields;
     const key = (rules) => houseRulesIn(this.#setup, rules).join();
-    const alike = Object.entries(this.#setup.presets).find(([, one]) => key(one) === key(this.chosen));
+    const alike = Object.entries(this.#setup.presets).find(
+      ([, one]) => key(one) === key(this.chosen),
+    );
     preset.value = alike?.[0] ?? OWN;
     for (const option of preset.options) option.text = words.presets[option.value];
     for (const name of Object.keys(this.#setup.house_rules)) {

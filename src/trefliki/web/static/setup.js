@@ -65,7 +65,8 @@ export class SetupView {
         const agent = agentOf(option.value);
         const known = Object.hasOwn(words.agents, agent);
         option.text = agent === null ? words[option.value] : known ? words.agents[agent] : agent;
-        const barred = agent === null ? option.value === NOBODY && this.#saved : !this.#offered.includes(agent);
+        const barred =
+          agent === null ? option.value === NOBODY && this.#saved : !this.#offered.includes(agent);
         option.hidden = option.disabled = Boolean(barred);
       }
       name.hidden = choice.value !== PERSON;
@@ -78,7 +79,9 @@ export class SetupView {
     byId("start").disabled = corners.length < 2;
     byId("tip").textContent = corners.length < 2 ? words.tooFew : words.watchTip;
     byId("unfinished").replaceChildren(...unfinishedGames().map(gameLink));
-    const yards = corners.map((corner) => this.#setup.corners[corner].yard.slice(0, this.rules.pawns));
+    const yards = corners.map((corner) =>
+      this.#setup.corners[corner].yard.slice(0, this.rules.pawns),
+    );
     new Board(this.#setup, corners).place(this.#saved?.pawns.at(-1) ?? yards);
   }
 
@@ -98,7 +101,11 @@ export class SetupView {
     const choice = element("select", { id: `seat-${corner}` });
     choice.append(...values.map((value) => new Option("", value)));
     choice.value = values.includes(last?.choice) ? last.choice : corner ? USUAL : PERSON;
-    const name = element("input", { id: `name-${corner}`, maxLength: LONGEST_NAME, autocomplete: "off" });
+    const name = element("input", {
+      id: `name-${corner}`,
+      maxLength: LONGEST_NAME,
+      autocomplete: "off",
+    });
     name.value = last?.name ?? "";
     const label = element("label", { htmlFor: choice.id }, art(`pawn-${corner}`), character);
     const row = element("div", { className: "seat" }, label, choice, name);
@@ -113,7 +120,10 @@ export class SetupView {
   // Only the server knows which tables of the solver it has.
   async #changed() {
     const asked = ++this.#asked;
-    const seats = this.#seats.map(({ choice, name }) => ({ choice: choice.value, name: name.value }));
+    const seats = this.#seats.map(({ choice, name }) => ({
+      choice: choice.value,
+      name: name.value,
+    }));
     if (!this.#saved) rememberJson("setup", { seats, rules: this.#rules.chosen });
     this.render();
     const offer = this.#taken().length > 1 && (await api.offer(this.rules).catch(() => null));
@@ -136,9 +146,17 @@ export class SetupView {
     const button = byId("start");
     button.disabled = true;
     clearNotice();
-    const opened = this.#saved ? api.resume(this.#saved.record, seats) : api.newGame(this.rules, seats);
+    const opened = this.#saved
+      ? api.resume(this.#saved.record, seats)
+      : api.newGame(this.rules, seats);
     try {
-      const { id } = keep(await waitFor(opened, () => words.gettingReady, () => this.#start()));
+      const { id } = keep(
+        await waitFor(
+          opened,
+          () => words.gettingReady,
+          () => this.#start(),
+        ),
+      );
       if (!this.#closed) location.hash = `game=${id}`;
     } catch (failure) {
       if (!this.#closed) notifyFailure(failure, () => this.#start());
@@ -150,4 +168,8 @@ export class SetupView {
 const agentOf = (value) => (value.startsWith(AGENT) ? value.slice(AGENT.length) : null);
 
 const gameLink = (game) =>
-  element("a", { className: "button", href: `#game=${game.id}` }, words.playOn(titlesOf(game).join(", "), game.throws));
+  element(
+    "a",
+    { className: "button", href: `#game=${game.id}` },
+    words.playOn(titlesOf(game).join(", "), game.throws),
+  );

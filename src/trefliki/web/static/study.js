@@ -22,7 +22,9 @@ export class StudyView {
   constructor(setup, { sides, turn, die, rules }) {
     showPanel("study");
     this.#setup = setup;
-    this.#rows = setup.corners.map((_, corner) => this.#row(corner, sides[corner], corner === turn));
+    this.#rows = setup.corners.map((_, corner) =>
+      this.#row(corner, sides[corner], corner === turn),
+    );
     this.#rules = new RulesFields(setup, byId("table-rules"), rules);
     byId("dice").append(...[0, 1, 2, 3, 4, 5, 6].map((face) => dieChoice(face, face === die)));
     this.#held = this.#rows[turn].pawns[0];
@@ -50,7 +52,9 @@ export class StudyView {
         pawn.hidden = !plays.checked || place >= count;
         pawn.ariaLabel = words.pawnOf(character, place + 1);
         pawn.classList.toggle("held", pawn === this.#held);
-        [...pawn.options].forEach((option, at) => (option.text = words.place(...this.#setup.places[at])));
+        [...pawn.options].forEach(
+          (option, at) => (option.text = words.place(...this.#setup.places[at])),
+        );
       });
     }
     this.#rules.render();
@@ -64,30 +68,49 @@ export class StudyView {
 
   get #position() {
     const { rules } = this;
-    const pawns = this.#seated.map((row) => row.pawns.slice(0, rules.pawns).map(({ value }) => Number(value)));
+    const pawns = this.#seated.map((row) =>
+      row.pawns.slice(0, rules.pawns).map(({ value }) => Number(value)),
+    );
     const player = this.#seated.findIndex(({ throws }) => throws.checked);
     return { rules, pawns, player, die: Number(byId("position").elements.die.value) || null };
   }
 
   #row(corner, side, isTurn) {
     const { character, yard } = this.#setup.corners[corner];
-    const plays = element("input", { type: "checkbox", id: `plays-${corner}`, checked: Boolean(side) });
-    const throws = element("input", { type: "radio", name: "turn", id: `turn-${corner}`, checked: isTurn });
+    const plays = element("input", {
+      type: "checkbox",
+      id: `plays-${corner}`,
+      checked: Boolean(side),
+    });
+    const throws = element("input", {
+      type: "radio",
+      name: "turn",
+      id: `turn-${corner}`,
+      checked: isTurn,
+    });
     const pawns = yard.map((_, place) => {
-      const pawn = element("select", { id: `pawn-${corner}-${place}`, corner, onfocus: () => this.#hold(pawn) });
+      const pawn = element("select", {
+        id: `pawn-${corner}-${place}`,
+        corner,
+        onfocus: () => this.#hold(pawn),
+      });
       pawn.append(...this.#setup.places.map((_, at) => new Option("", at + YARD)));
       return Object.assign(pawn, { value: side?.[place] ?? YARD });
     });
     const turn = element("span");
     turn.dataset.word = "theirTurn";
-    const labels = [element("label", {}, plays, art(`pawn-${corner}`), character), element("label", {}, throws, turn)];
+    const labels = [
+      element("label", {}, plays, art(`pawn-${corner}`), character),
+      element("label", {}, throws, turn),
+    ];
     byId("sides").append(element("div", { className: "side" }, ...labels, ...pawns));
     return { corner, character, plays, throws, pawns };
   }
 
   #hold(pawn) {
     this.#held = pawn;
-    for (const other of byId("sides").querySelectorAll("select")) other.classList.toggle("held", other === pawn);
+    for (const other of byId("sides").querySelectorAll("select"))
+      other.classList.toggle("held", other === pawn);
     this.#drawBoard();
   }
 
@@ -103,10 +126,16 @@ export class StudyView {
     const { player, die } = this.#position;
     if (!sides.flat().includes(this.#held)) this.#held = sides[player][0];
     const { path, yard } = this.#setup.corners[this.#held.corner];
-    const board = (this.#board = new Board(this.#setup, this.#seated.map(({ corner }) => corner)));
+    const board = (this.#board = new Board(
+      this.#setup,
+      this.#seated.map(({ corner }) => corner),
+    ));
     board.place(sides.map((side) => side.map((pawn) => this.#cellOf(pawn))));
     board.showDie(die, player);
-    board.number(path.filter((_, progress) => this.#setup.places[progress - YARD][0] === "track"), this.#cellOf(this.#held));
+    board.number(
+      path.filter((_, progress) => this.#setup.places[progress - YARD][0] === "track"),
+      this.#cellOf(this.#held),
+    );
     board.trace(this.#found.study?.moves ?? []);
     board.onTap = (point) => {
       const isHit = (cell) => distance(cell, point) < 0.6;
@@ -149,31 +178,58 @@ export class StudyView {
     const { player, die } = this.#position;
     const { characters } = this.rules;
     byId("impossible").textContent = failure ? reasonWords(failure, "refused", characters) : "";
-    byId("options").replaceChildren(...(study?.moves ?? []).map((move) => this.#option(move, study)));
+    byId("options").replaceChildren(
+      ...(study?.moves ?? []).map((move) => this.#option(move, study)),
+    );
     if (!study) return byId("found").replaceChildren();
-    const chances = characters.map((name, at) => `${name} ${percent(study.chances[at])}`).join(", ");
-    const moment = study.moves.length ? words.afterBest : die ? words.cannotUse(characters[player], die) : words.beforeThrow;
+    const chances = characters
+      .map((name, at) => `${name} ${percent(study.chances[at])}`)
+      .join(", ");
+    const moment = study.moves.length
+      ? words.afterBest
+      : die
+        ? words.cannotUse(characters[player], die)
+        : words.beforeThrow;
     const silent = study.moves.length ? study.agents.filter((agent) => !picks.has(agent)) : [];
-    const failed = [...picks.values()].filter((pick) => pick.failure).map((pick) => reasonWords(pick.failure));
-    const lines = [`${moment} ${chances}. ${judgeWords(study.judge)}`, ...new Set(failed), ...silent.slice(0, 1).map(words.thinking)];
+    const failed = [...picks.values()]
+      .filter((pick) => pick.failure)
+      .map((pick) => reasonWords(pick.failure));
+    const lines = [
+      `${moment} ${chances}. ${judgeWords(study.judge)}`,
+      ...new Set(failed),
+      ...silent.slice(0, 1).map(words.thinking),
+    ];
     byId("found").replaceChildren(...lines.map((line) => element("p", {}, line)));
   }
 
   #option(move, { moves }) {
     const own = ({ chances }) => chances[move.player];
-    const agents = [...this.#found.picks].filter(([, { action }]) => action === move.action).map(([agent]) => agent);
+    const agents = [...this.#found.picks]
+      .filter(([, { action }]) => action === move.action)
+      .map(([agent]) => agent);
     const squares = `${words.place(...move.source)} → ${words.place(...move.target)}`;
     const text = element("span", {}, `${squares}: ${moveWords(move, this.rules.characters)}`);
     if (agents.length) text.append(element("small", {}, words.playedBy(agents.join(", "))));
     const show = () => this.#board.trace([move]);
-    const button = element("button", { type: "button", onclick: show, onpointerenter: show }, text, element("strong", {}, percent(own(move))));
+    const button = element(
+      "button",
+      { type: "button", onclick: show, onpointerenter: show },
+      text,
+      element("strong", {}, percent(own(move))),
+    );
     button.classList.toggle("best", own(move) === Math.max(...moves.map(own)));
     return button;
   }
 }
 
 function dieChoice(face, checked) {
-  const choice = element("input", { type: "radio", name: "die", value: face, checked, ariaLabel: face });
+  const choice = element("input", {
+    type: "radio",
+    name: "die",
+    value: face,
+    checked,
+    ariaLabel: face,
+  });
   if (!face) choice.dataset.label = "noThrow";
   return element("label", {}, choice, face ? art(`die-${face}`) : element("span", {}, "?"));
 }

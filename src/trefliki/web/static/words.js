@@ -32,7 +32,9 @@ export const percent = (chance) => `${points(chance)}%`;
 // Players go by their names. Those who share one are told apart by their characters.
 export const titlesOf = ({ names, rules }) =>
   names.map((name, player) =>
-    names.indexOf(name) === names.lastIndexOf(name) ? name : `${name} (${rules.characters[player]})`,
+    names.indexOf(name) === names.lastIndexOf(name)
+      ? name
+      : `${name} (${rules.characters[player]})`,
   );
 
 // The squares have no numbers in a game, so a pawn goes by its place among its player's own.
