@@ -101,8 +101,8 @@ export default {
   throwNumber: (number) => `Rzut ${number}.`,
   figures:
     "Szczęście to tyle, ile rzuty wszystkich dodały do szans gracza. Straty to koszt jego własnych ruchów wobec najlepszych. Obie liczby są w punktach procentowych.",
-  exact: "Dokładnie, według perfect.",
-  estimated: (judge) => `Według oceny agenta ${judge}.`,
+  exact: "Dokładnie, wg perfect.",
+  estimated: (judge) => `Ocenia ${judge}.`,
   unfinished: "Ta gra nie jest skończona.",
   mistakes: "Błędy, od najdroższego",
   mistakesOf: (name, number) =>

@@ -6,7 +6,7 @@ import { art, byId, element, showPanel } from "./dom.js";
 import { notifyFailure, reasonWords, waitFor } from "./notice.js";
 import { YARD, studyAddress } from "./position.js";
 import { RulesFields } from "./rules.js";
-import { judgeWords, moveWords, percent, translate, words } from "./words.js";
+import { judgeWords, percent, translate, words } from "./words.js";
 
 export const FIRST_STUDY = "0=24,11,4,-1&2=36,8,-1,-1&turn=0&die=4";
 
@@ -208,7 +208,7 @@ export class StudyView {
       .filter(([, { action }]) => action === move.action)
       .map(([agent]) => agent);
     const squares = `${words.place(...move.source)} → ${words.place(...move.target)}`;
-    const text = element("span", {}, `${squares}: ${moveWords(move, this.rules.characters)}`);
+    const text = element("span", {}, squares + (move.captured === null ? "" : words.captures));
     if (agents.length) text.append(element("small", {}, words.playedBy(agents.join(", "))));
     const show = () => this.#board.trace([move]);
     const button = element(
