@@ -6,7 +6,7 @@ from importlib.metadata import version
 # Every row but those on threads is for one core. This has to precede NumPy and torch.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
 
-from benchmarks import beside, footprint, races, waits
+from benchmarks import beside, footprint, races, research, waits
 from benchmarks.workloads import WORKLOADS
 
 PARTS = {
@@ -16,6 +16,9 @@ PARTS = {
     "single": races.single,
     "vector": races.vector,
     "ppo": races.ppo,
+    "own": research.own,
+    "network": research.network,
+    "pairing": research.pairing,
     "start": footprint.start_up,
     "scaling": footprint.scaling,
     "memory": footprint.growth,

@@ -75,7 +75,7 @@ def training_growth(rounds: int) -> None:
     league = {"steps": 10_000_000, "league.snapshots": 3, "league.snapshot_every": 250_000}
     resident = []
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(1) as pool:
-        run = pool.submit(train, "quick", folder, overrides=league, progress=False)
+        run = pool.submit(train, "quick-plain", folder, overrides=league, progress=False)
         while not wait([run], timeout=0.5).done:
             resident.append(_megabytes())
         run.result()

@@ -32,11 +32,13 @@ def matches(rounds: int) -> None:
             gain = match(luck_adjusted=True).luck_adjusted.gain
             cost = seconds(partial(match, luck_adjusted=True)) / seconds(match)
             print(f"  {agent:<8}{players} players {gain:6.1f} {gain / cost:6.2f}")
+    match = partial(evaluate, "ppo", rules=trefliki.Rules(2), games=2400, luck_adjusted="master")
+    print(f"  ppo     2 players {match().luck_adjusted.gain:6.1f} judged by master")
 
 
 def moments(rounds: int) -> None:
     print("In single games (milliseconds: median, and 99th percentile)")
-    tasks = {name: trefliki.load_agent(name).act for name in ("ppo", "expert")}
+    tasks = {name: trefliki.load_agent(name).act for name in ("ppo", "expert", "master")}
     for players in (2, 4):
         games = choices(trefliki.Rules(players), 4 * rounds)
         for name, task in (tasks | {"rgb_array": Screen("rgb_array").render}).items():

@@ -10,12 +10,20 @@ from typing import Any
 
 import trefliki.arena
 import trefliki.errors
+import trefliki.openspiel
 import trefliki.solver
 import trefliki.train
 from trefliki.train.config import Config, keys_of
 
 DOCS = Path(__file__).parent
-MODULES = (trefliki, trefliki.arena, trefliki.solver, trefliki.train, trefliki.errors)
+MODULES = (
+    trefliki,
+    trefliki.arena,
+    trefliki.solver,
+    trefliki.train,
+    trefliki.openspiel,
+    trefliki.errors,
+)
 MADE_BY_USERS = (
     "Batch",
     "Game",

@@ -23,7 +23,7 @@ def objective(trial):
         "selection.games": STEPS // 100,
         "report_games": STEPS // 50,
     }
-    run = train("quick", overrides=settings, callback=report, progress=False)
+    run = train("quick-plain", overrides=settings, callback=report, progress=False)
     trial.set_user_attr("run", str(run))
     return run.curve[-1].win_rate  # Choosing by the curve leaves the report's games unseen.
 

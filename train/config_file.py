@@ -111,8 +111,7 @@ def config_text(config: Config) -> str:
     if len(text.encode(errors="replace")) > SIZE_LIMIT or re.search("[\ud800-\udfff]", text):
         raise ConfigError(
             f"This config could not be read again: it must be text of at most {SIZE_LIMIT >> 10} "
-            "KiB. "
-            "Name fewer agents, or give them plainer paths."
+            "KiB. Name fewer agents, or give them plainer paths."
         )
     return text
 

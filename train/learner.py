@@ -97,8 +97,7 @@ def starting_file(config: Config, kind: str) -> AgentFile | None:
     if kind == "onnx":
         raise ConfigError(
             f"start_from = {config.start_from!r} must be the folder of a run with a network of "
-            "your "
-            "own, whose checkpoint has the weights as torch holds them."
+            "your own, whose checkpoint has the weights as torch holds them."
         )
     agent = load_competitor(config.start_from).for_rules(config.rules)
     if not isinstance(agent, TrainedAgent) or agent.file.kind != kind:

@@ -117,8 +117,7 @@ def read_agent_file(path: PathLike) -> AgentFile:
     if content.startswith(b"PK\x03\x04") and b"/data.pkl" in content[:1000]:
         raise AgentFileError(
             f"{path} was saved by torch, with pickles that run code when it is opened. If you "
-            "trust "
-            "it, load it into its module yourself, then call trefliki.export_agent(module, "
+            "trust it, load it into its module yourself, then call trefliki.export_agent(module, "
             '"mine.onnx").'
         )
     if content.startswith(b"PK\x03\x04"):
@@ -135,8 +134,8 @@ def read_agent_file(path: PathLike) -> AgentFile:
 
 def unusable(path: PathLike, problem: AgentFileError) -> AgentFileError:
     return AgentFileError(
-        f"Cannot use the agent file {path}: {problem}. "
-        "Agent files come from `trefliki train` and trefliki.export_agent."
+        f"Cannot use the agent file {path}: {problem}. Agent files come from `trefliki train` and "
+        "trefliki.export_agent."
     )
 
 

@@ -36,8 +36,8 @@ class OnnxAgent(TrainedAgent, Policy):
         ):
             raise AgentFileError(
                 f"it observes arrays of shape {self._shape}, and the encoding "
-                f"{self._encoding.name} "
-                f"gives {shape}; name the one that it learnt on with observation= or --observation"
+                f"{self._encoding.name} gives {shape}; name the one that it learnt on with "
+                "observation= or --observation"
             )
         if (
             (marks := file.settings.get("marks"))
@@ -110,8 +110,8 @@ class OnnxAgent(TrainedAgent, Policy):
         if self.file.encoding and not own.function:
             raise AgentFileError(
                 "it learnt on an encoding of its own, "
-                f"{shown(self.file.settings.get('observation'))}; "
-                "name that with observation= or --observation"
+                f"{shown(self.file.settings.get('observation'))}; name that with observation= or "
+                "--observation"
             )
         return own
 

@@ -1,10 +1,9 @@
 """What the value network sees of a position in which a player is about to throw.
 
 The inputs are all 0 or 1 and few are 1, so a position is written as the list of those that are.
-The same input may be listed twice. Agent files name this layout `pairs`.
+The same input may be listed twice. Agent files name this layout by `ENCODING`.
 """
 
-from trefliki.agents.networks.square_inputs import list_squares, square_inputs
 from trefliki.compiling import inlined
 from trefliki.compiling.bits import count, index_of, lowest, without_lowest
 from trefliki.game.board import (
@@ -21,6 +20,8 @@ from trefliki.game.engine.threats import is_seated
 from trefliki.game.options import PackedRules
 from trefliki.game.rules import Position
 
+ENCODING = "pairs"
+
 _HOMES = 1 << HOME_SQUARES
 _RANGES = 3  # An attacker is up to one throw away, up to two, or farther.
 _OTHERS = CORNERS - 1
@@ -35,8 +36,6 @@ _DISTANCE = _HUNTED + CORNERS * _OTHERS * TRACK_SQUARES * _RANGES  # side, attac
 _AT_YARD = _DISTANCE + CORNERS * _OTHERS * TRACK_SQUARES  # side, attacker, place near its start
 _OPTION = _AT_YARD + CORNERS * _OTHERS * 3 * SIX  # house rules, and tries used up
 INPUTS = _OPTION + 6
-_DUEL = square_inputs(2)
-VALUE_INPUTS = {"pairs": INPUTS, "duel": _DUEL, "squares": square_inputs(CORNERS)}
 
 # Nothing checks the bounds of a list, so this allows for every pawn being hunted by all the others.
 _MOST_FOR_A_PAWN = 3 + _OTHERS * (1 + 2 * MOST_PAWNS)
@@ -97,13 +96,8 @@ def _list_hunt(
 
 
 @inlined
-def list_inputs(listed: Ints, position: Position, inputs: int, rules: PackedRules) -> int:
-    """Write the inputs that are 1 into `listed`, and return how many they are.
-
-    `inputs`, one of `VALUE_INPUTS`, says in which layout.
-    """
-    if inputs != INPUTS:
-        return list_squares(listed, position, 2 if inputs == _DUEL else CORNERS, rules)
+def list_inputs(listed: Ints, position: Position, rules: PackedRules) -> int:
+    """Write the inputs that are 1 into `listed`, and return how many they are."""
     sides, corner, misses, _ = position
     used = 0
     for side in range(CORNERS):

@@ -9,9 +9,9 @@ import numpy as np
 
 from trefliki.agents.judge import Judge
 from trefliki.agents.networks.agent_file import AgentFile
-from trefliki.agents.networks.layers import FAN_IN, Stack, finish, sum_listed
+from trefliki.agents.networks.layers import Stack, finish, sum_listed
 from trefliki.agents.networks.trained import TrainedAgent
-from trefliki.agents.networks.value_inputs import MOST_LISTED, VALUE_INPUTS, list_inputs
+from trefliki.agents.networks.value_inputs import ENCODING, INPUTS, MOST_LISTED, list_inputs
 from trefliki.compiling import compiled_in_place
 from trefliki.errors import AgentFileError, shown
 from trefliki.game.board import CORNERS, SIX
@@ -23,8 +23,6 @@ from trefliki.game.rules import has_won
 
 # Small enough for the turns that follow to stay in the processor's cache.
 _TURNS_AT_ONCE = 1024
-
-
 DEEPEST = 3
 
 
@@ -32,8 +30,8 @@ class ValueAgent(TrainedAgent, Judge):
     """Plays the move with the best chances, looking `lookahead` throws beyond it."""
 
     def __init__(self, file: AgentFile, name: str) -> None:
-        super().__init__(file, name, tuple(VALUE_INPUTS))
-        self._stack = Stack(file.layers("value", VALUE_INPUTS[file.encoding], CORNERS))
+        super().__init__(file, name, (ENCODING,))
+        self._stack = Stack(file.layers("value", INPUTS, CORNERS))
         if len(self._stack.shapes) < 2:
             raise AgentFileError("its value network has no hidden layer")
         self.lookahead = file.settings.get("lookahead", -1)
@@ -51,13 +49,7 @@ class ValueAgent(TrainedAgent, Judge):
     def _chances(self, turns: Ints, rules: PackedRules, depth: int) -> Floats:
         chances = np.zeros((len(turns), CORNERS), np.float32)
         if not depth:
-            _estimate(
-                turns,
-                *self._stack.arrays(),
-                np.empty(MOST_LISTED, np.int64),
-                rules,
-                chances,
-            )
+            _estimate(turns, *self._stack.arrays(), np.empty(MOST_LISTED, np.int64), rules, chances)
             return chances
         for start in range(0, len(turns), _TURNS_AT_ONCE):
             some = turns[start : start + _TURNS_AT_ONCE]
@@ -88,14 +80,7 @@ def _estimate(
         chances[turn, position.corner] = total = np.float32(1)
         if has_won(position.sides[0], rules):
             continue
-        sum_listed(
-            numbers,
-            shapes,
-            listed,
-            list_inputs(listed, position, shapes[0, FAN_IN], rules),
-            units,
-            0,
-        )
+        sum_listed(numbers, shapes, listed, list_inputs(listed, position, rules), units, 0)
         scores = finish(numbers, shapes, 1, units)
         for side in range(1, CORNERS):
             if is_seated(position.corner, side, rules):

@@ -44,7 +44,7 @@ def test_stock_policy_picks_the_same_moves_from_its_file(observation, activation
 def test_our_policy_picks_the_same_moves_from_its_file(sees_board):
     shape = {"ppo.scorer": [40, 8], "ppo.scorer_sees_board": sees_board, "games": 64}
     shape["ppo.scorer_sees_squares"] = sees_board
-    learner = PpoLearner(load_config("quick", shape), None)
+    learner = PpoLearner(load_config("quick-plain", shape), None)
     learner.improve()
     with torch.no_grad():  # Untrained scores lie so close that SB3's softmax rounds some to a tie.
         learner.method.model.policy.scorer[-1].weight *= 1000

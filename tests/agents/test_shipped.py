@@ -8,19 +8,20 @@ from trefliki.arena import evaluate
 FILES = sorted(WEIGHTS.glob("*.safetensors"))
 
 
-def test_six_files_stay_under_five_megabytes():
-    assert len(FILES) == 6
-    assert sum(file.stat().st_size for file in FILES) < 5_000_000
+def test_nine_files_stay_small():
+    assert len(FILES) == 9
+    assert sum(file.stat().st_size for file in FILES) < 10_000_000
 
 
 @pytest.mark.parametrize("players", [2, 3, 4])
-@pytest.mark.parametrize(("name", "games"), [("ppo", 12_000), ("expert", 4_800)])
+@pytest.mark.parametrize(("name", "games"), [("ppo", 12_000), ("expert", 4_800), ("master", 4_800)])
 def test_shipped_agent_clearly_beats_heuristic(name, games, players):
-    result = evaluate(name, "heuristic", rules=Rules(players), games=games)
+    agent = load_agent(name, lookahead=None if name == "ppo" else 0)
+    result = evaluate(agent, "heuristic", rules=Rules(players), games=games)
     assert result.interval[0] > result.fair_share + 0.02
 
 
-@pytest.mark.parametrize("name", ["ppo", "expert"])
+@pytest.mark.parametrize("name", ["ppo", "expert", "master"])
 def test_agent_plays_alone_as_in_a_batch(name):
     agent, batch = load_agent(name), Batch(Rules(3), 8, seed=0)
     for _ in range(60):
@@ -39,6 +40,12 @@ def test_expert_gives_every_players_chances_under_any_rules(every_rules, positio
         assert (
             expert.chances(last) == expert.chances(end) == tuple(np.eye(rules.players)[end.winner])
         )
+
+
+@pytest.mark.filterwarnings("ignore:Agent '.*' was trained")
+def test_master_judges_other_rules_as_expert_does():
+    game = Game(Rules(2, pawns=2), seed=0)
+    assert load_agent("master").chances(game) == load_agent("expert").chances(game)
 
 
 def test_expert_sees_who_leads():

@@ -8,7 +8,7 @@ from trefliki.train.ppo.learner import PpoLearner
 
 def test_move_is_charged_for_the_chances_that_it_gives_away():
     coached = {"ppo.coach": "perfect", "ppo.coach_weight": 3, "rules.pawns": 2, "games": 200}
-    learner, perfect = PpoLearner(load_config("quick", coached), None), load_agent("perfect")
+    learner, perfect = PpoLearner(load_config("quick-plain", coached), None), load_agent("perfect")
     venv = learner.method.model.get_env()
     venv.reset()
     games = [game_at(learner.league.rules, row, 0) for row in learner.league.engine.rows]

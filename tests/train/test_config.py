@@ -1,4 +1,5 @@
 import contextlib
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -104,7 +105,9 @@ def test_settings_override_the_file():
     assert (config.rules.players, config.steps, config.opponents) == (4, 1000, ["greedy", "random"])
 
 
-@pytest.mark.parametrize("name", ["quick", "league", "ppo", "expert", "expert-4"])
+@pytest.mark.parametrize(
+    "name", [path.stem for path in (Path(__file__).parents[2] / "configs").glob("*.toml")]
+)
 def test_resolved_config_loads_back(path, name):
     assert loaded(path, config_text(load_config(name))) == load_config(name)
 

@@ -15,12 +15,16 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import trefliki
 from trefliki.agents.networks.agent_file import read_agent_file, write_agent_file
+from trefliki.agents.networks.kinds import agent_from
+from trefliki.agents.shipped import WEIGHTS
 from trefliki.arena import evaluate
+from trefliki.game.own import sample_positions
 from trefliki.train import Run, plot_curves, train
 from trefliki.train.config_file import load_config
 from trefliki.train.folder import new_folder
 from trefliki.train.ppo.learner import PpoLearner
 from trefliki.train.selection import Selector
+from trefliki.train.td.learner import TdLearner
 
 
 @pytest.fixture(scope="module")
@@ -32,6 +36,12 @@ def run(tmp_path_factory):
 
 def test_short_run_clearly_beats_random(run):
     assert run.results["random"].interval[0] > 0.65
+
+
+def test_critic_of_moves_beats_plain_ppo_on_the_same_steps(run, tmp_path):
+    plain = {"ppo.advantages": "gae", "selection.games": 2, "report_games": 2}
+    other = train(run.folder / "config.toml", tmp_path, overrides=plain, progress=False)
+    assert run.exam.interval[0] > other.exam.interval[1]
 
 
 def test_trained_agent_plays_as_an_opponent(run):
@@ -81,7 +91,7 @@ def test_selection_keeps_the_latest_checkpoint_that_is_not_measurably_worse(run)
 
 
 def test_rollout_is_freed_without_waiting_for_the_garbage_collector(small):
-    learner = PpoLearner(load_config("quick", small), None)
+    learner = PpoLearner(load_config("quick-plain", small), None)
     gc.disable()
     try:
         learner.improve()
@@ -93,7 +103,7 @@ def test_rollout_is_freed_without_waiting_for_the_garbage_collector(small):
 
 
 def test_policy_samples_exactly_the_actions_in_the_mask(small):
-    policy = PpoLearner(load_config("quick", small), None).method.model.policy
+    policy = PpoLearner(load_config("quick-plain", small), None).method.model.policy
     policy.chance = np.random.default_rng(0)
     for pawns in (1, 4):  # With one pawn, every game ends before the learner has a choice.
         venv = trefliki.sb3_vec_env(num_envs=64, players=2, pawns=pawns, seed=0)
@@ -112,7 +122,27 @@ def test_value_network_learns_by_self_play_alone(tmp_path):
     assert exact.interval[0] > 0.46  # `heuristic` wins 44%.
 
 
-@pytest.mark.parametrize(("config", "players"), [("ppo", 3), ("ppo", 4), ("expert", 3)])
+def test_value_network_learns_the_differences_between_a_teachers_moves(tmp_path):
+    short = {"steps": 150_000, "games": 512, "batch_size": 256, "td.hidden": [32]}
+    short |= {"rules.pawns": 2, "td.lookahead": 0, "selection.games": 200, "report_games": 2}
+    run = train("master", tmp_path, overrides=short, progress=False)
+    exact = evaluate(run.agent, "perfect", rules=run.rules, games=2000).against_perfect
+    assert exact.interval[0] > 0.48
+
+
+def test_widened_network_starts_with_the_same_chances_and_learns_in_its_new_units(small):
+    config = load_config("expert", small | {"td.widen": 2, "td.other_rules": 0})
+    learner = TdLearner(config, expert := read_agent_file(WEIGHTS / "expert-2.safetensors"))
+    positions, wide = sample_positions(config.rules, 50), learner.agent_file()
+    assert wide.weights["value.1.weight"].shape == (256, 64)
+    assert agent_from(wide, "wide").chances(positions) == pytest.approx(
+        agent_from(expert, "narrow").chances(positions), abs=1e-6
+    )
+    learner.improve()
+    assert learner.agent_file().weights["value.1.weight"][128:, :32].any()
+
+
+@pytest.mark.parametrize(("config", "players"), [("ppo", 3), ("league", 4), ("expert", 3)])
 def test_seed_fixes_a_run_and_global_generators_are_left_alone(config, players, small, tmp_path):
     def global_states():
         return random.getstate(), repr(np.random.get_state()), torch.get_rng_state().tolist()  # noqa: NPY002
@@ -176,7 +206,7 @@ def test_selection_measures_the_agent_as_it_ships(small, tmp_path):
     assert (again.wins, again.throws_per_game) == (point.wins, point.throws_per_game)
 
 
-@pytest.mark.parametrize("config", ["quick", "league", "expert"])
+@pytest.mark.parametrize("config", ["quick", "league-plain", "expert"])
 def test_collapse_gets_a_notice(config, small, tmp_path):
     wild = {"learning_rate": 10, "half_precision": False}
     with pytest.warns(UserWarning, match="Training has collapsed"):

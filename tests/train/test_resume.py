@@ -65,7 +65,7 @@ def resumed(folder):
 @pytest.mark.parametrize(
     ("config", "stop"),
     [
-        ("ppo", signal.SIGINT),
+        ("league", signal.SIGINT),
         ("ppo", signal.SIGKILL),
         ("expert", signal.SIGTERM),
     ],
@@ -129,6 +129,18 @@ def test_resume_refuses_what_it_cannot_continue(small, tmp_path):
     checkpoint.write_bytes(content)
     with pytest.raises(TreflikiError, match="checksum does not match"):
         resumed(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["quick", "league"])
+def test_run_begun_with_the_recipe_of_version_0_1_resumes_by_its_old_name(name, small, tmp_path):
+    def fail(point):
+        if point.steps:
+            raise LookupError
+
+    with pytest.raises(LookupError):
+        train(f"{name}-plain", tmp_path, overrides=small, callback=fail, progress=False)
+    assert train(name, tmp_path, overrides=small, resume=True, progress=False).steps == 8192
+    assert 'advantages = "gae"' in (tmp_path / "config.toml").read_text("utf-8")
 
 
 def test_resume_never_overwrites_an_agent_whose_checkpoint_is_gone(small, tmp_path):

@@ -61,7 +61,7 @@ class PpoByMoves:
         self._config, self._env, self._league, ppo = config, env, league, config.ppo
         spaces = env.observation_space, env.action_space
         self.policy = policy(*spaces, lambda _: config.learning_rate, **shape).to(device_of(config))
-        self._critic = ValueLearning(config, "pairs", ppo.move_critic)
+        self._critic = ValueLearning(config, ppo.move_critic)
         results = Pay(config.rules, ppo.rewards).results[0]
         self._stake = float(results[0] - results[1])
         self._has_rewards = bool(league.pay.weights.any() or ppo.shaping or ppo.coach)

@@ -103,8 +103,7 @@ class OwnPolicy(SamplingPolicy):
         if masks is not None and not math.isfinite(logs.detach().amax() + values.detach().sum()):
             raise ConfigError(
                 f"{self._name} returned NaN or infinity. If it has diverged, start a new run with "
-                "a "
-                "lower learning_rate."
+                "a lower learning_rate."
             )
         return logs, values.reshape(-1, 1)
 

@@ -21,7 +21,7 @@ class TdLearner:
 
     def __init__(self, config: Config, start: AgentFile | None) -> None:
         self._config, self.steps, td = config, 0, config.td
-        self._values = ValueLearning(config, td.inputs, td.hidden, start)
+        self._values = ValueLearning(config, td.hidden, start)
         if td.teacher and td.other_rules:
             raise ConfigError("A teacher is asked under the run's rules. Leave td.other_rules out.")
         self._teacher = None if td.teacher is None else load_judge(td.teacher, config.rules)

@@ -9,7 +9,7 @@ import torch
 from trefliki.agents.export import stacked
 from trefliki.agents.judge import Judge
 from trefliki.agents.networks.agent_file import AgentFile
-from trefliki.agents.networks.value_inputs import MOST_LISTED, VALUE_INPUTS, list_inputs
+from trefliki.agents.networks.value_inputs import ENCODING, INPUTS, MOST_LISTED, list_inputs
 from trefliki.agents.networks.value_network import ValueAgent
 from trefliki.compiling import compiled_in_place
 from trefliki.compiling.vectors import WIDTH, like, load, store
@@ -69,29 +69,37 @@ class _SumOfRows(torch.autograd.Function):
         return None, None, None
 
 
+def _network(widths: list[int]) -> torch.nn.Sequential:
+    first, *rest = widths
+    layers = _ListedLinear(INPUTS, first), torch.nn.ReLU(), *relu_stack(first, rest, CORNERS)
+    return torch.nn.Sequential(*layers)
+
+
+def _grafted(narrow: torch.nn.Sequential, wide: torch.nn.Sequential) -> torch.nn.Sequential:
+    """`wide`, made to give what `narrow` gives: its other units have no say until they learn."""
+    with torch.no_grad():
+        for old, new in zip(narrow.parameters(), wide.parameters(), strict=True):
+            new[: len(old)] = 0
+            new[tuple(map(slice, old.shape))] = old
+    return wide
+
+
 class ValueLearning:
-    def __init__(
-        self, config: Config, encoding: str, hidden: list[int], start: AgentFile | None = None
-    ) -> None:
+    def __init__(self, config: Config, hidden: list[int], start: AgentFile | None = None) -> None:
         self._config, self._device = config, device_of(config)
-        self.encoding = start.encoding if start else encoding
-        first, *rest = widths_in(start, "value") if start else hidden
         with lent_seed(config):
-            self.network = torch.nn.Sequential(
-                _ListedLinear(VALUE_INPUTS[self.encoding], first),
-                torch.nn.ReLU(),
-                *relu_stack(first, rest, CORNERS),
-            )
-        if start:
-            load_stack("value", self.network, start.weights)
+            self.network = _network(widths := widths_in(start, "value") if start else hidden)
+            if start:
+                load_stack("value", self.network, start.weights)
+            if start and config.td.widen > 1:
+                wide = _network([config.td.widen * width for width in widths])
+                self.network = _grafted(self.network, wide)
         self.network.to(self._device)
         self.optimiser = torch.optim.Adam(self.network.parameters(), fused=True)
 
     def agent_file(self, lookahead: int) -> AgentFile:
         weights = stacked("value", self.network)
-        return AgentFile(
-            "value", self.encoding, self._config.rules, weights, {"lookahead": lookahead}
-        )
+        return AgentFile("value", ENCODING, self._config.rules, weights, {"lookahead": lookahead})
 
     def judge(self) -> Judge:
         """The network as it is now, without look-ahead."""
@@ -124,17 +132,7 @@ class ValueLearning:
         listed, bounds, at = np.empty(size * MOST_LISTED, np.int64), np.zeros(size + 1, np.int64), 0
         empty, chances = np.empty((CORNERS, size), bool), np.empty((size, CORNERS), np.float32)
         for rules, turns, targets in lessons:
-            _by_side(
-                turns,
-                targets,
-                VALUE_INPUTS[self.encoding],
-                packed(rules),
-                at,
-                listed,
-                bounds,
-                empty,
-                chances,
-            )
+            _by_side(turns, targets, packed(rules), at, listed, bounds, empty, chances)
             at += len(turns)
         scores = self.network((listed[: bounds[-1]], bounds))
         # On a CPU, log_softmax is many times faster across rows than along such short ones.
@@ -155,7 +153,6 @@ class ValueLearning:
 def _by_side(
     turns: Ints,
     targets: Floats,
-    inputs: int,
     rules: PackedRules,
     at: int,
     listed: Ints,
@@ -165,9 +162,7 @@ def _by_side(
 ) -> None:
     for turn in range(len(turns)):
         position, place = position_in(turns, turn), at + turn
-        bounds[place + 1] = bounds[place] + list_inputs(
-            listed[bounds[place] :], position, inputs, rules
-        )
+        bounds[place + 1] = bounds[place] + list_inputs(listed[bounds[place] :], position, rules)
         for side in range(CORNERS):
             empty[side, place] = not is_seated(position.corner, side, rules)
             chances[place, side] = targets[turn, (position.corner + side) % CORNERS]

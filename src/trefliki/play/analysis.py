@@ -90,8 +90,8 @@ class Analysis(Summarised):
             rows.append([title, *points, str(mistakes), "won" * (player == record.winner)])
         notes = [
             f"{100 * one.cost:5.1f}  at throw {one.throw}, "
-            f"{throw_words(one.played, record.rules)}. "
-            f"Better: {move_words(one.better, record.rules)}."
+            f"{throw_words(one.played, record.rules)}. Better: "
+            f"{move_words(one.better, record.rules)}."
             for one in self.mistakes[:_MISTAKES_SHOWN]
         ]
         source = "exact" if self.judge == "perfect" else f"estimated by {self.judge}"

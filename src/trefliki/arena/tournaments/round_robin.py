@@ -127,8 +127,7 @@ def _listed(
     if not 2 <= len(specs) <= _MOST_AGENTS:
         raise ArgumentError(
             f"A tournament needs two or more agents, and at most {_MOST_AGENTS}, such as greedy "
-            "and heuristic, "
-            f"not {shown(agents)}."
+            f"and heuristic, not {shown(agents)}."
         )
     return specs, names
 

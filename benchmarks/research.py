@@ -1,0 +1,58 @@
+"""What a user's own rewards, starts, loop and network cost, beside the plain forms."""
+
+from functools import partial
+
+import torch
+
+import trefliki
+from benchmarks.timing import race, timed
+from benchmarks.workloads import PLAIN_PPO, batched_moves, choices, training_steps, vector_moves
+from trefliki.arena import collect, compare
+
+RULES = trefliki.Rules(players=2)
+
+
+class StockShape(torch.nn.Module):
+    """The default scorer and critic, as a user would write them."""
+
+    def __init__(self, observation_size: int) -> None:
+        super().__init__()
+        linear, relu = torch.nn.Linear, torch.nn.ReLU
+        self.scorer = torch.nn.Sequential(linear(32, 32), relu(), linear(32, 1))
+        self.critic = torch.nn.Sequential(linear(222, 64), relu(), linear(64, 1))
+
+    def forward(self, observations: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        blocks = observations[:, 190:].reshape(-1, 4, 32)
+        seen = torch.cat((observations[:, :190], blocks.amax(dim=1)), dim=1)
+        return self.scorer(blocks)[:, :, 0], self.critic(seen)[:, 0]
+
+
+def own(rounds: int) -> None:
+    starts = trefliki.Positions.of(choices(RULES, 20))
+    runners = {
+        "with events, rewards and starts": vector_moves(rewards={"capture": 0.1}, starts=starts),
+        "self_play_env": batched_moves(trefliki.self_play_env(1024, players=2)),
+        "collect, with baselines": timed(
+            lambda: len(collect("heuristic", rules=RULES, games=1024).action)
+        ),
+    }
+    plain = vector_moves()
+    for name, runner in runners.items():
+        race("Decisions", {name: runner, "the plain vector environment": plain}, rounds)
+
+
+def network(rounds: int) -> None:
+    runners = {
+        "an own network of the stock shape": training_steps(
+            PLAIN_PPO, **{"ppo.network": StockShape}
+        ),
+        "the stock network": training_steps(PLAIN_PPO),
+    }
+    race("Learner steps of PPO", runners, min(rounds, 3))
+
+
+def pairing(rounds: int) -> None:
+    print("The games that pairing saves in `compare`, against heuristic in 20,000 games (factor)")
+    measure = partial(compare, rules=RULES, games=20_000)
+    for a, b in (("greedy", "heuristic"), ("heuristic", "ppo"), ("ppo", "expert")):
+        print(f"  {a} and {b}: {measure(a, b).pairing_gain:.2f}")
