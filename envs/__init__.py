@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 import gymnasium
 import pettingzoo
 
-from trefliki.envs.advantages import advantages
 from trefliki.envs.aec import env, raw_env
 from trefliki.envs.conventions import GYMNASIUM_ID, PETTINGZOO_ID
 from trefliki.envs.episodes import LearnerEpisodes
+from trefliki.envs.gae import advantages
 from trefliki.envs.parallel import parallel_env
 from trefliki.envs.settings import BATCHED, LEARNER, Settings
 from trefliki.envs.shaping import shaped

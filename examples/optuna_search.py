@@ -19,11 +19,12 @@ def objective(trial):
         "learning_rate": trial.suggest_float("learning_rate", 1e-5, 3e-2, log=True),
         "ppo.entropy_weight": trial.suggest_float("entropy_weight", 1e-3, 1, log=True),
         "steps": STEPS,
+        "games": 256,
         "selection.every": STEPS // 4,
         "selection.games": STEPS // 100,
         "report_games": STEPS // 50,
     }
-    run = train("quick-plain", overrides=settings, callback=report, progress=False)
+    run = train("quick", overrides=settings, callback=report, progress=False)
     trial.set_user_attr("run", str(run))
     return run.curve[-1].win_rate  # Choosing by the curve leaves the report's games unseen.
 

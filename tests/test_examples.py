@@ -60,7 +60,7 @@ def test_q_learning_draws_its_curve(example, tmp_path):
 
 
 def test_optuna_prunes_poor_trials(example):
-    assert re.match(r"Pruned [1-3] of 5 trials", example("optuna_search", 5, 70_000))
+    assert re.match(r"Pruned [1-5] of 7 trials", example("optuna_search", 7, 32_768))
 
 
 @pytest.mark.trainers

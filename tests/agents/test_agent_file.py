@@ -37,7 +37,8 @@ def bad_files():
     weights, metadata = parts()
     enormous = {"w": {"dtype": "F32", "shape": [10**9, 10**9], "data_offsets": [0, 4 * 10**18]}}
     return {
-        "not a safetensors": b"",
+        "it is empty": b"",
+        "not a safetensors": b"Some notes on training.",
         "cut off": SAMPLE.read_bytes()[:-10],
         "another program": safetensors.numpy.save(weights),
         "format_version is 2": saved(weights, metadata | {"format_version": 2}),

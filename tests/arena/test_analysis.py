@@ -27,10 +27,10 @@ def test_exact_where_a_table_applies(tries):
     assert explained == pytest.approx(1 - record.winner, abs=1e-3)
 
 
-def test_expert_judges_elsewhere():
-    record = played(Rules(3), "expert", "random", "runner")
+def test_master_judges_elsewhere():
+    record = played(Rules(3), "master", "random", "runner")
     analysis = analyse(record)
-    assert (analysis.judge, len(analysis.chances)) == ("expert", len(record.throws) + 1)
+    assert (analysis.judge, len(analysis.chances)) == ("master", len(record.throws) + 1)
     assert analysis.chances[-1][record.winner] == 1
     assert analysis.given_away[0] == pytest.approx(0, abs=1e-5)
     assert sum(analysis.luck) == pytest.approx(0, abs=1e-3)

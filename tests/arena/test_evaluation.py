@@ -193,10 +193,11 @@ def test_forfeits_bias_neither_luck_adjustment_nor_regret():
 
 
 def test_games_that_ended_before_a_failure_stay_saved(tmp_path):
-    answers = iter(range(700))
-    with pytest.raises(TreflikiError, match="StopIteration"):
+    asked = []
+    evaluate(lambda seen: asked.append(0) or lowest_action(seen), rules=Rules(2, 2), games=200)
+    with pytest.raises(TreflikiError, match="IndexError"):
         evaluate(
-            lambda seen: next(answers) * 0 + lowest_action(seen),
+            lambda seen: asked.pop() + asked[0] + lowest_action(seen),  # The last answer fails.
             rules=Rules(2, 2),
             games=200,
             save_games=tmp_path,

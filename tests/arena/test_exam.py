@@ -37,7 +37,7 @@ def test_perfect_answers_lose_nothing():
 
 
 def test_agents_rank_as_they_play():
-    graded = [exam(name) for name in ("greedy", "heuristic", "ppo", "expert", "master")]
+    graded = [exam(name, 15_000) for name in ("greedy", "heuristic", "ppo", "expert", "master")]
     for weaker, stronger in itertools.pairwise(graded):
         assert weaker.interval[1] < stronger.interval[0]
         assert weaker.mean_loss > stronger.mean_loss
@@ -59,7 +59,7 @@ def test_costliest_mistake_can_be_set_up_and_is_what_the_agent_plays():
 
 
 def test_illegal_answers_stop_the_exam_or_are_counted():
-    with pytest.raises(TreflikiError, match="on_illegal"):
+    with pytest.raises(TreflikiError, match="played the masked action 3"):
         exam(lambda observation: 3, 200)
     wrong = (~paper().positions[:200].action_masks().astype(bool)[:, 3]).sum()
     assert exam(lambda observation: 3, 200, on_illegal="random").illegal_answers == wrong

@@ -62,7 +62,7 @@ def test_record_cut_short_is_refused_with_its_place(record):
 
 def test_later_version_asks_for_an_upgrade(record):
     with pytest.raises(RecordError, match="Upgrade"):
-        record_from(edited(record, lambda document: document.update(format_version=2)), "it")
+        record_from(edited(record, lambda document: document.update(format_version=3)), "it")
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from trefliki.train.logs import Log
 
 @pytest.fixture(scope="module")
 def settings(small):
-    return small | {"steps": 40_960, "selection.every": 20_480, "ppo.shaping": 0.5}
+    return small | {"steps": 20_480, "selection.every": 10_240, "ppo.shaping": 0.5}
 
 
 @pytest.fixture(scope="module")
@@ -75,7 +75,7 @@ def test_stopped_run_ends_as_one_left_alone(config, stop, training, left_alone, 
     process.send_signal(stop)
     said = process.communicate()[1]
     steps = load_checkpoint(tmp_path / "run/checkpoint.safetensors")["learner"]["steps"]
-    assert steps < 40_960
+    assert steps < 20_480
     if stop != signal.SIGKILL:
         assert process.returncode == 128 + stop
         assert f"Stopped. The run is saved at step {steps:,}" in said

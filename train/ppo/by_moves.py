@@ -14,7 +14,7 @@ import numpy as np
 import torch
 from stable_baselines3.common.vec_env import VecEnv
 
-from trefliki.envs.advantages import advantages
+from trefliki.envs.gae import advantages
 from trefliki.envs.paying import Pay
 from trefliki.game.engine.rows import OPEN_COLUMNS, Flags, Floats, Ints
 from trefliki.game.engine.tree import every_move
