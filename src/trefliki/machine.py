@@ -1,5 +1,6 @@
 """How much memory there is, so that what cannot fit is refused before it starts."""
 
+import ctypes
 import functools
 import os
 import sys
@@ -12,10 +13,11 @@ from trefliki.errors import ArgumentError
 @functools.cache
 def machine_memory() -> int:
     """In bytes. Inside a container, its limit."""
-    try:
-        memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    except (AttributeError, ValueError):  # Windows, which refuses the allocation itself.
-        return sys.maxsize
+    if sys.platform == "win32":
+        status = (ctypes.c_uint64 * 8)(64)  # A MEMORYSTATUSEX, which starts with its own size.
+        ctypes.windll.kernel32.GlobalMemoryStatusEx(status)
+        return int(status[1]) or sys.maxsize
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
     with suppress(OSError, ValueError):
         return min(memory, int(Path("/sys/fs/cgroup/memory.max").read_text()))
     return memory

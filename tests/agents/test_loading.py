@@ -46,6 +46,7 @@ def test_file_and_run_folder(tmp_path, monkeypatch):
     (folder := tmp_path / "bieg żółty").mkdir()
     shutil.copy(WEIGHTS / "ppo-2.safetensors", folder / "agent.safetensors")
     monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path))  # Windows looks here.
     for spec in (folder, str(folder / "agent.safetensors"), "~/bieg żółty"):
         assert load_agent(spec).act(Game(**CHOICE)) == load_agent("ppo").act(Game(**CHOICE))
 

@@ -43,6 +43,7 @@ def test_record_as_people_save_it(record, encoding, tmp_path, monkeypatch):
     text = bytes_of(record).decode().replace("\n", "\r\n").replace("Mikołaj", "MIKOLAJ")
     (tmp_path / "moja gra ż.json").write_bytes(text.encode(encoding))
     monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path))  # Windows looks here.
     assert Record.load("~/moja gra ż.json") == record
 
 

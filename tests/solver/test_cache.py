@@ -81,7 +81,8 @@ def test_interrupted_solve_carries_on(sweeps, monkeypatch, tmp_path, stop, error
     monkeypatch.setattr("trefliki.solver.iteration._SECONDS_BETWEEN_SAVES", 0)
     solution = solve(Rules(2, 2))
     whole, needed = chances_in(solution), sweeps.done
-    solution.path.unlink()
+    path, solution = solution.path, None  # Windows keeps a file for as long as it is mapped.
+    path.unlink()
     sweeps.done, sweeps.limit, sweeps.stop = 0, needed - 1, stop
     with pytest.raises(error):
         solve(Rules(2, 2))
@@ -153,5 +154,5 @@ def test_solve_that_cannot_fit_is_refused_with_its_cost(
 def test_unusable_cache_folder_names_the_cure(tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     monkeypatch.setenv("TREFLIKI_CACHE", str(tmp_path / "file" / "cache"))
-    with pytest.raises(FolderError, match=r"directory\. Set TREFLIKI_CACHE"):
+    with pytest.raises(FolderError, match=r"\w\. Set TREFLIKI_CACHE"):
         solve(Rules(2, 1))

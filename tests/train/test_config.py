@@ -49,6 +49,7 @@ def test_config_as_people_save_it(path, content):
 
 def test_paths_are_relative_to_the_config_or_the_home(path, monkeypatch):
     monkeypatch.setenv("HOME", str(path.parent))
+    monkeypatch.setenv("USERPROFILE", str(path.parent))  # Windows looks here.
     path.write_text("start_from = 'old runs\\one'\nopponents = ['~/two', 'mine:act']")
     config = load_config("~/my config.toml")
     assert config.start_from == str(path.parent / "old runs/one")
