@@ -43,7 +43,7 @@ class Attention(nn.Module):
 
 
 if __name__ == "__main__":
-    steps = int(sys.argv[1]) if len(sys.argv) > 1 else 4_000_000
+    steps = int(sys.argv[1]) if len(sys.argv) > 1 else 2_000_000
     own = {"ppo.network": Attention, "ppo.observation": pawn_tokens}
     shorter = {"steps": steps, "games": 1024, "batch_size": 512, "learning_rate": 5e-3}
     shorter |= {"league.snapshot_every": steps // 4, "selection.every": steps // 2}

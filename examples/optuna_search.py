@@ -6,7 +6,7 @@ import optuna
 
 from trefliki.train import train
 
-TRIALS, STEPS = map(int, sys.argv[1:]) if len(sys.argv) > 1 else (12, 1_000_000)
+TRIALS, STEPS = map(int, sys.argv[1:]) if len(sys.argv) > 1 else (12, 250_000)
 
 
 def objective(trial):

@@ -7,9 +7,10 @@ from pathlib import Path
 import pytest
 
 from trefliki import Game, Record, Rules, load_agent
-from trefliki.arena import Evaluation, Standings, tournament
+from trefliki.arena import Comparison, Decisions, Evaluation, Exam, Standings, collect, tournament
 from trefliki.solver import is_solved, solve
-from trefliki.train import Sweep, sweep, train
+from trefliki.solver.layout import layout_of
+from trefliki.train import Run, Sweep, sweep, train
 
 SAMPLES = Path(__file__).with_name("samples")
 
@@ -30,7 +31,7 @@ def test_agent_file_plays_the_same_moves(name):
     assert game.winner is not None
 
 
-@pytest.mark.parametrize("name", ["run-1", "value-run-1"])
+@pytest.mark.parametrize("name", ["run-1", "value-run-1", "own-run-2"])
 def test_half_finished_run_resumes(samples, name):
     earlier = (samples / name / "metrics.csv").read_text()
     run = train(samples / name / "config.toml", samples / name, resume=True, progress=False)
@@ -51,9 +52,30 @@ def test_record():
     assert (len(record.throws), record.game().winner) == (49, record.throws[-1].player)
 
 
-def test_evaluation_keeps_every_field():
-    path = SAMPLES / "evaluation-1.json"
-    assert json.loads(Evaluation.load(path).to_json()) == json.loads(path.read_text())
+def test_record_that_ends_before_a_throw():
+    record = Record.load(SAMPLES / "record-2.json")
+    assert (record.names, record.winner) == (("Ola", "Jan"), None)
+    assert len({record.game(seed).die for seed in range(30)}) > 1
+
+
+@pytest.mark.parametrize("kind", [Evaluation, Comparison, Exam])
+def test_result_keeps_every_field(kind):
+    path = SAMPLES / f"{kind.__name__.lower()}-1.json"
+    assert json.loads(kind.load(path).to_json()) == json.loads(path.read_text("utf-8"))
+
+
+def test_decisions():
+    stored = Decisions.load(SAMPLES / "decisions-1.npz")
+    again = collect("greedy", rules=Rules(2, 2), games=1, observation="board")
+    assert stored.observation.tolist() == again.observation.tolist()
+    assert stored.action.tolist() == again.action.tolist()
+
+
+def test_onnx_agent_and_the_report_of_a_run(samples):
+    shutil.copy(samples / "report-1.json", samples / "own-run-2/report.json")
+    run, game = Run.load(samples / "own-run-2"), Game(Rules(2), seed=0)
+    assert (run.agent.name, run.exam.positions, len(run.results)) == ("agent.onnx", 124_169, 4)
+    assert load_agent(run.folder).act(game) in game.legal_actions()
 
 
 def test_tournament_opens_and_its_parts_are_not_played_again(samples):
@@ -69,6 +91,15 @@ def test_solver_table(samples, monkeypatch):
     monkeypatch.setenv("TREFLIKI_CACHE", str(samples))
     assert is_solved(Rules(2, pawns=1))
     assert solve(Rules(2, pawns=1)).first_player_wins == pytest.approx(0.523984914, abs=1e-6)
+
+
+def test_solver_table_of_sixteen_bits(samples, monkeypatch, request):
+    monkeypatch.setenv("TREFLIKI_CACHE", str(samples))
+    monkeypatch.setattr("trefliki.solver.layout.MOST_PAWNS_IN_32_BITS", 0)  # As with four pawns.
+    layout_of.cache_clear()
+    request.addfinalizer(layout_of.cache_clear)
+    assert is_solved(Rules(2, pawns=1))
+    assert solve(Rules(2, pawns=1)).first_player_wins == pytest.approx(0.523985, abs=1e-4)
 
 
 def test_results_that_were_pickled_load_in_a_new_process(python):

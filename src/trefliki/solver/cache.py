@@ -19,7 +19,7 @@ from trefliki.solver.layout import Layout
 from trefliki.solver.table_file import TableFile
 from trefliki.storage.files import is_full, user_path
 
-_CELLS_A_MINUTE = 3 * 10**8  # Roughly, on two cores and an ordinary disk.
+_CELLS_A_MINUTE = 4 * 10**8  # Roughly, on two cores and an ordinary disk.
 
 
 def table_path(layout: Layout) -> Path:
