@@ -71,11 +71,8 @@ class Lineup:
 
     def play_out(self) -> None:
         """Play every game to its end, where the caller has no seat."""
-        if self._asked or self.engine.tapes.size:
-            self.engine.advance(self.engine.every_game)
-            self.answer(self.engine.every_game)
-        else:
-            self.engine.play_out(self.engine.every_game)
+        self.engine.advance(self.engine.every_game)
+        self.answer(self.engine.every_game)
 
     def answer(self, games: Ints) -> None:
         """Ask the agents until each of some games at rest is over or waits for the caller."""

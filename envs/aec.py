@@ -14,7 +14,7 @@ from trefliki.agents.adapters import Observation
 from trefliki.envs.conventions import reset_needed, warn_of_forfeit
 from trefliki.envs.episodes import Episodes
 from trefliki.envs.forms import OneGame
-from trefliki.envs.paying import Outcome, counts
+from trefliki.envs.paying import Events, Outcome, counts
 from trefliki.envs.settings import Settings, action_choice, unit_box
 from trefliki.errors import (
     ArgumentError,
@@ -24,7 +24,7 @@ from trefliki.errors import (
     unknown,
 )
 from trefliki.game.board import ACTIONS
-from trefliki.game.engine.playing import EVENTS, Events
+from trefliki.game.engine.playing import EVENTS
 from trefliki.game.engine.rows import CORNER, LEGAL, Floats
 from trefliki.game.observation.encoding import BOARD_SIZE, observed
 from trefliki.view.screen import RENDER_FPS, RENDER_MODES
@@ -107,7 +107,7 @@ class raw_env(OneGame, AECEnv[str, Observation, Any]):
         self.infos = {agent: {} for agent in self.agents}
         self._running, self._steps = True, 0
         if self._episodes.settings.events:
-            self._counted = np.zeros((len(self.agents), len(EVENTS)), np.int32)
+            self._counted = np.zeros((len(self.agents), len(EVENTS)), np.int64)
             self._tell_events(self._counted)
 
     def observe(self, agent: str) -> Observation:

@@ -16,8 +16,8 @@ from trefliki.envs.paying import Outcome, Pay
 from trefliki.envs.settings import Settings
 from trefliki.errors import count_of
 from trefliki.game.batch import action_array, marked_games
-from trefliki.game.board import CORNERS, Corner, Sides
-from trefliki.game.engine.engine import NO_ACTION, TAPE_ROOM, Engine, are_over, players_in
+from trefliki.game.board import Corner, Sides
+from trefliki.game.engine.engine import NO_ACTION, TAPE_ROOM, Engine, are_over, players_in, share_of
 from trefliki.game.engine.playing import EVENTS
 from trefliki.game.engine.rows import CORNER, Ints, position_at
 from trefliki.game.engine.seeding import Seeding, Seeds
@@ -136,11 +136,11 @@ class Episodes:
         truncated = (self._steps == limit) & ~terminated if limit else np.zeros(self.size, bool)
         if not self.settings.events:
             return Outcome(rewards, terminated, truncated, None)
-        counted = self.engine.events
-        places = self.engine.corners.take(self.paid) + CORNERS * self.engine.every_game[:, None]
-        events, held_back = counted.reshape(-1, len(EVENTS)).take(places, axis=0), counted[redealt]
-        counted.fill(0)
-        events[redealt], counted[redealt] = 0, held_back
+        tallies = self.engine.tallies
+        events = share_of(tallies[:, None], self.engine.corners.take(self.paid)[:, :, None])
+        held_back = tallies[redealt]
+        tallies.fill(0)
+        events[redealt], tallies[redealt] = 0, held_back
         rewards += (events.reshape(-1, len(EVENTS)) @ pay.weights).reshape(rewards.shape)
         return Outcome(rewards, terminated, truncated, events)
 
@@ -178,7 +178,7 @@ class Episodes:
             "paid": self.paid,
         }
         arrays |= {"keys": self.seeding.keys, "numbers": self.seeding.numbers, "steps": self._steps}
-        return arrays | ({"events": self.engine.events} if self.settings.events else {})
+        return arrays | ({"events": self.engine.tallies} if self.settings.events else {})
 
     def _checked(self, options: Options) -> tuple[Sides, Corner | None, list[int]] | None:
         given = known_options(options, _SET_UP)

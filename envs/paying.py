@@ -6,12 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from trefliki.game.engine.playing import EVENTS, Events
+from trefliki.game.engine.playing import EVENTS
 from trefliki.game.engine.rows import Flags
 from trefliki.game.options import Rules
 from trefliki.game.rules import payoffs
 
 _FORFEIT = -1.0
+
+Events = NDArray[np.int64]
 
 
 class Outcome(NamedTuple):

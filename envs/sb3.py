@@ -13,11 +13,12 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvS
 from trefliki.envs.conventions import GYMNASIUM_ID
 from trefliki.envs.episodes import LearnerEpisodes
 from trefliki.envs.forms import ManyGames, Opposed
+from trefliki.envs.paying import Events
 from trefliki.envs.settings import action_choice
 from trefliki.envs.shaping import Shaping
 from trefliki.errors import ArgumentError
 from trefliki.game.dice import seed_key
-from trefliki.game.engine.playing import EVENTS, Events
+from trefliki.game.engine.playing import EVENTS
 from trefliki.game.engine.rows import Ints
 from trefliki.game.engine.seeding import Seeding, Seeds
 from trefliki.view.screen import RENDER_FPS
@@ -114,7 +115,7 @@ class TreflikiVecEnv(Opposed, ManyGames, VecEnv):
         return infos
 
     def _fresh_infos(self, games: Ints) -> list[dict[str, Any]]:
-        none = np.zeros((len(games), 1, len(EVENTS)), np.int32)
+        none = np.zeros((len(games), 1, len(EVENTS)), np.int64)
         return self._infos(games, none if self._episodes.settings.events else None)
 
     def _refuse_some(self, indices: VecEnvIndices) -> None:

@@ -12,10 +12,11 @@ from numpy.typing import ArrayLike
 from trefliki.agents.agent import AgentSpec
 from trefliki.envs.episodes import Episodes, LearnerEpisodes
 from trefliki.envs.forms import ManyGames, Opposed
+from trefliki.envs.paying import Events
 from trefliki.envs.settings import BATCHED, LEARNER, Settings, action_choice
 from trefliki.errors import ArgumentError, ResetNeededError, count_of, shown, unknown
 from trefliki.game.batch import marked_games
-from trefliki.game.engine.playing import EVENTS, Events
+from trefliki.game.engine.playing import EVENTS
 from trefliki.game.engine.rows import Flags, Floats, Ints
 from trefliki.game.engine.seeding import Seeds
 from trefliki.game.observation.encoding import Masks
@@ -84,7 +85,7 @@ class _Vector(ManyGames, VectorEnv[Any, Any, Any]):
 
     def _no_events(self) -> Events | None:
         shape = (*self._episodes.paid.shape, len(EVENTS))
-        return np.zeros(shape, np.int32) if self._episodes.settings.events else None
+        return np.zeros(shape, np.int64) if self._episodes.settings.events else None
 
     def _infos(
         self, events: Events | None, games: Flags | None = None, masks: Masks | None = None

@@ -6,14 +6,13 @@ Each sum starts with the bias and adds the inputs in their order. The shipped ag
 that order.
 """
 
-import functools
-import threading
 from collections.abc import Sequence
 
 import numpy as np
 
 from trefliki.compiling import compiled_in_place, inlined
 from trefliki.compiling.bits import index_of, lowest, without_lowest
+from trefliki.compiling.memory import aligned_zeros, scratch
 from trefliki.compiling.vectors import WIDTH, larger, like, load, nonzero, store
 from trefliki.game.engine.rows import Floats, Ints
 from trefliki.game.observation.encoding import FEATURES_SIZE
@@ -35,7 +34,9 @@ class Stack:
             for weight, bias in layers
         ]
         starts = np.cumsum([0, *(grid.size for grid in grids)])
-        self.numbers = np.concatenate([grid.ravel() for grid in grids], out=_aligned(starts[-1]))
+        self.numbers = np.concatenate(
+            [grid.ravel() for grid in grids], out=aligned_zeros(starts[-1], np.float32)
+        )
         self.shapes = np.array(
             [
                 (start, len(grid) - 1, grid.shape[1])
@@ -48,19 +49,8 @@ class Stack:
 
     def arrays(self, rows: int = 2) -> tuple[Floats, Ints, Floats]:
         """For compiled code, with `units` to work in: rows that hold any layer or observation."""
-        return self.numbers, self.shapes, _units(threading.get_ident(), rows, self._width)
-
-
-@functools.lru_cache(maxsize=64)
-def _units(thread: int, rows: int, width: int) -> Floats:
-    return _aligned(rows * width).reshape(rows, width)
-
-
-def _aligned(size: int) -> Floats:
-    """Zeros that start on a cache line, so that no vector load straddles two."""
-    room = np.zeros(size + 16, np.float32)
-    skipped = -room.ctypes.data % 64 // 4
-    return room[skipped : skipped + size]
+        units = scratch(rows * self._width, np.float32).reshape(rows, self._width)
+        return self.numbers, self.shapes, units
 
 
 @inlined

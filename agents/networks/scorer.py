@@ -4,17 +4,16 @@ import numpy as np
 
 from trefliki.agents.agent import Policy
 from trefliki.agents.networks.agent_file import AgentFile
+from trefliki.agents.networks.inside import play_with, waits_for
 from trefliki.agents.networks.layers import NO_FLOOR, OUTPUTS, Stack, dense, finish
 from trefliki.agents.networks.trained import TrainedAgent
 from trefliki.compiling import compiled_in_place, inlined
-from trefliki.compiling.bits import count
 from trefliki.compiling.vectors import WIDTH, larger, like, load, store
 from trefliki.errors import AgentFileError
-from trefliki.game.actions import landing_of
 from trefliki.game.board import ACTIONS, PATH_SQUARES
 from trefliki.game.engine.engine import Engine
-from trefliki.game.engine.playing import Events, Tapes, play_on
-from trefliki.game.engine.rows import CORNER, DECIDERS, DIE, LEGAL, OWN, Floats, Ints, position_in
+from trefliki.game.engine.playing import SEATED, Tallies, Tapes, play_on
+from trefliki.game.engine.rows import LEGAL, Floats, Ints, position_in
 from trefliki.game.observation.encoding import (
     BLOCK_SIZE,
     BOARD_SIZE,
@@ -25,7 +24,6 @@ from trefliki.game.observation.encoding import (
 )
 from trefliki.game.options import PackedRules, packed
 from trefliki.game.positions import Positions, rows_of
-from trefliki.threads import shared
 
 # A scorer may also see the squares that a move leaves and reaches, each as one of 45.
 FROM_AND_TO = slice(4, 6)
@@ -56,25 +54,14 @@ class ScorerAgent(TrainedAgent, Policy):
 
     def scores(self, positions: Positions, masks: Masks) -> Floats:
         scores = np.zeros(masks.shape, np.float32)
-        _score_rows(
-            rows_of(positions),
-            *self._stack.arrays(_SCORES + 1),
-            packed(positions.rules),
-            scores,
-        )
+        _score_rows(rows_of(positions), *self._arrays(), packed(positions.rules), scores)
         return scores
 
     def play_inside(self, engine: Engine, games: Ints, seated: Ints, number: int) -> None:
-        def play(part: slice) -> bool:
-            arrays, network = (
-                (engine.rows, engine.tapes, engine.events),
-                self._stack.arrays(_SCORES + 1),
-            )
-            return _play(*arrays, games[part], seated, number, *network, engine.packed)
+        play_with(_play, self._arrays, engine, games, seated, number)
 
-        while not all(shared(engine.threads, len(games), play)):
-            engine.make_room()
-            engine.advance(games)
+    def _arrays(self) -> tuple[Floats, Ints, Floats]:
+        return self._stack.arrays(_SCORES + 1)
 
 
 @inlined
@@ -123,7 +110,7 @@ def _score_rows(
 def _play(
     rows: Ints,
     tapes: Tapes,
-    events: Events,
+    tallies: Tallies,
     games: Ints,
     seated: Ints,
     number: int,
@@ -132,15 +119,9 @@ def _play(
     units: Floats,
     rules: PackedRules,
 ) -> bool:
-    """Play each game on for as long as it waits for agent `number`. False if a tape ran out."""
     for at in range(len(games)):
-        game = games[at]
-        while (
-            rows[game, LEGAL]
-            and seated[game, count(rules.seated & (1 << rows[game, CORNER]) - 1)] == number
-        ):
-            action = _score(rows, game, numbers, shapes, units, rules)
-            landing = landing_of(rows[game, OWN], rows[game, LEGAL], rows[game, DIE], action)
-            if not play_on(rows, tapes, events, game, landing, rows[game, DECIDERS], rules):
+        while waits_for(number, rows, games[at], seated, rules):
+            action = _score(rows, games[at], numbers, shapes, units, rules)
+            if not play_on(rows, tapes, tallies, games[at], action, SEATED, rules):
                 return False
     return True

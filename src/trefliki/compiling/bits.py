@@ -35,6 +35,15 @@ def without_lowest(word: int) -> int:
 
 
 @inlined
+def lowest_after(word: int, skipped: int) -> int:
+    """The lowest set bit, once up to three are skipped. It has no loop to vectorise."""
+    word &= word - (skipped > 0)
+    word &= word - (skipped > 1)
+    word &= word - (skipped > 2)
+    return lowest(word)
+
+
+@inlined
 def index_of(bit: int) -> int:
     """The place of a single set bit."""
     return count(bit - 1)

@@ -1,8 +1,8 @@
 """What a move does, and its action: action `k` moves the `k`-th most advanced pawn."""
 
 from trefliki.compiling import inlined
-from trefliki.compiling.bits import count, index_of, lowest
-from trefliki.game.board import HOME, TRACK, Side, Sides, Square, Squares
+from trefliki.compiling.bits import count, index_of, lowest_after, only_if
+from trefliki.game.board import HOME, START, TRACK, Side, Sides, Square, Squares
 from trefliki.game.rules import moved, origin
 
 
@@ -10,18 +10,15 @@ from trefliki.game.rules import moved, origin
 def action_of(own: Side, landing: Square, die: int) -> int:
     """The action that makes a move: the number of pawns ahead of the one that moves."""
     pawn = origin(landing, die)
-    return count(own & -(pawn << 1) if pawn else own)
+    return count(own & (-(pawn << 1) | only_if(pawn == 0, -1)))
 
 
 @inlined
 def landing_of(own: Side, legal: Squares, die: int, action: int) -> Square:
     """The move among `legal` that an action makes, or 0 if the action is not legal."""
-    while legal:
-        landing = lowest(legal)
-        if action_of(own, landing, die) == action:
-            return landing
-        legal ^= landing
-    return 0
+    behind = count(own) - 1 - action
+    moving = only_if((action >= 0) & (behind >= 0), lowest_after(own, behind)) << die
+    return (moving | only_if(behind == -1, START)) & legal
 
 
 @inlined

@@ -113,7 +113,7 @@ class Batch(Positions):
                 raise ArgumentError(unknown("baseline", name, BASELINES))
         every_game = self._engine.every_game
         self._engine.seat(every_game, np.array([BASELINES[name.lower()] for name in names]))
-        self._engine.play_out(every_game)
+        self._engine.advance(every_game)
         return self.winners
 
     def reset(self, where: ArrayLike | None = None) -> None:

@@ -4,11 +4,11 @@ They live beside the rules so that the batched engine can play them without leav
 """
 
 from trefliki.compiling import inlined
-from trefliki.compiling.bits import count, lowest, without_lowest
+from trefliki.compiling.bits import count, lowest, lowest_after, without_lowest
 from trefliki.game.actions import reaches_home, victim_of
 from trefliki.game.board import START, Square, Squares, progress_of
 from trefliki.game.dice import one_of
-from trefliki.game.engine.threats import threat
+from trefliki.game.engine.threats import pursuit, threat
 from trefliki.game.options import PackedRules
 from trefliki.game.rules import Position, origin
 
@@ -18,12 +18,8 @@ BASELINES = {"random": RANDOM, "runner": RUNNER, "greedy": GREEDY, "heuristic": 
 
 @inlined
 def random_landing(legal: Squares, bits: int) -> Square:
-    """A uniform pick among the legal moves, or 0 if there is none. It has no loop to vectorise."""
-    skipped = one_of(count(legal), bits)
-    legal &= legal - int(skipped > 0)
-    legal &= legal - int(skipped > 1)
-    legal &= legal - int(skipped > 2)
-    return lowest(legal)
+    """A uniform pick among the legal moves, or 0 if there is none."""
+    return lowest_after(legal, one_of(count(legal), bits))
 
 
 @inlined
@@ -55,7 +51,7 @@ def _score(baseline: int, position: Position, landing: Square, rules: PackedRule
     return (
         (victim != 0) * (victim_progress + 12) * (60 if count(rules.seated) == 2 else 30)
         + 60 * 12 * (enters + comes_home)
-        + 10 * threat(sides, corner, pawn, rules) * (source + 12)
-        - 10 * threat(sides, corner, landing, rules) * (target + 12)
+        + 10 * threat(pursuit(sides, corner, pawn, rules)) * (source + 12)
+        - 10 * threat(pursuit(sides, corner, landing, rules)) * (target + 12)
         + 6 * source
     )

@@ -8,24 +8,21 @@ import functools
 
 import numpy as np
 
-from trefliki.compiling import compiled_when_hot
-from trefliki.game.actions import landing_of
+from trefliki.compiling import compiled_in_place, compiled_when_hot, inlined
 from trefliki.game.board import ACTIONS, CORNERS, Corner
 from trefliki.game.dice import STRIDE, draw, first_counter, lots, random_bits
-from trefliki.game.engine.lanes import play_out
-from trefliki.game.engine.playing import EVENTS, Events, Tapes, play_on
+from trefliki.game.engine.lanes import empty_lanes, play_in_lanes
+from trefliki.game.engine.playing import EVENTS, SEATED, Tallies, Tapes, landing_in, play_on
 from trefliki.game.engine.rows import (
-    CAPTURE_BITS,
     CAPTURES,
     COLUMNS,
     CORNER,
     DECIDER_BITS,
     DECIDERS,
-    DIE,
     LEGAL,
-    OWN,
     POSITION_COLUMNS,
     STREAM,
+    TALLY_BITS,
     Flags,
     Ints,
 )
@@ -37,8 +34,8 @@ TAPE_ROOM = 512  # Enough for most games.
 NO_ACTION = -1
 ALONE = {action: np.array([action]) for action in range(NO_ACTION, ACTIONS)}  # For one game.
 _ALL_PLAYED, _TAPE_FULL = -1, -2
-_SEATED, _NOBODY = -1, -2  # In the place of deciders. With nobody, actions are only checked.
-_NO_EVENTS: Events = np.zeros((0, CORNERS, len(EVENTS)), np.int32)
+_NOBODY = SEATED - 1  # In the place of deciders: the actions are only checked.
+_NO_TALLIES = np.zeros((0, len(EVENTS)), np.int64)
 
 
 class Engine:
@@ -52,7 +49,7 @@ class Engine:
         refuse_beyond_memory(size, 2 * 8 * COLUMNS)
         self.rows = np.zeros((size, COLUMNS), np.int64)
         self.tapes: Tapes = np.zeros((size, room), np.int16)
-        self.events = _NO_EVENTS
+        self.tallies = _NO_TALLIES
         self.every_game = np.arange(size, dtype=np.int64)
         self.corners = np.array(rules.corners, np.int64)
 
@@ -63,7 +60,7 @@ class Engine:
         """
         drawn = np.empty((2, len(games)), np.int64)
         self.rows[games] = 0
-        for kept in (self.tapes, self.events):
+        for kept in (self.tapes, self.tallies):
             if kept.size:
                 kept[games] = 0
         _deal(self.rows, games, keys, numbers, self.corners, drawn)
@@ -74,7 +71,7 @@ class Engine:
         self.rows[games, :POSITION_COLUMNS] = positions[:, :POSITION_COLUMNS]
 
     def count_events(self) -> None:
-        self.events = np.zeros((len(self.rows), CORNERS, len(EVENTS)), np.int32)
+        self.tallies = np.zeros((len(self.rows), len(EVENTS)), np.int64)
 
     def seat(self, games: Ints, deciders: Ints) -> None:
         """Say who moves for each player."""
@@ -83,38 +80,36 @@ class Engine:
     def decider_words(self, deciders: Ints) -> Ints:
         return deciders @ (1 << DECIDER_BITS * self.corners)
 
-    def advance(self, games: Ints, actions: Ints | None = None, deciders: int = _SEATED) -> int:
+    def advance(self, games: Ints, actions: Ints | None = None, deciders: int = SEATED) -> int:
         """Play an action or NO_ACTION in each game, and on until it ends or somebody is asked.
 
         Returns -1, or else the place in `games` of the first illegal action, with nothing played.
         `deciders` takes the place of those that are seated.
         """
         actions = np.full(len(games), NO_ACTION) if actions is None else actions
-        arrays, rules = (self.rows, self.tapes, self.events), self.packed
-        if self.threads == 1:
-            outcome = _advance(*arrays, games, actions, rules, deciders)
-        elif (outcome := _advance(*arrays, games, actions, rules, _NOBODY)) < 0:
-            parts = shared(
-                self.threads,
-                len(games),
-                lambda part: _advance(*arrays, games[part], actions[part], rules, deciders),
-            )
-            outcome = min(parts)
-        if outcome == _TAPE_FULL:
+        if not self.tapes.size:
+            return self._advance_in_lanes(games, actions, deciders)
+        arrays = self.rows, self.tapes, self.tallies
+        if (outcome := _advance(*arrays, games, actions, deciders, self.packed)) == _TAPE_FULL:
             self.make_room()
             return self.advance(games, None, deciders)
         return outcome
 
-    def play_out(self, games: Ints) -> None:
-        """The same where only baselines sit, and several times faster, but without a tape."""
-        shared(self.threads, len(games), lambda some: play_out(self.rows, games[some], self.packed))
+    def _advance_in_lanes(self, games: Ints, actions: Ints, deciders: int) -> int:
+        def play(some: slice, deciders: int = deciders) -> int:
+            arrays = self.rows, empty_lanes(), self.tallies
+            return _advance_many(*arrays, games[some], actions[some], deciders, self.packed)
+
+        if self.threads > 1 and (illegal := play(slice(None), _NOBODY)) >= 0:
+            return illegal
+        return shared(self.threads, len(games), play)[0]
 
     def alone(self, game: int) -> "Engine":
         """A copy of one game, in an engine of its own."""
         twin, one = object.__new__(Engine), slice(game, game + 1)
         arrays = {"rows": self.rows[one].copy(), "tapes": self.tapes[one].copy()}
         twin.__dict__.update(
-            self.__dict__, every_game=self.every_game[:1], events=_NO_EVENTS, **arrays
+            self.__dict__, every_game=self.every_game[:1], tallies=_NO_TALLIES, **arrays
         )
         return twin
 
@@ -123,7 +118,11 @@ class Engine:
 
     def captures(self) -> Ints:
         """(games, players): the captures that each player has made."""
-        return self.rows[:, CAPTURES, None] >> CAPTURE_BITS * self.corners & (1 << CAPTURE_BITS) - 1
+        return share_of(self.rows[:, CAPTURES, None], self.corners)
+
+
+def share_of(tallies: Ints, corners: Ints) -> Ints:
+    return tallies >> TALLY_BITS * corners & (1 << TALLY_BITS) - 1
 
 
 def are_over(rows: Ints) -> Flags:
@@ -151,26 +150,44 @@ def _deal(rows: Ints, games: Ints, keys: Ints, numbers: Ints, corners: Ints, dra
         rows[games[place], CORNER] = corners[first]
 
 
+@inlined
+def _first_illegal(rows: Ints, games: Ints, actions: Ints) -> int:
+    for place in range(len(games)):
+        game, action = games[place], actions[place]
+        stays = (action == NO_ACTION) | (action == 0) & (rows[game, LEGAL] == 0)  # It is over.
+        if not stays | (landing_in(rows, game, action) != 0):
+            return place
+    return _ALL_PLAYED
+
+
 @compiled_when_hot
 def _advance(
     rows: Ints,
     tapes: Tapes,
-    events: Events,
+    tallies: Tallies,
     games: Ints,
     actions: Ints,
-    rules: PackedRules,
     deciders: int,
+    rules: PackedRules,
 ) -> int:
-    """Two rounds: the first only checks the actions, and the second plays them."""
-    outcome = _ALL_PLAYED
-    for playing in range(1 + (deciders != _NOBODY)):
-        for place in range(len(games)):
-            game, action = games[place], actions[place]
-            landing = landing_of(rows[game, OWN], rows[game, LEGAL], rows[game, DIE], action)
-            is_over = rows[game, LEGAL] == 0  # Then action 0 stands for no move as well.
-            if not landing and action != NO_ACTION and not (is_over and action == 0):
-                return place
-            seated = rows[game, DECIDERS] if deciders == _SEATED else deciders
-            if playing and not play_on(rows, tapes, events, game, landing, seated, rules):
-                outcome = _TAPE_FULL
+    outcome = _first_illegal(rows, games, actions)
+    for place in range(len(games) if outcome < 0 else 0):
+        if not play_on(rows, tapes, tallies, games[place], actions[place], deciders, rules):
+            outcome = _TAPE_FULL
+    return outcome
+
+
+@compiled_in_place
+def _advance_many(
+    rows: Ints,
+    lanes: Ints,
+    tallies: Tallies,
+    games: Ints,
+    actions: Ints,
+    deciders: int,
+    rules: PackedRules,
+) -> int:
+    outcome = _first_illegal(rows, games, actions)
+    if outcome < 0 and deciders != _NOBODY:
+        play_in_lanes(rows, lanes, tallies, games, actions, deciders, rules)
     return outcome

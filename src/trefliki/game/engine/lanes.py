@@ -1,25 +1,32 @@
-"""The compiled loop that lets baselines finish many games side by side.
+"""Playing many games on side by side, which is several times faster, but keeps no tape.
 
 Games are copied from their rows into a few dozen *lanes*, stored column by column. One pass plays
 a throw in every lane without a branch, so LLVM turns it into vector instructions where the
-processor has them. Between passes, a game that is over makes way for the next one.
+processor has them. Between passes, a game that has come to rest makes way for the next one.
 """
 
 import numpy as np
 
-from trefliki.compiling import compiled, inlined
+from trefliki.compiling import inlined
 from trefliki.compiling.bits import index_of, lowest, only_if, without_lowest
-from trefliki.game.actions import victim_of
-from trefliki.game.board import CORNERS, PATH, SIX
+from trefliki.compiling.memory import scratch
+from trefliki.game.board import CORNERS, SIX
 from trefliki.game.dice import STRIDE, draw, face, random_bits
 from trefliki.game.engine.baselines import RANDOM, baseline_landing, random_landing
+from trefliki.game.engine.playing import (
+    EVENTS,
+    SEATED,
+    Tallies,
+    decider_at,
+    is_asked,
+    landing_in,
+    tallied,
+)
 from trefliki.game.engine.rows import (
     ACROSS,
-    CAPTURE_BITS,
     CAPTURES,
     COLUMNS,
     CORNER,
-    DECIDER_BITS,
     DECIDERS,
     DIE,
     LEFT,
@@ -37,8 +44,47 @@ from trefliki.game.rules import Position, has_won, landings, played
 
 LANES = 32
 _EVERY_LANE = (1 << LANES) - 1
-_COUNTER, _CHOSEN = COLUMNS, COLUMNS + 1  # Two more columns: the next draw, and the next move.
-_OVER = -1  # In a lane's LEGAL, where a game that waits for a baseline has its legal moves.
+# More columns: the game, its next draw, a die that was thrown before, the move, and the tallies.
+_GAME, _COUNTER, _LYING, _CHOSEN, _TALLIES = range(COLUMNS, COLUMNS + 5)
+_EVENTS = len(EVENTS)
+_STAYS = -1  # In the place of the next move.
+
+
+def empty_lanes() -> Ints:
+    lanes = scratch((_TALLIES + _EVENTS) * LANES, np.int64)
+    lanes.fill(0)
+    return lanes
+
+
+@inlined
+def play_in_lanes(
+    rows: Ints,
+    lanes: Ints,
+    tallies: Tallies,
+    games: Ints,
+    actions: Ints,
+    deciders: int,
+    rules: PackedRules,
+) -> None:
+    """What `play_on` does, for each of some games."""
+    free, taken = _EVERY_LANE, 0
+    while True:
+        while free and taken < len(games):
+            lane, free = index_of(lowest(free)), without_lowest(free)
+            _enter(lanes, lane, rows, games[taken], actions[taken], deciders)
+            taken += 1
+        if free == _EVERY_LANE:
+            return
+        if len(tallies):
+            _tally(lanes)
+        _play_moves(lanes, rules)
+        _throw_dice(lanes)
+        resting, thinking = _pick_moves(lanes, rules)
+        resting, free = resting & ~free, free | resting
+        _think(lanes, thinking & ~free, rules)
+        while resting:
+            _leave(lanes, index_of(lowest(resting)), rows, tallies)
+            resting = without_lowest(resting)
 
 
 @inlined
@@ -55,95 +101,87 @@ def _position(lanes: Ints, lane: int, die: int) -> Position:
 
 
 @inlined
-def _decider(lanes: Ints, lane: int) -> int:
-    deciders: int = (lanes[_at(DECIDERS, lane)] & PATH) >> DECIDER_BITS * lanes[_at(CORNER, lane)]
-    return deciders & (1 << DECIDER_BITS) - 1
+def _enter(lanes: Ints, lane: int, rows: Ints, game: int, action: int, deciders: int) -> None:
+    for column in range(COLUMNS):
+        lanes[_at(column, lane)] = rows[game, column]
+    if deciders != SEATED:
+        lanes[_at(DECIDERS, lane)] = deciders
+    lanes[_at(_GAME, lane)] = game
+    lanes[_at(_COUNTER, lane)] = rows[game, STREAM] + rows[game, THROWS] * STRIDE
+    lanes[_at(_CHOSEN, lane)] = landing_in(rows, game, action) or _STAYS
+
+
+@inlined
+def _leave(lanes: Ints, lane: int, rows: Ints, tallies: Tallies) -> None:
+    game = lanes[_at(_GAME, lane)]
+    for column in range(COLUMNS):
+        if column != DECIDERS:
+            rows[game, column] = lanes[_at(column, lane)]
+    rows[game, MISSES] = 0
+    if not rows[game, LEGAL]:
+        rows[game, DIE] = 0
+    if len(tallies):
+        for event in range(_EVENTS):
+            tallies[game, event] += lanes[_at(_TALLIES + event, lane)]
+            lanes[_at(_TALLIES + event, lane)] = 0
 
 
 @inlined
 def _throw_dice(lanes: Ints) -> None:
     for lane in range(LANES):
-        drawn, waiting = draw(lanes[_at(_COUNTER, lane)]), lanes[_at(DIE, lane)]
+        drawn, waiting = draw(lanes[_at(_COUNTER, lane)]), lanes[_at(_LYING, lane)]
         lanes[_at(DIE, lane)] = waiting | only_if(waiting == 0, face(drawn))
         lanes[_at(RANDOM_BITS, lane)] = random_bits(drawn)
 
 
 @inlined
-def _find_moves(lanes: Ints, rules: PackedRules) -> None:
+def _pick_moves(lanes: Ints, rules: PackedRules) -> tuple[int, int]:
+    """Pick as `random` does. Returns the lanes that rest, and those of a baseline that thinks."""
+    resting = thinking = 0
     for lane in range(LANES):
         own = lanes[_at(OWN, lane)]
-        legal = landings(own, lanes[_at(DIE, lane)], rules)
-        lanes[_at(LEGAL, lane)] = legal | only_if(has_won(own, rules), _OVER)
-
-
-@inlined
-def _pick_moves(lanes: Ints) -> None:
-    """Pick what needs no thought, and clear LEGAL in every lane that goes on."""
-    for lane in range(LANES):
-        legal = lanes[_at(LEGAL, lane)]
-        goes = ((without_lowest(legal) == 0) | (_decider(lanes, lane) == RANDOM)) & (legal >= 0)
+        is_over = has_won(own, rules)
+        legal = only_if(not is_over, landings(own, lanes[_at(DIE, lane)], rules))
+        decider = decider_at(lanes[_at(DECIDERS, lane)], lanes[_at(CORNER, lane)])
+        rests = is_over | is_asked(decider, legal)
         picked = random_landing(legal, lanes[_at(RANDOM_BITS, lane)])
-        lanes[_at(_CHOSEN, lane)] = only_if(goes, picked)
-        lanes[_at(LEGAL, lane)] = legal ^ only_if(goes, legal)
+        lanes[_at(LEGAL, lane)], lanes[_at(_CHOSEN, lane)] = legal, picked | only_if(rests, _STAYS)
+        resting |= rests << lane
+        thinking |= ((picked != legal) & (decider != RANDOM)) << lane
+    return resting, thinking
 
 
 @inlined
-def _think(lanes: Ints, rules: PackedRules) -> None:
-    """Let the other baselines pick, one lane at a time."""
-    thinking = 0
-    for lane in range(LANES):
-        thinking |= int(lanes[_at(LEGAL, lane)] > 0) << lane
+def _think(lanes: Ints, thinking: int, rules: PackedRules) -> None:
     while thinking:
         lane, thinking = index_of(lowest(thinking)), without_lowest(thinking)
         position, legal = _position(lanes, lane, lanes[_at(DIE, lane)]), lanes[_at(LEGAL, lane)]
-        lanes[_at(_CHOSEN, lane)] = baseline_landing(
-            _decider(lanes, lane), position, legal, 0, rules
-        )
-        lanes[_at(LEGAL, lane)] = 0
+        decider = decider_at(lanes[_at(DECIDERS, lane)], position.corner)
+        lanes[_at(_CHOSEN, lane)] = baseline_landing(decider, position, legal, 0, rules)
+
+
+@inlined
+def _tally(lanes: Ints) -> None:
+    for lane in range(LANES):
+        position = _position(lanes, lane, lanes[_at(DIE, lane)])
+        added = tallied(position, max(lanes[_at(_CHOSEN, lane)], 0))
+        for event in range(_EVENTS):
+            lanes[_at(_TALLIES + event, lane)] += added[event]
 
 
 @inlined
 def _play_moves(lanes: Ints, rules: PackedRules) -> None:
     for lane in range(LANES):
-        goes, landing = lanes[_at(LEGAL, lane)] == 0, lanes[_at(_CHOSEN, lane)]
-        # A finished lane plays an unusable six, which changes nothing. Skipping it would need
+        chosen, die = lanes[_at(_CHOSEN, lane)], lanes[_at(DIE, lane)]
+        goes, landing = chosen != _STAYS, only_if(chosen != _STAYS, chosen)
+        # A lane that stays plays an unusable six, which moves nothing. Skipping it would need
         # masked stores, and those are slow on AVX2.
-        position = _position(lanes, lane, lanes[_at(DIE, lane)] if goes else SIX)
-        captures = victim_of(position.sides, landing)[0] != 0
-        lanes[_at(CAPTURES, lane)] += captures << CAPTURE_BITS * position.corner
-        sides, corner, misses, lanes[_at(DIE, lane)] = played(position, landing, rules)
+        position = _position(lanes, lane, die if goes else SIX)
+        lanes[_at(CAPTURES, lane)] += tallied(position, landing)[0]
+        sides, lanes[_at(CORNER, lane)], misses, _ = played(position, landing, rules)
         for column in range(CORNERS):
             lanes[_at(OWN + column, lane)] = sides[column]
-        lanes[_at(CORNER, lane)], lanes[_at(MISSES, lane)] = corner, misses
-        lanes[_at(_COUNTER, lane)] += STRIDE
+        lanes[_at(MISSES, lane)] = misses | only_if(not goes, position.misses)
+        lanes[_at(_LYING, lane)] = only_if(not goes, die)
+        lanes[_at(_COUNTER, lane)] += only_if(goes, STRIDE)
         lanes[_at(THROWS, lane)] += goes
-
-
-@compiled
-def play_out(rows: Ints, games: Ints, rules: PackedRules) -> None:
-    """Play each of `games` to its end. All of their deciders are baselines."""
-    lanes, held = np.zeros((COLUMNS + 2) * LANES, np.int64), np.zeros(LANES, np.int64)
-    free, taken, thinkers = _EVERY_LANE, 0, 0
-    while True:
-        while free and taken < len(games):
-            lane, free = index_of(lowest(free)), without_lowest(free)
-            game = held[lane] = games[taken]
-            taken, thinkers = taken + 1, thinkers | rows[game, DECIDERS]
-            for column in range(COLUMNS):
-                lanes[_at(column, lane)] = rows[game, column]
-            lanes[_at(_COUNTER, lane)] = rows[game, STREAM] + rows[game, THROWS] * STRIDE
-        if free == _EVERY_LANE:
-            return
-        for _ in range(16):  # Looking for finished games costs as much as a throw.
-            _throw_dice(lanes)
-            _find_moves(lanes, rules)
-            _pick_moves(lanes)
-            if thinkers:
-                _think(lanes, rules)
-            _play_moves(lanes, rules)
-        for lane in range(LANES):
-            if lanes[_at(LEGAL, lane)] == _OVER and not free >> lane & 1:
-                free |= 1 << lane
-                for column in range(COLUMNS):
-                    rows[held[lane], column] = lanes[_at(column, lane)]
-                rows[held[lane], LEGAL] = 0

@@ -22,11 +22,11 @@ OPEN_COLUMNS = 9
 STREAM = 9  # The counter of the game's first throw.
 THROWS = 10
 DECIDERS = 11  # Who makes each corner's moves, in DECIDER_BITS each.
-CAPTURES = 12  # The captures that each corner has made, in CAPTURE_BITS each.
+CAPTURES = 12  # The captures that each corner has made, in TALLY_BITS each.
 COLUMNS = 13
 
 DECIDER_BITS = 4
-CAPTURE_BITS = 16
+TALLY_BITS = 16
 
 # A decider is a baseline's number, or one of these two, for which the engine stops and asks.
 ASK_CHOICES = 4

@@ -5,10 +5,10 @@ A *turn* is a position before its throw. Finished games are turns too.
 
 import numpy as np
 
-from trefliki.compiling import compiled
+from trefliki.compiling import compiled, inlined
 from trefliki.compiling.bits import count, lowest, without_lowest
 from trefliki.game.actions import action_of, landing_of
-from trefliki.game.board import ACTIONS, SIX
+from trefliki.game.board import ACTIONS, SIX, Corner, Squares
 from trefliki.game.engine.rows import (
     CORNER,
     DIE,
@@ -25,6 +25,8 @@ from trefliki.game.engine.rows import (
 from trefliki.game.options import PackedRules
 from trefliki.game.rules import Position, has_won, landings, played
 
+MOST_FOLLOWING = SIX * ACTIONS
+
 
 @compiled
 def every_move(rows: Ints, rules: PackedRules) -> tuple[Ints, Ints, Ints]:
@@ -37,35 +39,21 @@ def every_move(rows: Ints, rules: PackedRules) -> tuple[Ints, Ints, Ints]:
     at = 0
     for game in range(len(rows)):
         position, legal = position_in(rows, game), rows[game, LEGAL]
+        put_moves(turns, at, position, legal, rules)
         while legal:
-            put_position(turns, at, played(position, lowest(legal), rules))
             games[at], actions[at] = game, action_of(position.sides[0], lowest(legal), position.die)
-            legal = without_lowest(legal)
-            at += 1
+            at, legal = at + 1, without_lowest(legal)
     return turns, games, actions
 
 
 @compiled
 def every_throw(turns: Ints, rules: PackedRules) -> tuple[Ints, Ints]:
-    """The turns that can follow, face by face, and (n, 6): where each face's share of them ends.
-
-    A turn in which the game is already won is followed by itself.
-    """
-    following = np.empty((len(turns) * SIX * ACTIONS, POSITION_COLUMNS), np.int64)
+    """The turns that can follow, face by face, and (n, 6): where each face's share of them ends."""
+    following = np.empty((len(turns) * MOST_FOLLOWING, POSITION_COLUMNS), np.int64)
     ends = np.empty((len(turns), SIX), np.int64)
     at = 0
     for turn in range(len(turns)):
-        sides, corner, misses, _ = position_in(turns, turn)
-        for die in range(1, SIX + 1):
-            legal = 0 if has_won(sides[0], rules) else landings(sides[0], die, rules)
-            while True:
-                thrown = Position(sides, corner, misses, die)
-                put_position(following, at, played(thrown, lowest(legal), rules))
-                at += 1
-                legal = without_lowest(legal)
-                if not legal:
-                    break
-            ends[turn, die - 1] = at
+        at = put_throws(following, at, ends[turn], position_in(turns, turn), rules)
     return following[:at], ends
 
 
@@ -75,14 +63,40 @@ def best_by_throw(turns: Ints, chances: Floats, ends: Ints) -> Ints:
     best = np.empty_like(ends)
     start = 0
     for turn in range(len(turns)):
-        corner = turns[turn, CORNER]
         for face in range(SIX):
-            pick = start
-            for other in range(start + 1, ends[turn, face]):
-                if chances[other, corner] >= chances[pick, corner]:
-                    pick = other
-            best[turn, face], start = pick, ends[turn, face]
+            best[turn, face] = best_of(chances, start, ends[turn, face], turns[turn, CORNER])
+            start = ends[turn, face]
     return best
+
+
+@inlined
+def put_moves(turns: Ints, at: int, position: Position, legal: Squares, rules: PackedRules) -> int:
+    """Write the turn after each move, by falling action, from `at` on. Returns where they end."""
+    while legal:
+        put_position(turns, at, played(position, lowest(legal), rules))
+        at, legal = at + 1, without_lowest(legal)
+    return at
+
+
+@inlined
+def put_throws(turns: Ints, at: int, ends: Ints, turn: Position, rules: PackedRules) -> int:
+    """The same for each face. A turn in which the game is already won is followed by itself."""
+    sides, corner, misses, _ = turn
+    for die in range(1, SIX + 1):
+        position = Position(sides, corner, misses, die)
+        legal = 0 if has_won(sides[0], rules) else landings(sides[0], die, rules)
+        put_position(turns, at, played(position, lowest(legal), rules))  # Usable or not.
+        ends[die - 1] = at = put_moves(turns, at + 1, position, without_lowest(legal), rules)
+    return at
+
+
+@inlined
+def best_of(chances: Floats, start: int, stop: int, corner: Corner) -> int:
+    """A corner's pick among some turns. Of equals it is the last, which is the lowest action."""
+    pick = start
+    for other in range(start + 1, stop):
+        pick = other if chances[other, corner] >= chances[pick, corner] else pick
+    return pick
 
 
 @compiled

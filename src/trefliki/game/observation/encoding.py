@@ -30,7 +30,7 @@ from trefliki.game.board import (
     turned,
 )
 from trefliki.game.engine.rows import CORNER, LEGAL, Floats, Ints, position_in
-from trefliki.game.engine.threats import chasers, is_seated, threat
+from trefliki.game.engine.threats import chasers, is_seated, pursuit, threat
 from trefliki.game.options import PackedRules
 from trefliki.game.rules import Position, has_won, moved, origin
 from trefliki.threads import shared
@@ -77,19 +77,19 @@ def _write_board(out: Floats, sides: Sides, observer: Corner, rules: PackedRules
 def _run(side: Side) -> int:
     """The steps that a side's pawns have behind them, with entering as one."""
     steps = 0
-    while side:
-        steps += index_of(lowest(side)) + 1
-        side = without_lowest(side)
+    for _ in range(MOST_PAWNS):  # Without a pawn, all 64 bits are counted.
+        steps, side = steps + count(side ^ side - 1) % 64, without_lowest(side)
     return steps
 
 
 @inlined
-def _prey(sides: Sides, squares: Squares) -> int:
+def _prey(sides: Sides, corner: Corner, squares: Squares, rules: PackedRules) -> int:
     """What the opposing pawns on some squares of our track have at stake: progress + 12 each."""
     stake = 0
     for corners_on in range(1, CORNERS):
-        pawns = sides[corners_on] & seen_from(squares, corners_on)
-        stake += _run(pawns) + 11 * count(pawns)
+        if is_seated(corner, corners_on, rules):
+            pawns = sides[corners_on] & seen_from(squares, corners_on)
+            stake += _run(pawns) + 11 * count(pawns)
     return stake
 
 
@@ -105,16 +105,15 @@ def _write_square(
     """Nine values on what it is like to stand on a square. The yard and the home are all 0."""
     if square & TRACK == 0:
         return
-    progress = index_of(square)
-    danger, stake = _share(threat(sides, corner, square, rules), 4), (progress + 1) / TRACK_SQUARES
+    pursuers = pursuit(sides, corner, square, rules)
+    danger, stake = _share(threat(pursuers), 4), (index_of(square) + 1) / TRACK_SQUARES
     within_throw = (square << SIX + 1) - (square << 1)
-    near_prey, far_prey = _prey(sides, within_throw), _prey(sides, within_throw << SIX)
     out[at] = danger
     out[at + 1] = danger * stake
-    out[at + 2] = _share(chasers(sides, square, SIX + 1, 2 * SIX), 4)
-    out[at + 3] = _share(chasers(sides, square, 2 * SIX + 1, TRACK_SQUARES), 4)
-    out[at + 4] = _share(near_prey, 100)
-    out[at + 5] = _share(far_prey, 100)
+    out[at + 2] = _share(chasers(pursuers, SIX + 1, 2 * SIX), 4)
+    out[at + 3] = _share(chasers(pursuers, 2 * SIX + 1, TRACK_SQUARES), 4)
+    out[at + 4] = _share(_prey(sides, corner, within_throw, rules), 100)
+    out[at + 5] = _share(_prey(sides, corner, within_throw << SIX, rules), 100)
     out[at + 6] = square == START
     out[at + 7] = _share(count(within_throw & HOME & ~sides[0]), 4)
     out[at + 8] = _share(count(within_throw & TRACK & sides[0]), 3)

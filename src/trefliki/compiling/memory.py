@@ -1,0 +1,26 @@
+"""Arrays for vector instructions: they start on a cache line, so that no load straddles two."""
+
+import functools
+import threading
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+_LINE = 64
+
+
+def aligned_zeros(size: int, dtype: type[np.generic]) -> NDArray[Any]:
+    room = np.zeros(size + _LINE, dtype)
+    skipped = -room.ctypes.data % _LINE // room.itemsize
+    return room[skipped : skipped + size]
+
+
+def scratch(size: int, dtype: type[np.generic]) -> NDArray[Any]:
+    """The calling thread's own array of that size, as its last call left it."""
+    return _kept(threading.get_ident(), size, dtype)
+
+
+@functools.lru_cache(maxsize=256)
+def _kept(thread: int, size: int, dtype: type[np.generic]) -> NDArray[Any]:
+    return aligned_zeros(size, dtype)
