@@ -113,6 +113,9 @@ class PackedRules(NamedTuple):
     forced_clearing: int
 
 
+# `packed[:]`, for the inner loops. numba takes a microsecond to tell a named tuple's type.
+BareRules = tuple[int, ...]
+
 OPTIONS = tuple(option.name for option in fields(Rules))
 HOUSE_RULES = {option.name: option.metadata for option in fields(Rules) if option.metadata}
 _ALWAYS_STORED = OPTIONS[:7]  # Those of the first release.

@@ -26,7 +26,7 @@ from trefliki.game.engine.rows import (
     Flags,
     Ints,
 )
-from trefliki.game.options import PackedRules, Rules, packed
+from trefliki.game.options import BareRules, PackedRules, Rules, packed
 from trefliki.machine import refuse_beyond_memory
 from trefliki.threads import shared
 
@@ -89,8 +89,9 @@ class Engine:
         actions = np.full(len(games), NO_ACTION) if actions is None else actions
         if not self.tapes.size:
             return self._advance_in_lanes(games, actions, deciders)
-        arrays = self.rows, self.tapes, self.tallies
-        if (outcome := _advance(*arrays, games, actions, deciders, self.packed)) == _TAPE_FULL:
+        bare = self.packed[:]
+        outcome = _advance(self.rows, self.tapes, self.tallies, games, actions, deciders, bare)
+        if outcome == _TAPE_FULL:
             self.make_room()
             return self.advance(games, None, deciders)
         return outcome
@@ -168,9 +169,9 @@ def _advance(
     games: Ints,
     actions: Ints,
     deciders: int,
-    rules: PackedRules,
+    bare: BareRules,
 ) -> int:
-    outcome = _first_illegal(rows, games, actions)
+    outcome, rules = _first_illegal(rows, games, actions), PackedRules(*bare)
     for place in range(len(games) if outcome < 0 else 0):
         if not play_on(rows, tapes, tallies, games[place], actions[place], deciders, rules):
             outcome = _TAPE_FULL

@@ -101,7 +101,10 @@ def best_of(chances: Floats, start: int, stop: int, corner: Corner) -> int:
 
 @compiled
 def are_won(turns: Ints, rules: PackedRules) -> Flags:
-    return np.array([has_won(turns[turn, OWN], rules) for turn in range(len(turns))])
+    won = np.empty(len(turns), np.bool_)
+    for turn in range(len(turns)):
+        won[turn] = has_won(turns[turn, OWN], rules)
+    return won
 
 
 @compiled
