@@ -33,7 +33,7 @@ class Lineup:
         self.seated = np.full((len(engine.rows), engine.rules.players), CALLER)
         self.live: Game | None = None  # An engine's one game, if agents may see its history.
         self._deciders = np.array([ASK_CHOICES if skip_forced else ASK_ALWAYS])
-        self._asked: list[int] = []  # The numbers of the agents that are not baselines.
+        self.asked: list[int] = []  # The numbers of the agents that are not baselines.
         self._seatings: dict[tuple[int, ...], tuple[Ints, Ints]] = {}
 
     def add(self, agent: Competitor, number: int | None = None) -> int:
@@ -43,7 +43,7 @@ class Lineup:
         self._deciders = np.pad(self._deciders, (0, max(number + 1 - len(self._deciders), 0)))
         self._deciders[number] = agent.decider
         self.agents[number] = agent.for_rules(self.engine.rules)
-        self._asked += [number] * (agent.decider == ASK_CHOICES)
+        self.asked += [number] * (agent.decider == ASK_CHOICES)
         return number
 
     def add_each(self, agents: Sequence[Competitor]) -> tuple[int, ...]:
@@ -55,7 +55,7 @@ class Lineup:
         """Let go of every other agent, except those that still sit in a game."""
         wanted = numbers | set(np.unique(self.seated).tolist())
         self.agents = {number: agent for number, agent in self.agents.items() if number in wanted}
-        self._asked = [number for number in self._asked if number in wanted]
+        self.asked = [number for number in self.asked if number in wanted]
         self._seatings.clear()
 
     def seat(self, games: Ints, seats: Ints, clockwise: tuple[int, ...]) -> None:
@@ -76,10 +76,10 @@ class Lineup:
 
     def answer(self, games: Ints) -> None:
         """Ask the agents until each of some games at rest is over or waits for the caller."""
-        if len(self._asked) == 1 and self.agents[number := self._asked[0]].plays_inside:
+        if len(self.asked) == 1 and self.agents[number := self.asked[0]].plays_inside:
             self.agents[number].play_inside(self.engine, games, self.seated, number)
             return
-        while self._asked and len(games):
+        while self.asked and len(games):
             rows = self.engine.rows[games]
             numbers = self.seated[games, players_in(rows, self.engine.rules)]
             waiting = (numbers != CALLER) & ~are_over(rows)

@@ -45,7 +45,8 @@ def signature(function: Callable[..., Any]) -> str:
 def members(thing: type) -> list[str]:
     own = [base for base in thing.__mro__ if base.__module__.startswith("trefliki")]
     fields = dataclasses.fields(thing) if dataclasses.is_dataclass(thing) else ()
-    names = {*(key for base in own for key in vars(base)), *(field.name for field in fields)}
+    names = {key for base in own for key in vars(base) if hasattr(thing, key)}
+    names |= {field.name for field in fields}
     return sorted(name for name in names if not name.startswith("_"))
 
 

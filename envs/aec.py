@@ -4,11 +4,13 @@ Its checks live in the class: PettingZoo's stack of wrappers would cost more tha
 """
 
 import copy
+from collections.abc import Iterator
 from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium.spaces import Box, Dict, Space
 from pettingzoo import AECEnv
+from pettingzoo.utils.env import AECIterable
 
 from trefliki.agents.adapters import Observation
 from trefliki.envs.conventions import reset_needed, warn_of_forfeit
@@ -115,7 +117,8 @@ class raw_env(OneGame, AECEnv[str, Observation, Any]):
         if corner is None:
             raise ArgumentError(unknown("agent", agent, self.possible_agents))
         episodes = self._episodes
-        episodes.refuse_before_reset()
+        if not self._running:
+            episodes.refuse_before_reset()
         observations, masks = episodes.seen(episodes.engine.rows, corner, 0)
         if not self._running:
             masks[:] = 0
@@ -126,11 +129,18 @@ class raw_env(OneGame, AECEnv[str, Observation, Any]):
     ) -> tuple[Observation | None, float, bool, bool, dict[str, Any]]:
         if not self.agents:
             raise reset_needed(self._episodes.started)
-        return super().last(observe)
+        agent = self.agent_selection
+        return (
+            self.observe(agent) if observe else None,
+            self._cumulative_rewards[agent],
+            self.terminations[agent],
+            self.truncations[agent],
+            self.infos[agent],
+        )
 
     def agent_iter(self, max_iter: int = 2**63) -> Any:
         self._episodes.refuse_before_reset()
-        return super().agent_iter(max_iter)
+        return _Turns(self, max_iter)  # type: ignore[no-untyped-call]
 
     def step(self, action: Any) -> None:
         if not self.agents:
@@ -140,16 +150,15 @@ class raw_env(OneGame, AECEnv[str, Observation, Any]):
         if self.terminations[mover] or self.truncations[mover]:
             self._retire(action)
             return
-        if len(forfeited := self._play(action)):
+        if (forfeited := self._play(action)).size:
             if not self._forfeits:
                 self.game.play(action)  # Which says why it is not legal.
             warn_of_forfeit('env.action_space(agent).sample(observation["action_mask"])')
         rows, cycles = episodes.engine.rows, self.max_cycles
         # Straight into the dict, since this is the inner loop.
-        self.__dict__.update(
-            agent_selection=self._agent_at[rows.item(CORNER)], _steps=self._steps + 1
-        )
-        is_over = len(forfeited) or not rows.item(LEGAL)
+        own = self.__dict__
+        own["agent_selection"], own["_steps"] = self._agent_at[rows.item(CORNER)], self._steps + 1
+        is_over = forfeited.size or not rows.item(LEGAL)
         if is_over or episodes.settings.events:
             self._pay(mover, episodes.outcome(forfeited))
         if is_over or (cycles and self._steps >= cycles * len(self.possible_agents)):
@@ -190,6 +199,16 @@ class raw_env(OneGame, AECEnv[str, Observation, Any]):
         for agent in self.agents:  # The game cannot go on without one of its players.
             self.truncations[agent] |= not self.terminations[agent]
         self._was_dead_step(None)
+
+
+class _Turns(AECIterable[str, Observation, Any]):
+    """PettingZoo's own order of agents, from a generator, which is quicker."""
+
+    def __iter__(self) -> Iterator[str]:  # type: ignore[override]
+        left, game = self.max_iter, self.env
+        while game.agents and left > 0:
+            left -= 1
+            yield game.agent_selection
 
 
 class env(raw_env):

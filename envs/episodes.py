@@ -106,7 +106,8 @@ class Episodes:
             masked = (masks[games, actions] == 0) & (actions != NO_ACTION)
             engine.advance(games, np.where(masked, NO_ACTION, actions))
             forfeited = games[masked]
-        self.lineup.answer(games)
+        if self.lineup.asked:
+            self.lineup.answer(games)
         self.running = True
         return forfeited
 

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import gymnasium
 
@@ -39,16 +39,6 @@ class Form:
             self._assign(name, value)
         object.__setattr__(self, name, value)
 
-    if not TYPE_CHECKING:
-
-        def __getattr__(self, name: str) -> Any:
-            """Gymnasium's `set_wrapper_attr` only reaches an attribute that can be read."""
-            if name in _FIXED and "_episodes" in self.__dict__:
-                for holder in (self._episodes.settings, self._episodes.rules):
-                    if hasattr(holder, name):
-                        return getattr(holder, name)
-            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
-
     def _assign(self, name: str, value: Any) -> None:
         if name == "render_mode":
             if value is not None and value not in self._render_modes:
@@ -62,7 +52,26 @@ class Form:
             raise ArgumentError(f"{name} cannot change here. Give it to a new environment.")
 
 
+class _Setting:
+    """Gymnasium's `set_wrapper_attr` only reaches an attribute that can be read.
+
+    A `__getattr__` would do, but slows down every other attribute.
+    """
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __get__(self, form: Form | None, kind: type) -> Any:
+        if form is not None:
+            for holder in (form._episodes.settings, form._episodes.rules):
+                if hasattr(holder, self._name):
+                    return getattr(holder, self._name)
+        raise AttributeError(f"{kind.__name__!r} object has no attribute {self._name!r}")
+
+
 _WATCHED = frozenset({*_FIXED, "render_mode", "np_random"})
+for _name in _FIXED:
+    setattr(Form, _name, _Setting(_name))
 
 
 class Opposed(Form):

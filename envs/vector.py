@@ -42,7 +42,7 @@ class _Vector(ManyGames, VectorEnv[Any, Any, Any]):
         self.single_action_space = action_choice()
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self._ended = np.empty(0, np.int64)
+        self._ended, self._every_game = np.empty(0, np.int64), np.ones(self.num_envs, bool)
 
     def reset(
         self, *, seed: Seeds = None, options: dict[str, Any] | None = None
@@ -90,7 +90,7 @@ class _Vector(ManyGames, VectorEnv[Any, Any, Any]):
     def _infos(
         self, events: Events | None, games: Flags | None = None, masks: Masks | None = None
     ) -> Infos:
-        games = np.ones(self.num_envs, bool) if games is None else games
+        games = self._every_game if games is None else games
         infos: Infos = {"action_mask": self._episodes.masks.copy() if masks is None else masks}
         infos[self._observers_key] = self._episodes.observers.copy()
         if events is not None:

@@ -94,14 +94,23 @@ def sum_listed(
 ) -> None:
     """The first layer with its ReLU, for inputs that are all 0 but for those listed."""
     width = shapes[0, OUTPUTS]
-    for column in range(0, width, PAIR):
-        second = WIDTH if column + WIDTH < width else 0
-        one, two = load(numbers, column), load(numbers, column + second)
+    for column in range(0, width - 3 * WIDTH, 4 * WIDTH):
+        one, two = load(numbers, column), load(numbers, column + WIDTH)
+        three, four = load(numbers, column + 2 * WIDTH), load(numbers, column + 3 * WIDTH)
         for at in range(used):
             row = (1 + listed[at]) * width + column
             one += load(numbers, row)
-            two += load(numbers, row + second)
-        store(units, (target, column + second), larger(two, 0))
+            two += load(numbers, row + WIDTH)
+            three += load(numbers, row + 2 * WIDTH)
+            four += load(numbers, row + 3 * WIDTH)
+        store(units, (target, column), larger(one, 0))
+        store(units, (target, column + WIDTH), larger(two, 0))
+        store(units, (target, column + 2 * WIDTH), larger(three, 0))
+        store(units, (target, column + 3 * WIDTH), larger(four, 0))
+    for column in range(width - width % (4 * WIDTH), width, WIDTH):
+        one = load(numbers, column)
+        for at in range(used):
+            one += load(numbers, (1 + listed[at]) * width + column)
         store(units, (target, column), larger(one, 0))
 
 

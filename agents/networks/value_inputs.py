@@ -14,6 +14,7 @@ from trefliki.game.board import (
     TRACK,
     TRACK_SQUARES,
     seen_from,
+    turned,
 )
 from trefliki.game.engine.rows import Ints
 from trefliki.game.engine.threats import is_seated
@@ -102,14 +103,12 @@ def list_inputs(listed: Ints, position: Position, rules: PackedRules) -> int:
     used = 0
     for side in range(CORNERS):
         if is_seated(corner, side, rules):
-            pawns = sides[side]
-            used = _list_side(listed, used, side, pawns, rules)
+            used = _list_side(listed, used, side, sides[0], rules)
             for corners_on in range(1, CORNERS):
                 if is_seated(corner, side + corners_on, rules):
-                    attackers = sides[(side + corners_on) % CORNERS]
-                    used = _list_hunt(
-                        listed, used, side, pawns & TRACK, corners_on, attackers, rules
-                    )
+                    track, attackers = sides[0] & TRACK, sides[corners_on]
+                    used = _list_hunt(listed, used, side, track, corners_on, attackers, rules)
+        sides = turned(sides, 1)
     options = (
         rules.move_in_home != 0,
         rules.tries > 1,

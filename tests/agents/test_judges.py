@@ -26,13 +26,18 @@ def test_game_state_and_positions_get_the_same_chances(name, rules, positions):
     assert judge.chances(end.state)[end.winner] == 1
 
 
-def test_lookahead_is_chosen_at_loading():
-    flat, deep = (load_agent("expert", lookahead=depth) for depth in (0, 1))
-    state = State(Rules(2), [[30, 12, -1, -1], [7, 3, -1, -1]])
+@pytest.mark.parametrize("depth", [1, 2, 3])
+def test_each_throw_of_lookahead_is_a_step_of_expectimax(depth):
+    flat, deep = (load_agent("expert", lookahead=one) for one in (depth - 1, depth))
+    state = State(Rules(3), [[30, 12, 5, 1], [7, 3, -1, -1], [-1] * 4])
     assert deep.chances(state) == pytest.approx(
         np.mean([flat.chances(state.throw(face)) for face in range(1, 7)], axis=0)
     )
     assert deep.chances(state) != flat.chances(state)
+
+
+def test_lookahead_is_chosen_at_loading():
+    flat = load_agent("expert", lookahead=0)
     assert evaluate(flat, games=4).agent.name == "expert (lookahead 0)"
     with pytest.raises(AgentError, match="lookahead is for a value network"):
         load_agent("ppo", lookahead=1)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from trefliki import Batch, Game, Rules, load_agent
+from trefliki import Batch, BatchAgent, Game, Rules, load_agent
 from trefliki.agents.shipped import WEIGHTS
 from trefliki.arena import evaluate
 
@@ -28,6 +28,20 @@ def test_agent_plays_alone_as_in_a_batch(name):
         actions = agent.act_batch(batch)
         assert actions.tolist() == [agent.act(batch.game(slot)) for slot in range(8)]
         batch.step(actions)
+
+
+@pytest.mark.filterwarnings("ignore:Agent '.*' was trained")
+@pytest.mark.parametrize(("name", "lookahead"), [("ppo", None), ("expert", 0), ("expert", 1)])
+def test_agent_plays_inside_the_engine_as_when_asked(name, lookahead, every_rules):
+    agent = load_agent(name, lookahead=lookahead)
+
+    class Asked(BatchAgent):
+        def act_batch(self, positions):
+            return agent.act_batch(positions)
+
+    for rules in every_rules[::7]:
+        inside, asked = (evaluate(one, rules=rules, games=12) for one in (agent, Asked()))
+        assert (inside.wins, inside.throws_per_game) == (asked.wins, asked.throws_per_game)
 
 
 @pytest.mark.filterwarnings("ignore:Agent 'expert' was trained")

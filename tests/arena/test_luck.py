@@ -45,6 +45,14 @@ def test_two_players_need_a_twentieth_of_the_games():
     assert result.luck_adjusted.win_rate == pytest.approx(counted.win_rate, abs=0.01)
 
 
+def test_named_judge_foresees_a_networks_moves():
+    quick, thorough = (
+        evaluate("ppo", "heuristic", rules=Rules(2), games=600, luck_adjusted=judge, seed=3)
+        for judge in (True, "expert")
+    )
+    assert thorough.luck_adjusted.gain > quick.luck_adjusted.gain
+
+
 def test_adjusting_changes_no_game():
     plain = evaluate("random", games=40)
     adjusted = evaluate("random", games=40, luck_adjusted=True)

@@ -206,7 +206,7 @@ def test_advice_after_a_forfeit_works_when_followed(name):
         env.step(eval(advice, names | {"env": env}))
 
 
-@pytest.mark.parametrize("opponents", ["heuristic", "ppo"])
+@pytest.mark.parametrize("opponents", ["heuristic", "ppo", "expert"])
 def test_any_number_of_threads_gives_the_same_games(opponents):
     def played(threads):
         envs = gymnasium.make_vec(

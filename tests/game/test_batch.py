@@ -3,6 +3,9 @@ import pytest
 
 from trefliki import Batch, Game, IllegalActionError, Rules, load_agent
 from trefliki.errors import ArgumentError
+from trefliki.game.engine.engine import NO_ACTION, Engine, are_over
+from trefliki.game.engine.rows import RANDOM_BITS
+from trefliki.game.positions import positions_in
 
 
 def test_batch_agrees_with_game_throw_by_throw(every_rules):
@@ -123,3 +126,23 @@ def test_wrong_actions_change_no_game(actions):
 def test_batch_beyond_memory_is_refused():
     with pytest.raises(ArgumentError, match="Use at most"):
         Batch(Rules(), 10**13)
+
+
+def test_lanes_leave_every_row_and_tally_as_the_taped_loop_does(every_rules):
+    chance = np.random.default_rng(0)
+    for rules in every_rules:
+        engines = Engine(rules, 70), Engine(rules, 70, room=8)
+        games, deciders = engines[0].every_game, chance.integers(6, size=(70, rules.players))
+        for engine in engines:
+            engine.count_events()
+            engine.deal(games, games, games)
+            engine.seat(games, deciders)
+        actions = None
+        for _ in range(40):
+            assert [engine.advance(games, actions) for engine in engines] == [-1, -1]
+            lanes, taped = (np.column_stack([one.rows, one.tallies]) for one in engines)
+            lanes[are_over(lanes), RANDOM_BITS] = taped[are_over(taped), RANDOM_BITS] = 0
+            assert np.array_equal(lanes, taped)
+            masks = positions_in(rules, engines[0].rows).action_masks()
+            actions = (masks * chance.random((70, 4))).argmax(axis=1)
+            actions[chance.random(70) < 0.2] = NO_ACTION

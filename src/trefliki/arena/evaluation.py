@@ -41,7 +41,8 @@ def evaluate(
             points. With `luck_adjusted`, it is that interval's.
         seed: Fixes the dice.
         luck_adjusted: Also estimate the win rate with the dice's share taken out. True judges
-            luck by `expert`; `"master"`, `"perfect"` or a value network's file names another judge.
+            luck quickly, by `expert`. Naming a judge, such as `"expert"`, `"master"` or
+            `"perfect"`, takes longer and saves more games.
         save_games: A folder that gets a record of every game.
         observation: The encoding that a function is called with, or that your own network learnt
             on.

@@ -16,7 +16,7 @@ def aligned_zeros(size: int, dtype: type[np.generic]) -> NDArray[Any]:
     return room[skipped : skipped + size]
 
 
-def scratch(size: int, dtype: type[np.generic]) -> NDArray[Any]:
+def scratch(size: int, dtype: Any) -> NDArray[Any]:
     """The calling thread's own array of that size, as its last call left it."""
     return _kept(threading.get_ident(), size, dtype)
 

@@ -9,7 +9,7 @@ from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.typed_passes import PreLowerStripPhis
 
-# For parts of Python that compiled code here never uses.
+# For parts of Python that compiled code here never uses, such as closures and comprehensions.
 _IDLE = {
     "WithLifting",
     "InlineClosureLikes",
@@ -61,7 +61,7 @@ class _Fragment(JITCodeLibrary):
 
 @register_pass(mutates_CFG=False, analysis_only=False)
 class _FromTheStart(FunctionPass):
-    """An index never counts from the end. Asking whether it does takes a sixth of the time."""
+    """A computed index never counts from the end, so no code is needed to ask whether it does."""
 
     _name = "trefliki_from_the_start"
 

@@ -25,12 +25,12 @@ class Outcomes(NamedTuple):
     ends: Ints  # (n, 6): where each face's outcomes end.
 
 
-def outcomes_of(turns: Ints, thrower: Competitor, judge: Judge, rules: Rules) -> Outcomes:
-    """A thrower who cannot be foreseen is expected to play the judge's move."""
+def outcomes_of(turns: Ints, thrower: Competitor | None, judge: Judge, rules: Rules) -> Outcomes:
+    """Without a thrower who can be foreseen, the judge's move is expected."""
     following, ends = every_throw(turns, packed(rules))
     moves = np.diff(ends.ravel(), prepend=0)
     sources = np.repeat(np.arange(len(turns)), SIX)
-    if thrower.decider == RANDOM:
+    if thrower and thrower.decider == RANDOM:
         likelihoods = np.repeat(1 / SIX / moves, moves)
         return Outcomes(
             following,
@@ -39,7 +39,7 @@ def outcomes_of(turns: Ints, thrower: Competitor, judge: Judge, rules: Rules) ->
             judge.turn_chances(following, rules),
             ends,
         )
-    if thrower.is_foreseeable:
+    if thrower:
         choices = np.flatnonzero(moves > 1)
         positions = positions_in(rules, thrown(turns, choices, packed(rules)))
         picks = ends.ravel() - 1

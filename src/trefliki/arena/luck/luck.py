@@ -10,6 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from trefliki.agents.agent import AgentSpec, Competitor
+from trefliki.agents.baseline import Baseline
 from trefliki.agents.judge import Chances
 from trefliki.agents.loading import load_judge
 from trefliki.arena.entrants import enter
@@ -28,12 +29,17 @@ _TURNS_AT_ONCE = 4096
 
 
 class Luck:
-    """Measures luck by a judge's chances: `expert`'s, or those of the agent given."""
+    """Measures luck by a judge's chances: `expert`'s, or those of the agent given.
+
+    Foreseeing a network's moves saves games, and costs more time than that is worth. So it is done
+    only for a judge that was named.
+    """
 
     def __init__(self, judge: AgentSpec, rules: Rules) -> None:
         agent, self.entrant = enter("expert" if judge is True else judge, rules)
         # Looking ahead would cost tenfold a throw.
         self._judge, self._rules = load_judge(agent, rules).looking_ahead(0), rules
+        self._is_thorough = judge is not True
 
     def taken_out(self, deals: Deals) -> tuple[Scores, Terms]:
         """Each game's result less the agent's luck, and its luck in the terms of `corrections`."""
@@ -56,10 +62,13 @@ class Luck:
             games, asked = (of[throws[outcomes.sources]] for of in (transcript.games, corners))
             chances = _of_corners(outcomes.chances, asked)
             add_terms(terms, games, outcomes.turns, asked, chances, weights)
-            if match.rules.players == 2 and all(one.is_foreseeable for one in match.seated):
+            if match.rules.players == 2 and all(map(self._foresees, match.seated)):
                 chances = self._a_throw_on(match, outcomes.turns, asked)
             luck += np.bincount(games, weights * chances, len(luck))
         return scores - deals.by_deal(luck), terms.reshape(*scores.shape, TERMS)
+
+    def _foresees(self, agent: Competitor) -> bool:
+        return agent.is_foreseeable and (self._is_thorough or isinstance(agent, Baseline))
 
     def _a_throw_on(self, match: Match, turns: Ints, corners: Ints) -> Terms:
         """The agent's chances after one more throw, which allows for a mistake that is coming."""
@@ -78,9 +87,10 @@ class Luck:
         ) % match.rules.players
         for seat, thrower in enumerate(match.seated):
             places = np.flatnonzero(seats_on == seat)
+            foreseen = thrower if self._foresees(thrower) else None
             for start in range(0, len(places), _TURNS_AT_ONCE):
                 some = places[start : start + _TURNS_AT_ONCE]
-                yield thrower, some, outcomes_of(turns[some], thrower, self._judge, self._rules)
+                yield thrower, some, outcomes_of(turns[some], foreseen, self._judge, self._rules)
 
 
 def _of_corners(chances: Chances, corners: Ints) -> Terms:

@@ -46,6 +46,7 @@ class Engine:
 
     def __init__(self, rules: Rules, size: int, threads: int = 1, room: int = 0) -> None:
         self.rules, self.packed, self.threads = rules, packed(rules), threads
+        self._bare = self.packed[:]
         refuse_beyond_memory(size, 2 * 8 * COLUMNS)
         self.rows = np.zeros((size, COLUMNS), np.int64)
         self.tapes: Tapes = np.zeros((size, room), np.int16)
@@ -89,8 +90,8 @@ class Engine:
         actions = np.full(len(games), NO_ACTION) if actions is None else actions
         if not self.tapes.size:
             return self._advance_in_lanes(games, actions, deciders)
-        bare = self.packed[:]
-        outcome = _advance(self.rows, self.tapes, self.tallies, games, actions, deciders, bare)
+        rules = self._bare
+        outcome = _advance(self.rows, self.tapes, self.tallies, games, actions, deciders, rules)
         if outcome == _TAPE_FULL:
             self.make_room()
             return self.advance(games, None, deciders)

@@ -67,21 +67,23 @@ def play_in_lanes(
     rules: PackedRules,
 ) -> None:
     """What `play_on` does, for each of some games."""
-    free, taken = _EVERY_LANE, 0
+    free, taken, all_random = _EVERY_LANE, 0, True
     while True:
         while free and taken < len(games):
             lane, free = index_of(lowest(free)), without_lowest(free)
             _enter(lanes, lane, rows, games[taken], actions[taken], deciders)
-            taken += 1
+            taken, all_random = taken + 1, all_random and not lanes[_at(DECIDERS, lane)]
         if free == _EVERY_LANE:
             return
+        _count_moves(lanes)
         if len(tallies):
             _tally(lanes)
         _play_moves(lanes, rules)
         _throw_dice(lanes)
-        resting, thinking = _pick_moves(lanes, rules)
+        resting = _pick_moves(lanes, rules)
+        if not all_random:
+            resting |= _ask_deciders(lanes, ~free, rules)
         resting, free = resting & ~free, free | resting
-        _think(lanes, thinking & ~free, rules)
         while resting:
             _leave(lanes, index_of(lowest(resting)), rows, tallies)
             resting = without_lowest(resting)
@@ -101,6 +103,11 @@ def _position(lanes: Ints, lane: int, die: int) -> Position:
 
 
 @inlined
+def _decider(lanes: Ints, lane: int) -> int:
+    return decider_at(lanes[_at(DECIDERS, lane)], lanes[_at(CORNER, lane)])
+
+
+@inlined
 def _enter(lanes: Ints, lane: int, rows: Ints, game: int, action: int, deciders: int) -> None:
     for column in range(COLUMNS):
         lanes[_at(column, lane)] = rows[game, column]
@@ -117,7 +124,7 @@ def _leave(lanes: Ints, lane: int, rows: Ints, tallies: Tallies) -> None:
     for column in range(COLUMNS):
         if column != DECIDERS:
             rows[game, column] = lanes[_at(column, lane)]
-    rows[game, MISSES] = 0
+    rows[game, MISSES], lanes[_at(_CHOSEN, lane)] = 0, _STAYS
     if not rows[game, LEGAL]:
         rows[game, DIE] = 0
     if len(tallies):
@@ -135,29 +142,43 @@ def _throw_dice(lanes: Ints) -> None:
 
 
 @inlined
-def _pick_moves(lanes: Ints, rules: PackedRules) -> tuple[int, int]:
-    """Pick as `random` does. Returns the lanes that rest, and those of a baseline that thinks."""
-    resting = thinking = 0
+def _pick_moves(lanes: Ints, rules: PackedRules) -> int:
+    """Pick as `random` does. Returns the lanes whose game is over."""
+    over = 0
     for lane in range(LANES):
         own = lanes[_at(OWN, lane)]
-        is_over = has_won(own, rules)
-        legal = only_if(not is_over, landings(own, lanes[_at(DIE, lane)], rules))
-        decider = decider_at(lanes[_at(DECIDERS, lane)], lanes[_at(CORNER, lane)])
-        rests = is_over | is_asked(decider, legal)
-        picked = random_landing(legal, lanes[_at(RANDOM_BITS, lane)])
-        lanes[_at(LEGAL, lane)], lanes[_at(_CHOSEN, lane)] = legal, picked | only_if(rests, _STAYS)
-        resting |= rests << lane
-        thinking |= ((picked != legal) & (decider != RANDOM)) << lane
-    return resting, thinking
+        legal = only_if(not has_won(own, rules), landings(own, lanes[_at(DIE, lane)], rules))
+        lanes[_at(LEGAL, lane)] = legal
+        lanes[_at(_CHOSEN, lane)] = random_landing(legal, lanes[_at(RANDOM_BITS, lane)])
+        over |= has_won(own, rules) << lane
+    return over
 
 
 @inlined
-def _think(lanes: Ints, thinking: int, rules: PackedRules) -> None:
+def _ask_deciders(lanes: Ints, taken: int, rules: PackedRules) -> int:
+    """Let the other baselines pick, one lane at a time. Returns the lanes that have to wait."""
+    waiting = thinking = 0
+    for lane in range(LANES):
+        legal, decider = lanes[_at(LEGAL, lane)], _decider(lanes, lane)
+        waiting |= is_asked(decider, legal) << lane
+        thinking |= ((without_lowest(legal) != 0) & (decider != RANDOM)) << lane
+    thinking &= taken & ~waiting
     while thinking:
         lane, thinking = index_of(lowest(thinking)), without_lowest(thinking)
         position, legal = _position(lanes, lane, lanes[_at(DIE, lane)]), lanes[_at(LEGAL, lane)]
-        decider = decider_at(lanes[_at(DECIDERS, lane)], position.corner)
-        lanes[_at(_CHOSEN, lane)] = baseline_landing(decider, position, legal, 0, rules)
+        landing = baseline_landing(_decider(lanes, lane), position, legal, 0, rules)
+        lanes[_at(_CHOSEN, lane)] = landing
+    return waiting
+
+
+@inlined
+def _count_moves(lanes: Ints) -> None:
+    for lane in range(LANES):
+        goes = lanes[_at(_CHOSEN, lane)] != _STAYS
+        landing = only_if(goes, lanes[_at(_CHOSEN, lane)])
+        lanes[_at(CAPTURES, lane)] += tallied(_position(lanes, lane, 0), landing)[0]
+        lanes[_at(_COUNTER, lane)] += only_if(goes, STRIDE)
+        lanes[_at(THROWS, lane)] += goes
 
 
 @inlined
@@ -177,11 +198,8 @@ def _play_moves(lanes: Ints, rules: PackedRules) -> None:
         # A lane that stays plays an unusable six, which moves nothing. Skipping it would need
         # masked stores, and those are slow on AVX2.
         position = _position(lanes, lane, die if goes else SIX)
-        lanes[_at(CAPTURES, lane)] += tallied(position, landing)[0]
         sides, lanes[_at(CORNER, lane)], misses, _ = played(position, landing, rules)
         for column in range(CORNERS):
             lanes[_at(OWN + column, lane)] = sides[column]
         lanes[_at(MISSES, lane)] = misses | only_if(not goes, position.misses)
         lanes[_at(_LYING, lane)] = only_if(not goes, die)
-        lanes[_at(_COUNTER, lane)] += only_if(goes, STRIDE)
-        lanes[_at(THROWS, lane)] += goes

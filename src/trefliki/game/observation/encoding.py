@@ -8,9 +8,8 @@ from numpy.typing import NDArray
 
 from trefliki.compiling import compiled_in_place, inlined
 from trefliki.compiling.bits import count, index_of, lowest, without_lowest
-from trefliki.compiling.vectors import load, smaller, store
 from trefliki.errors import ArgumentError, unknown
-from trefliki.game.actions import action_of, reaches_home, victim_of
+from trefliki.game.actions import action_of, landing_of, reaches_home, victim_of
 from trefliki.game.board import (
     ACTIONS,
     CORNERS,
@@ -32,7 +31,7 @@ from trefliki.game.board import (
 )
 from trefliki.game.engine.rows import CORNER, LEGAL, Floats, Ints, position_in
 from trefliki.game.engine.threats import chasers, is_seated, pursuit, threat
-from trefliki.game.options import BareRules, PackedRules
+from trefliki.game.options import PackedRules
 from trefliki.game.rules import Position, has_won, moved, origin
 from trefliki.threads import shared
 
@@ -48,13 +47,6 @@ SIZES = {"board": BOARD_SIZE, "features": FEATURES_SIZE}
 
 _LEFT_SQUARE_AT, _REACHED_SQUARE_AT, _CONTEXT_AT = 9, 18, 27
 _LONGEST_RUN = MOST_PAWNS * PATH_SQUARES
-_EVERY_TABLE = 6  # Any number of opponents divides it.
-
-# A block is written in whole numbers, and then divided by these all at once, up to 1.
-_FULL_MOVE = 1, 1, 1, 4, PATH_SQUARES, PATH_SQUARES, 1, TRACK_SQUARES, _LONGEST_RUN
-_FULL_SQUARE = 4, 4 * TRACK_SQUARES, 4, 4, 100, 100, 1, 4, 3
-_FULL_CONTEXT = 1, MOST_PAWNS, _EVERY_TABLE * MOST_PAWNS, _LONGEST_RUN, _LONGEST_RUN
-_FULL = np.array(_FULL_MOVE + 2 * _FULL_SQUARE + _FULL_CONTEXT, np.float32)
 
 Masks = NDArray[np.int8]
 
@@ -66,11 +58,16 @@ def observation_size(encoding: str) -> int:
 
 
 @inlined
+def _share(amount: int, full: int) -> float:
+    return min(amount * (1 / full), 1.0)
+
+
+@inlined
 def _write_board(out: Floats, sides: Sides, observer: Corner, rules: PackedRules) -> None:
     for corners_on in range(CORNERS):
         side, at = sides[corners_on], corners_on * SIDE_SIZE
         if is_seated(observer, corners_on, rules):
-            out[at] = (rules.pawns - count(side)) / MOST_PAWNS
+            out[at] = _share(rules.pawns - count(side), MOST_PAWNS)
         while side:
             out[at + 1 + index_of(lowest(side))] = 1
             side = without_lowest(side)
@@ -92,8 +89,7 @@ def _prey(sides: Sides, corner: Corner, squares: Squares, rules: PackedRules) ->
     for corners_on in range(1, CORNERS):
         if is_seated(corner, corners_on, rules):
             pawns = sides[corners_on] & seen_from(squares, corners_on)
-            while pawns:
-                stake, pawns = stake + index_of(lowest(pawns)) + 12, without_lowest(pawns)
+            stake += _run(pawns) + 11 * count(pawns)
     return stake
 
 
@@ -110,16 +106,17 @@ def _write_square(
     if square & TRACK == 0:
         return
     pursuers = pursuit(sides, corner, square, rules)
+    danger, stake = _share(threat(pursuers), 4), (index_of(square) + 1) / TRACK_SQUARES
     within_throw = (square << SIX + 1) - (square << 1)
-    out[at] = threat(pursuers)
-    out[at + 1] = min(threat(pursuers), 4) * (index_of(square) + 1)
-    out[at + 2] = chasers(pursuers, SIX + 1, 2 * SIX)
-    out[at + 3] = chasers(pursuers, 2 * SIX + 1, TRACK_SQUARES)
-    out[at + 4] = _prey(sides, corner, within_throw, rules)
-    out[at + 5] = _prey(sides, corner, within_throw << SIX, rules)
+    out[at] = danger
+    out[at + 1] = danger * stake
+    out[at + 2] = _share(chasers(pursuers, SIX + 1, 2 * SIX), 4)
+    out[at + 3] = _share(chasers(pursuers, 2 * SIX + 1, TRACK_SQUARES), 4)
+    out[at + 4] = _share(_prey(sides, corner, within_throw, rules), 100)
+    out[at + 5] = _share(_prey(sides, corner, within_throw << SIX, rules), 100)
     out[at + 6] = square == START
-    out[at + 7] = count(within_throw & HOME & ~sides[0])
-    out[at + 8] = count(within_throw & TRACK & sides[0])
+    out[at + 7] = _share(count(within_throw & HOME & ~sides[0]), 4)
+    out[at + 8] = _share(count(within_throw & TRACK & sides[0]), 3)
 
 
 @inlined
@@ -138,22 +135,21 @@ def _write_blocks(out: Floats, position: Position, legal: Squares, rules: Packed
         out[at] = 1
         out[at + 1] = landing == START
         out[at + 2] = reaches_home(landing, die)
-        out[at + 3] = max(target + 1 - TRACK_SQUARES, 0)
-        out[at + 4] = progress_of(pawn) + 1
-        out[at + 5] = target + 1
+        out[at + 3] = _share(max(target + 1 - TRACK_SQUARES, 0), 4)
+        out[at + 4] = _share(progress_of(pawn) + 1, PATH_SQUARES)
+        out[at + 5] = _share(target + 1, PATH_SQUARES)
         if victim:
             out[at + 6] = 1
-            out[at + 7] = victim_progress + 1
-            out[at + 8] = runs[victim]
+            out[at + 7] = _share(victim_progress + 1, TRACK_SQUARES)
+            out[at + 8] = _share(runs[victim], _LONGEST_RUN)
         after = moved(sides, landing, die)
         _write_square(out, at + _LEFT_SQUARE_AT, pawn, sides, corner, rules)
         _write_square(out, at + _REACHED_SQUARE_AT, landing, after, corner, rules)
         out[at + _CONTEXT_AT] = die == SIX
-        out[at + _CONTEXT_AT + 1] = rules.pawns - count(own)
-        out[at + _CONTEXT_AT + 2] = opposing_yards * (_EVERY_TABLE // opponents)
-        out[at + _CONTEXT_AT + 3] = runs[0]
-        out[at + _CONTEXT_AT + 4] = max(runs[1], runs[2], runs[3])
-        store(out, at, smaller(load(out, at) / load(_FULL, 0), 1))
+        out[at + _CONTEXT_AT + 1] = _share(rules.pawns - count(own), MOST_PAWNS)
+        out[at + _CONTEXT_AT + 2] = _share(opposing_yards, opponents * MOST_PAWNS)
+        out[at + _CONTEXT_AT + 3] = _share(runs[0], _LONGEST_RUN)
+        out[at + _CONTEXT_AT + 4] = _share(max(runs[1], runs[2], runs[3]), _LONGEST_RUN)
 
 
 @inlined
@@ -187,15 +183,15 @@ def observed(
 
     `size` says which encoding, and may be 0. `idle` is action 0's mask where there is no move.
     """
-    out, masks = np.empty((len(rows), size), np.float32), np.zeros((len(rows), ACTIONS), np.int8)
+    out, masks = np.empty((len(rows), size), np.float32), np.empty((len(rows), ACTIONS), np.int8)
     corners = rows[:, CORNER].copy() if observers is None else observers
     if threads == 1:
-        _observe(out, masks, rows, corners, rules[:], idle)
+        _observe(out, masks, rows, corners, rules, idle)
     else:
         shared(
             threads,
             len(rows),
-            lambda at: _observe(out[at], masks[at], rows[at], corners[at], rules[:], idle),
+            lambda at: _observe(out[at], masks[at], rows[at], corners[at], rules, idle),
         )
     return out, masks
 
@@ -206,18 +202,16 @@ def _observe(
     masks: Masks,
     rows: Ints,
     observers: Ints,
-    bare: BareRules,
+    rules: PackedRules,
     idle: int,
 ) -> None:
-    rules = PackedRules(*bare)
     for game in range(len(rows)):
         seen, position, observer = out[game], position_in(rows, game), observers[game]
         sides, corner, _, die = position
-        legal = left = rows[game, LEGAL] if observer == corner else 0
-        masks[game, 0] = idle & (legal == 0)
-        while left:
-            masks[game, action_of(sides[0], lowest(left), die)] = 1
-            left = without_lowest(left)
+        legal = rows[game, LEGAL] if observer == corner else 0
+        for action in range(ACTIONS):
+            masks[game, action] = landing_of(sides[0], legal, die, action) != 0
+        masks[game, 0] |= idle & (legal == 0)
         if len(seen):
             for column in range(len(seen)):
                 seen[column] = 0
