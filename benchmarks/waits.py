@@ -30,10 +30,14 @@ def matches(rounds: int) -> None:
         for agent in ("greedy", "ppo", "expert"):
             match = partial(evaluate, agent, rules=trefliki.Rules(players), games=2400)
             gain = match(luck_adjusted=True).luck_adjusted.gain
-            cost = seconds(partial(match, luck_adjusted=True)) / seconds(match)
+            laps = range(3 if (agent, players) == ("ppo", 2) else 1)
+            cost = statistics.median(
+                seconds(partial(match, luck_adjusted=True)) / seconds(match) for _ in laps
+            )
             print(f"  {agent:<8}{players} players {gain:6.1f} {gain / cost:6.2f}")
-    match = partial(evaluate, "ppo", rules=trefliki.Rules(2), games=2400, luck_adjusted="master")
-    print(f"  ppo     2 players {match().luck_adjusted.gain:6.1f} judged by master")
+    match = partial(evaluate, "ppo", rules=trefliki.Rules(2), games=2400)
+    for judge in ("expert", "master"):
+        print(f"  ppo     2 players {match(luck_adjusted=judge).luck_adjusted.gain:6.1f} {judge}")
 
 
 def moments(rounds: int) -> None:

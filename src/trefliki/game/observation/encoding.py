@@ -89,7 +89,8 @@ def _prey(sides: Sides, corner: Corner, squares: Squares, rules: PackedRules) ->
     for corners_on in range(1, CORNERS):
         if is_seated(corner, corners_on, rules):
             pawns = sides[corners_on] & seen_from(squares, corners_on)
-            stake += _run(pawns) + 11 * count(pawns)
+            while pawns:
+                stake, pawns = stake + index_of(lowest(pawns)) + 12, without_lowest(pawns)
     return stake
 
 
