@@ -20,10 +20,13 @@ _MEMORY = Path("/proc/self/statm")
 
 def processor() -> str:
     from llvmlite import binding
+    from numba import config
 
-    features = binding.get_host_cpu_features()
+    host, features = binding.get_host_cpu_name(), binding.get_host_cpu_features()
+    if config.CPU_NAME:
+        return f"{platform.machine()} {host} (compiled for {config.CPU_NAME})"
     vectors = next((name for name in ("avx512f", "avx2", "neon") if features.get(name)), "narrow")
-    return f"{platform.machine()} {binding.get_host_cpu_name()} ({vectors} vectors)"
+    return f"{platform.machine()} {host} ({vectors} vectors)"
 
 
 def start_up(rounds: int) -> None:
