@@ -31,7 +31,7 @@ from trefliki.game.board import (
 )
 from trefliki.game.engine.rows import CORNER, LEGAL, Floats, Ints, position_in
 from trefliki.game.engine.threats import chasers, is_seated, pursuit, threat
-from trefliki.game.options import PackedRules
+from trefliki.game.options import BareRules, PackedRules
 from trefliki.game.rules import Position, has_won, moved, origin
 from trefliki.threads import shared
 
@@ -187,12 +187,12 @@ def observed(
     out, masks = np.empty((len(rows), size), np.float32), np.empty((len(rows), ACTIONS), np.int8)
     corners = rows[:, CORNER].copy() if observers is None else observers
     if threads == 1:
-        _observe(out, masks, rows, corners, rules, idle)
+        _observe(out, masks, rows, corners, rules[:], idle)
     else:
         shared(
             threads,
             len(rows),
-            lambda at: _observe(out[at], masks[at], rows[at], corners[at], rules, idle),
+            lambda at: _observe(out[at], masks[at], rows[at], corners[at], rules[:], idle),
         )
     return out, masks
 
@@ -203,9 +203,10 @@ def _observe(
     masks: Masks,
     rows: Ints,
     observers: Ints,
-    rules: PackedRules,
+    bare: BareRules,
     idle: int,
 ) -> None:
+    rules = PackedRules(*bare)
     for game in range(len(rows)):
         seen, position, observer = out[game], position_in(rows, game), observers[game]
         sides, corner, _, die = position
