@@ -54,6 +54,21 @@ def signals_raised() -> Iterator[None]:
         sys.unraisablehook = usual
 
 
+@contextmanager
+def winding_down(ask: Callable[[], None]) -> Iterator[None]:
+    """For work that an exception would tear apart: a request calls `ask`, and stops us after it."""
+    numbers = []
+
+    def note(number: int) -> None:
+        numbers.append(number)
+        ask()
+
+    with _handled(note):
+        yield
+    if numbers:
+        signal.raise_signal(numbers[0])
+
+
 class Request:
     """A request to stop, held back until `heed` is called or `patience` seconds have passed."""
 

@@ -6,6 +6,7 @@ import re
 import signal
 import subprocess
 
+import httpx
 import pytest
 import typer
 
@@ -30,7 +31,9 @@ COMMANDS = {
     "serve": (["--port=0"], ""),
 }
 QUICK = {"replay", "analyse"}
-SIGNALS = dict(zip(COMMANDS, itertools.cycle(("SIGTERM", "SIGHUP", "SIGINT"))))
+SIGNALS = ("SIGTERM", "SIGHUP", "SIGINT")
+# The server's library handles some signals itself, so it gets them all.
+CASES = sorted({*zip(COMMANDS, itertools.cycle(SIGNALS)), *(("serve", one) for one in SIGNALS)})
 
 
 def heed_hangups():
@@ -41,10 +44,10 @@ def test_every_command_is_covered():
     assert {*COMMANDS, *QUICK} == set(typer.main.get_command(app).commands)
 
 
-@pytest.mark.parametrize("name", COMMANDS)
-def test_command_says_so_keeps_what_it_has_and_exits(name, start, wait_for, tmp_path):
+@pytest.mark.parametrize(("name", "sent"), CASES)
+def test_command_says_so_keeps_what_it_has_and_exits(name, sent, start, wait_for, tmp_path):
     (tmp_path / "hanging.py").write_text(HANGING)
-    (arguments, kept), number = COMMANDS[name], getattr(signal, SIGNALS[name])
+    (arguments, kept), number = COMMANDS[name], getattr(signal, sent)
     variables = os.environ | {"TREFLIKI_CACHE": str(tmp_path)}
     process = start(
         "trefliki", name, *arguments, stdin=subprocess.PIPE, env=variables, preexec_fn=heed_hangups
@@ -52,7 +55,7 @@ def test_command_says_so_keeps_what_it_has_and_exits(name, start, wait_for, tmp_
     process.stdin.write("0\n1\n" * 200)
     process.stdin.flush()
     if name == "serve":
-        process.stdout.readline()
+        httpx.get(process.stdout.readline().split()[1], trust_env=False).raise_for_status()
     else:
         wait_for(
             lambda: (

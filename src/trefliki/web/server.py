@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from trefliki.errors import ArgumentError, shown, whole_number
 from trefliki.extras import require
+from trefliki.stopping import winding_down
 
 
 def serve(
@@ -26,8 +27,16 @@ def serve(
             timeout_graceful_shutdown=2,
         )
         name = f"[{host}]" if ":" in host else host
-        print(f"Open http://{name}:{listener.getsockname()[1]}/ (Ctrl-C stops it)", flush=True)
-        uvicorn.Server(config).run([listener])
+        address = f"http://{name}:{listener.getsockname()[1]}/"
+
+        class Server(uvicorn.Server):
+            async def main_loop(self) -> None:
+                print(f"Open {address} (Ctrl-C stops it)", flush=True)  # Only now is it ready.
+                await super().main_loop()
+
+        server = Server(config)
+        with winding_down(lambda: setattr(server, "should_exit", True)):
+            server.run([listener])
 
 
 def _listening(host: str, port: int) -> socket.socket:
