@@ -5,6 +5,10 @@ from pathlib import Path
 
 project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
 extras = project["optional-dependencies"]
-del extras["test"], extras["dev"]
-for requirement in sorted(set(project["dependencies"]).union(*extras.values())):
-    print(requirement.replace(">=", "=="))
+tested, _ = extras.pop("test"), extras.pop("dev")
+bounds = dict(one.split(">=") for one in set(project["dependencies"]).union(*extras.values()))
+for name, _, higher in (one.partition(">=") for one in tested):
+    if name in bounds:  # The tests may need more than the package does.
+        bounds[name] = higher
+for name, version in sorted(bounds.items()):
+    print(f"{name}=={version}")

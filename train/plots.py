@@ -44,7 +44,10 @@ def draw_curves(
     axes.set(xlabel=x.capitalize(), ylabel="Win rate, with 95% interval")
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.3)
-    axes.legend(lines, labels, loc="lower right", frameon=False)
+    # Older Matplotlib drops an entry whose label begins with an underscore.
+    legend = axes.legend(lines, ["-"] * len(lines), loc="lower right", frameon=False)
+    for text, label in zip(legend.texts, labels, strict=True):
+        text.set_text(label)
     return cast("Figure", axes.figure)
 
 

@@ -112,6 +112,8 @@ def _traced(network: torch.nn.Module, examples: torch.Tensor) -> bytes:
 
 
 def _exported(network: torch.nn.Module, examples: torch.Tensor) -> bytes:
+    if not hasattr(torch.export.Dim, "DYNAMIC"):
+        raise AgentError("a newer torch may export it")
     program: Any = torch.onnx.export(
         network,
         (examples,),

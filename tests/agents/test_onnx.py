@@ -56,8 +56,16 @@ def foreign(path, *, weights=None, batch="n", domain=""):
     return path
 
 
+def test_old_torch_is_named_where_only_a_newer_one_can_export(monkeypatch, tmp_path):
+    monkeypatch.setattr(torch.export, "Dim", object)
+    with pytest.raises(AgentError, match="a newer torch"):
+        export_agent(Untraceable(318), tmp_path / "mine.onnx")
+
+
 @pytest.mark.parametrize("maker", [Network, Untraceable])
 def test_exported_module_plays_its_own_moves_and_is_left_as_it_was(maker, tmp_path):
+    if maker is Untraceable and not hasattr(torch.export.Dim, "DYNAMIC"):
+        pytest.skip("This torch has only the tracer.")
     module, positions = maker(318), sample_positions(TWO, 200)
     export_agent(module, tmp_path / "mine.onnx")
     assert module.training
