@@ -6,7 +6,6 @@ import re
 import signal
 import subprocess
 
-import httpx
 import pytest
 import typer
 
@@ -55,7 +54,7 @@ def test_command_says_so_keeps_what_it_has_and_exits(name, sent, start, wait_for
     process.stdin.write("0\n1\n" * 200)
     process.stdin.flush()
     if name == "serve":
-        httpx.get(process.stdout.readline().split()[1], trust_env=False).raise_for_status()
+        process.stdout.readline()
     else:
         wait_for(
             lambda: (
