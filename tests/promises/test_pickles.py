@@ -5,7 +5,6 @@ import pickle
 from pathlib import Path
 
 import pytest
-
 from tests.promises.pickled import digest
 
 SAMPLES = Path(__file__).with_name("samples")
