@@ -10,19 +10,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trefliki.agents.agent import NO_ANSWER, Agent, BatchAgent, Competitor, as_positions
-from trefliki.errors import AgentError, blaming, whole_number
+from trefliki.agents.agent import NO_ANSWER, Agent, BatchAgent, SeatedAgent, as_positions
+from trefliki.errors import AgentError
 from trefliki.game.board import ACTIONS
-from trefliki.game.engine.rows import Ints
+from trefliki.game.encoding import Encoding
 from trefliki.game.game import Game, with_other_dice
 from trefliki.game.options import Rules
-from trefliki.game.own import Encoding
 from trefliki.game.positions import Positions
+from trefliki.support.arrays import Ints
+from trefliki.support.checks import whole_number
+from trefliki.support.user_code import blaming
 
 Observation = dict[str, NDArray[Any]]
 
 
-class OneByOne(Competitor):
+class OneByOne(SeatedAgent):
     """A user's code that is asked about one position after another."""
 
     is_users_code = True
@@ -40,7 +42,7 @@ class OneByOne(Competitor):
             ]
         return actions
 
-    def tolerant(self) -> Competitor:
+    def tolerant(self) -> SeatedAgent:
         twin = copy.copy(self)
         twin._is_tolerant = True
         return twin
@@ -96,7 +98,7 @@ class ObjectAgent(OneByOne):
     def act_in(self, game: Game) -> int:
         return self._action(self._agent.act(with_other_dice(game)))
 
-    def fresh(self) -> Competitor:
+    def fresh(self) -> SeatedAgent:
         with suppress(Exception):  # What cannot be copied cannot go to a cluster either.
             return copy.deepcopy(self) if self._batched is None else self
         return self

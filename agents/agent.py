@@ -6,15 +6,16 @@ from typing import Any, Protocol, SupportsIndex
 import numpy as np
 from numpy.typing import NDArray
 
-from trefliki.errors import ArgumentError, shown
+from trefliki.engine.engine import Engine
+from trefliki.engine.rows import ASK_CHOICES
+from trefliki.errors import ArgumentError
 from trefliki.game.board import ACTIONS
-from trefliki.game.engine.engine import Engine
-from trefliki.game.engine.rows import ASK_CHOICES, Floats, Ints
 from trefliki.game.game import Game
-from trefliki.game.observation.encoding import Masks
 from trefliki.game.options import Rules
 from trefliki.game.positions import Positions, positions_in, positions_of, rows_of
 from trefliki.game.state import State, row_of
+from trefliki.support.arrays import Floats, Ints, Masks
+from trefliki.support.messages import shown
 
 # Anything that `load_agent` takes.
 AgentSpec = Any
@@ -53,7 +54,7 @@ class BatchAgent(ABC):
         return f"<{type(self).__name__} {self.name!r}>"
 
 
-class Competitor(BatchAgent):
+class SeatedAgent(BatchAgent):
     """An agent as the package seats it. It answers for itself, so nobody asks what kind it is."""
 
     decider = ASK_CHOICES  # A baseline has its number here, and plays inside the engine.
@@ -61,7 +62,7 @@ class Competitor(BatchAgent):
     is_foreseeable = False  # It is quick and keeps no state, so it can be asked what it would do.
     is_users_code = False  # Its play may depend on things that we cannot see.
 
-    def for_rules(self, rules: Rules) -> "Competitor":
+    def for_rules(self, rules: Rules) -> "SeatedAgent":
         """The agent that really plays under some rules."""
         return self
 
@@ -73,11 +74,11 @@ class Competitor(BatchAgent):
         """The SHA-256 of its file or its weights."""
         return None
 
-    def fresh(self) -> "Competitor":
+    def fresh(self) -> "SeatedAgent":
         """The agent as it is now, safe from any state that playing would leave in it."""
         return self
 
-    def tolerant(self) -> "Competitor":
+    def tolerant(self) -> "SeatedAgent":
         """The same agent, which plays NO_ANSWER where it would raise for an unreadable answer."""
         return self
 
@@ -112,7 +113,7 @@ def as_positions(asked: Game | State | Positions) -> Positions:
     return positions_in(asked.rules, rows_of(asked))
 
 
-class Policy(Competitor):
+class Policy(SeatedAgent):
     """Plays the legal action that it scores highest."""
 
     is_foreseeable = True

@@ -2,19 +2,20 @@
 
 import numpy as np
 
-from trefliki.agents.agent import Competitor, waiting
+from trefliki.agents.agent import SeatedAgent, waiting
 from trefliki.compiling import compiled
+from trefliki.engine.baselines import BASELINES, baseline_landing
+from trefliki.engine.rows import LEGAL, RANDOM_BITS, position_in
 from trefliki.game.actions import action_of
 from trefliki.game.dice import STRIDE, draw, random_bits, seed_key
-from trefliki.game.engine.baselines import BASELINES, baseline_landing
-from trefliki.game.engine.rows import LEGAL, RANDOM_BITS, Ints, position_in
 from trefliki.game.game import Game
 from trefliki.game.options import PackedRules, packed
 from trefliki.game.positions import Positions, rows_of
 from trefliki.game.state import State
+from trefliki.support.arrays import Ints
 
 
-class Baseline(Competitor):
+class Baseline(SeatedAgent):
     """`random` draws from its own seed in `act`, and from each game's stream elsewhere."""
 
     is_foreseeable = True

@@ -11,10 +11,11 @@ from trefliki.agents.models import encoding_of
 from trefliki.agents.networks.agent_file import AgentFile, write_agent_file
 from trefliki.agents.networks.kinds import agent_from
 from trefliki.errors import AgentError
-from trefliki.game.engine.rows import Floats
+from trefliki.game.encoding import Encoding
 from trefliki.game.options import Rules, checked_rules
-from trefliki.game.own import Encoding, sample_positions
+from trefliki.game.samples import sample_positions
 from trefliki.storage.files import PathLike, user_path
+from trefliki.support.arrays import Floats
 from trefliki.version import __version__
 
 

@@ -6,19 +6,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trefliki.agents.agent import Competitor, as_positions, best_legal
+from trefliki.agents.agent import SeatedAgent, as_positions, best_legal
+from trefliki.engine.rows import LEGAL, POSITION_COLUMNS
+from trefliki.engine.tree import every_move
 from trefliki.game.board import ACTIONS
-from trefliki.game.engine.rows import LEGAL, POSITION_COLUMNS, Ints
-from trefliki.game.engine.tree import every_move
 from trefliki.game.game import Game
 from trefliki.game.options import Rules, packed
 from trefliki.game.positions import Positions, rows_of
 from trefliki.game.state import State
+from trefliki.support.arrays import Ints
 
 Chances = NDArray[np.floating[Any]]
 
 
-class Judge(Competitor):
+class Judge(SeatedAgent):
     """Gives every player's winning chances."""
 
     is_exact = False

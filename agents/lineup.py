@@ -6,14 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from trefliki.agents.agent import NO_ANSWER, BatchAgent, Competitor
+from trefliki.agents.agent import NO_ANSWER, BatchAgent, SeatedAgent
 from trefliki.agents.baseline import Baseline
-from trefliki.errors import AgentError, ArgumentError, blaming, shown, unknown
-from trefliki.game.engine.engine import NO_ACTION, Engine, are_over, players_in
-from trefliki.game.engine.rows import ASK_ALWAYS, ASK_CHOICES, DECIDERS, OPEN_COLUMNS, Flags, Ints
-from trefliki.game.engine.tree import are_masked
+from trefliki.engine.engine import NO_ACTION, Engine, are_over, players_in
+from trefliki.engine.rows import ASK_ALWAYS, ASK_CHOICES, DECIDERS, OPEN_COLUMNS
+from trefliki.engine.tree import are_masked
+from trefliki.errors import AgentError, ArgumentError
 from trefliki.game.game import Game
 from trefliki.game.positions import Positions, positions_in, rows_of
+from trefliki.support.arrays import Flags, Ints
+from trefliki.support.messages import shown, unknown
+from trefliki.support.user_code import blaming
 
 # The number of the seat that no agent takes: its games wait for whoever drives the engine.
 CALLER = 0
@@ -29,14 +32,14 @@ class Lineup:
     def __init__(self, engine: Engine, skip_forced: bool = True, on_illegal: str = "raise") -> None:
         self.engine, self._on_illegal = engine, on_illegal
         self.illegal: list[tuple[Ints, Ints]] = []  # The games and the players of such answers.
-        self.agents: dict[int, Competitor] = {}
+        self.agents: dict[int, SeatedAgent] = {}
         self.seated = np.full((len(engine.rows), engine.rules.players), CALLER)
         self.live: Game | None = None  # An engine's one game, if agents may see its history.
         self._deciders = np.array([ASK_CHOICES if skip_forced else ASK_ALWAYS])
         self.asked: list[int] = []  # The numbers of the agents that are not baselines.
         self._seatings: dict[tuple[int, ...], tuple[Ints, Ints]] = {}
 
-    def add(self, agent: Competitor, number: int | None = None) -> int:
+    def add(self, agent: SeatedAgent, number: int | None = None) -> int:
         """Make an agent available to `seat` under a number, by default a new one, and return it."""
         agent.prepare(self.engine.rules)
         number = len(self._deciders) if number is None else number
@@ -46,7 +49,7 @@ class Lineup:
         self.asked += [number] * (agent.decider == ASK_CHOICES)
         return number
 
-    def add_each(self, agents: Sequence[Competitor]) -> tuple[int, ...]:
+    def add_each(self, agents: Sequence[SeatedAgent]) -> tuple[int, ...]:
         """The numbers of several agents, some of which may be the same one."""
         numbers = {key: self.add(agent) for key, agent in {id(one): one for one in agents}.items()}
         return tuple(numbers[id(agent)] for agent in agents)
@@ -91,7 +94,7 @@ class Lineup:
                 else:
                     self._ask(agent, some)
 
-    def _ask(self, agent: Competitor, games: Ints) -> None:
+    def _ask(self, agent: SeatedAgent, games: Ints) -> None:
         positions = positions_in(self.engine.rules, self.engine.rows[games, :OPEN_COLUMNS])
         actions, wrong = legal_answers(agent, positions, self._on_illegal, self.live)
         if wrong.any():
@@ -103,7 +106,7 @@ class Lineup:
 
 
 def legal_answers(
-    agent: Competitor, positions: Positions, on_illegal: str, live: Game | None = None
+    agent: SeatedAgent, positions: Positions, on_illegal: str, live: Game | None = None
 ) -> tuple[Ints, Flags]:
     """The agent's actions, with NO_ANSWER for a forfeit, and which answers were illegal."""
     agent = agent if on_illegal == "raise" else agent.tolerant()
@@ -129,7 +132,7 @@ def checked_on_illegal(on_illegal: Any) -> str:
     return on_illegal
 
 
-def ask(agent: Competitor, game: Game) -> int:
+def ask(agent: SeatedAgent, game: Game) -> int:
     """The legal action that an agent picks in a single game, whose dice it does not get to see."""
     legal = game.legal_actions()
     if len(legal) == 1:
@@ -141,7 +144,7 @@ def ask(agent: Competitor, game: Game) -> int:
     return action
 
 
-def choosing(agent: Competitor) -> AbstractContextManager[None]:
+def choosing(agent: SeatedAgent) -> AbstractContextManager[None]:
     return blaming(f"Agent {agent.name!r}", AgentError, " while choosing a move")
 
 

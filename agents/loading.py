@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any, cast
 
 from trefliki.agents.adapters import Blindfolded, FunctionAgent, ObjectAgent, OneByOne
-from trefliki.agents.agent import Agent, AgentSpec, Competitor
+from trefliki.agents.agent import Agent, AgentSpec, SeatedAgent
 from trefliki.agents.baseline import Baseline
 from trefliki.agents.judge import Judge
 from trefliki.agents.models import ModelAgent
@@ -17,15 +17,17 @@ from trefliki.agents.networks.kinds import open_agent
 from trefliki.agents.networks.value_network import DEEPEST, ValueAgent
 from trefliki.agents.perfect import Perfect
 from trefliki.agents.shipped import ShippedJudge, ShippedPolicy
-from trefliki.errors import AgentError, blaming, shown, unknown, whole_number
-from trefliki.game.engine.baselines import BASELINES
+from trefliki.engine.baselines import BASELINES
+from trefliki.errors import AgentError
+from trefliki.game.encoding import Encoding
 from trefliki.game.options import Rules
-from trefliki.game.own import Encoding
-from trefliki.naming import as_import, is_import, resolved
 from trefliki.storage.files import PathLike, user_path
+from trefliki.support.checks import whole_number
+from trefliki.support.messages import shown, unknown
+from trefliki.support.user_code import as_import, blaming, is_import, resolved
 
 # The built-in agents other than the baselines.
-_BUILT_IN: dict[str, Callable[[int | None], Competitor]] = {
+_BUILT_IN: dict[str, Callable[[int | None], SeatedAgent]] = {
     "ppo": lambda _: ShippedPolicy("ppo"),
     "expert": partial(ShippedJudge, "expert"),
     "master": partial(ShippedJudge, "master"),
@@ -64,7 +66,7 @@ def load_agent(
         )
     return (
         loaded
-        if isinstance(loaded, Competitor) or type(loaded) is Blindfolded
+        if isinstance(loaded, SeatedAgent) or type(loaded) is Blindfolded
         else Blindfolded(loaded)
     )
 
@@ -100,12 +102,12 @@ def _loaded(agent: AgentSpec, seed: int | None, encoding: Encoding, lookahead: i
     )
 
 
-def load_competitor(
+def load_seated(
     agent: AgentSpec, seed: int | None = None, observation: Any = "features"
-) -> Competitor:
+) -> SeatedAgent:
     """As `load_agent`, with a user's own object adapted to be seated."""
     loaded: Any = load_agent(agent, seed, observation=observation)
-    seated: Competitor = ObjectAgent(loaded.__wrapped__) if type(loaded) is Blindfolded else loaded
+    seated: SeatedAgent = ObjectAgent(loaded.__wrapped__) if type(loaded) is Blindfolded else loaded
     if isinstance(agent, str) and isinstance(seated, OneByOne | ModelAgent):
         seated = copy.copy(seated)
         seated.name = agent
@@ -114,7 +116,7 @@ def load_competitor(
 
 def load_judge(spec: AgentSpec, rules: Rules) -> Judge:
     """The agent that knows winning chances under these rules. It is not yet prepared for them."""
-    agent = load_competitor(spec).for_rules(rules)
+    agent = load_seated(spec).for_rules(rules)
     if not isinstance(agent, Judge):
         raise AgentError(
             f"Agent {agent.name!r} knows no winning chances. Name 'master', 'perfect' or the file "
@@ -125,9 +127,9 @@ def load_judge(spec: AgentSpec, rules: Rules) -> Judge:
 
 def load_opponents(
     specs: AgentSpec, rules: Rules, observation: Any = "features"
-) -> list[Competitor]:
+) -> list[SeatedAgent]:
     """An agent for each seat but one, ready for these rules, from one for all or a list."""
-    agents = [load_competitor(spec, None, observation) for spec in seat_specs(specs, rules)]
+    agents = [load_seated(spec, None, observation) for spec in seat_specs(specs, rules)]
     for agent in agents:
         agent.prepare(rules)
     return agents * ((rules.players - 1) // len(agents))
@@ -154,7 +156,7 @@ def is_built_in(spec: str) -> bool:
 
 
 def _refuse_misspelt(spec: PathLike) -> None:
-    if not isinstance(spec, str) or os.path.exists(spec):  # noqa: PTH110
+    if not isinstance(spec, str) or os.path.exists(spec):
         return
     if meant := as_import(spec):
         raise AgentError(f"Unknown agent {shown(spec)}. Name it as it is imported: {meant}.")

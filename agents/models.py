@@ -10,18 +10,19 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from trefliki.agents.agent import Competitor, as_positions
-from trefliki.errors import AgentError, ArgumentError, shown
+from trefliki.agents.agent import SeatedAgent, as_positions
+from trefliki.engine.encoding import MOVER_AT, SIDE_SIZE, SIZES
+from trefliki.errors import AgentError, ArgumentError
 from trefliki.game.board import ACTIONS, CORNERS, MOST_PAWNS
-from trefliki.game.engine.rows import Floats, Ints
+from trefliki.game.encoding import Encoding
 from trefliki.game.game import Game
-from trefliki.game.observation.encoding import MOVER_AT, SIDE_SIZE, SIZES, Masks
-from trefliki.game.own import Encoding
 from trefliki.game.positions import Positions
 from trefliki.game.state import State
+from trefliki.support.arrays import Floats, Ints, Masks
+from trefliki.support.messages import shown
 
 
-class ModelAgent(Competitor):
+class ModelAgent(SeatedAgent):
     """A `MaskablePPO` model, with one `predict` for a whole batch. It follows the live weights."""
 
     is_foreseeable = True

@@ -4,9 +4,9 @@ from typing import Any
 
 from trefliki.agents.judge import Chances, Judge
 from trefliki.errors import AgentError, RulesError
-from trefliki.game.engine.rows import Ints
 from trefliki.game.options import Rules
 from trefliki.solver.solution import Solution, opened, turn_chances
+from trefliki.support.arrays import Ints
 
 
 class Perfect(Judge):

@@ -3,19 +3,18 @@
 from pathlib import Path
 from typing import cast
 
-from trefliki.agents.agent import Competitor, Policy
+from trefliki.agents.agent import Policy, SeatedAgent
 from trefliki.agents.judge import Chances, Judge
 from trefliki.agents.networks.kinds import open_agent, with_lookahead
 from trefliki.agents.networks.trained import TrainedAgent
-from trefliki.game.engine.rows import Floats, Ints
-from trefliki.game.observation.encoding import Masks
 from trefliki.game.options import Rules, is_by_the_sheet
 from trefliki.game.positions import Positions
+from trefliki.support.arrays import Floats, Ints, Masks
 
 WEIGHTS = Path(__file__).with_name("weights")
 
 
-class Shipped(Competitor):
+class Shipped(SeatedAgent):
     def __init__(self, name: str, lookahead: int | None = None) -> None:
         self._stem, self._lookahead, self.name = name, lookahead, with_lookahead(name, lookahead)
         self._opened: dict[str, TrainedAgent] = {}

@@ -6,8 +6,9 @@ from typing import Any
 
 from trefliki.agents.adapters import OneByOne
 from trefliki.agents.agent import Agent
-from trefliki.errors import AgentError, shown
+from trefliki.errors import AgentError
 from trefliki.game.positions import Positions
+from trefliki.support.messages import shown
 
 _REQUEST = "Which move do you play? Answer with its number."
 _WORDS = {"zero": "0", "one": "1", "two": "2", "three": "3"}

@@ -8,8 +8,8 @@ import numpy as np
 from trefliki import Rules, State, TreflikiError
 from trefliki.agents.perfect import Perfect
 from trefliki.arena.match import portions
+from trefliki.engine.rows import POSITION_COLUMNS
 from trefliki.errors import PositionError
-from trefliki.game.engine.rows import POSITION_COLUMNS
 from trefliki.game.state import row_of
 
 PERFECT = Perfect()

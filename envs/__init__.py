@@ -13,8 +13,8 @@ from trefliki.envs.parallel import parallel_env
 from trefliki.envs.settings import BATCHED, LEARNER, Settings
 from trefliki.envs.shaping import shaped
 from trefliki.envs.vector import self_play_env
-from trefliki.errors import count_of
-from trefliki.extras import require
+from trefliki.support.checks import count_of
+from trefliki.support.extras import require
 
 if TYPE_CHECKING:
     from trefliki.envs.sb3 import TreflikiVecEnv

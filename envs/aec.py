@@ -13,22 +13,19 @@ from pettingzoo import AECEnv
 from pettingzoo.utils.env import AECIterable
 
 from trefliki.agents.adapters import Observation
+from trefliki.engine.encoding import BOARD_SIZE, observed
+from trefliki.engine.playing import EVENTS
+from trefliki.engine.rows import CORNER, LEGAL
+from trefliki.envs.base import OneGame
 from trefliki.envs.conventions import reset_needed, warn_of_forfeit
 from trefliki.envs.episodes import Episodes
-from trefliki.envs.forms import OneGame
-from trefliki.envs.paying import Events, Outcome, counts
+from trefliki.envs.rewards import Events, Outcome, counts
 from trefliki.envs.settings import Settings, action_choice, unit_box
-from trefliki.errors import (
-    ArgumentError,
-    IllegalActionError,
-    count_of,
-    shown,
-    unknown,
-)
+from trefliki.errors import ArgumentError, IllegalActionError
 from trefliki.game.board import ACTIONS
-from trefliki.game.engine.playing import EVENTS
-from trefliki.game.engine.rows import CORNER, LEGAL, Floats
-from trefliki.game.observation.encoding import BOARD_SIZE, observed
+from trefliki.support.arrays import Floats
+from trefliki.support.checks import count_of
+from trefliki.support.messages import shown, unknown
 from trefliki.view.screen import RENDER_FPS, RENDER_MODES
 
 

@@ -4,13 +4,8 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
-from trefliki.errors import (
-    ArgumentError,
-    MaskedActionWarning,
-    ResetNeededError,
-    shown,
-    unknown,
-)
+from trefliki.errors import ArgumentError, MaskedActionWarning, ResetNeededError
+from trefliki.support.messages import shown, unknown
 
 GYMNASIUM_ID, PETTINGZOO_ID = "Trefliki-v0", "trefliki/trefliki-v0"
 

@@ -11,21 +11,22 @@ from numpy.typing import ArrayLike, NDArray
 from trefliki.agents.agent import AgentSpec
 from trefliki.agents.lineup import CALLER, Lineup
 from trefliki.agents.loading import load_opponents
+from trefliki.engine.encoding import observed
+from trefliki.engine.engine import NO_ACTION, TAPE_ROOM, Engine, are_over, players_in, share_of
+from trefliki.engine.playing import EVENTS
+from trefliki.engine.rows import CORNER, position_at
 from trefliki.envs.conventions import known_options, reset_needed, warn_of_forfeit
-from trefliki.envs.paying import Outcome, Pay
+from trefliki.envs.rewards import Outcome, Pay
 from trefliki.envs.settings import Settings
-from trefliki.errors import count_of
 from trefliki.game.batch import action_array, marked_games
 from trefliki.game.board import Corner, Sides
-from trefliki.game.engine.engine import NO_ACTION, TAPE_ROOM, Engine, are_over, players_in, share_of
-from trefliki.game.engine.playing import EVENTS
-from trefliki.game.engine.rows import CORNER, Ints, position_at
-from trefliki.game.engine.seeding import Seeding, Seeds
 from trefliki.game.game import checked_set_up, game_on, let_go, set_up
-from trefliki.game.observation.encoding import Masks, observed
-from trefliki.game.own import Starts
 from trefliki.game.positions import Positions, positions_in
-from trefliki.machine import refuse_beyond_memory
+from trefliki.game.seeding import Seeding, Seeds
+from trefliki.game.starts import Starts
+from trefliki.support.arrays import Ints, Masks
+from trefliki.support.checks import count_of
+from trefliki.support.machine import refuse_beyond_memory
 
 NO_GAMES = np.empty(0, np.int64)
 _SET_UP = ("pawns", "first", "dice")

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from trefliki.errors import ArgumentError
-from trefliki.game.engine.rows import Floats
+from trefliki.support.arrays import Floats
 
 
 def advantages(

@@ -7,11 +7,11 @@ from pettingzoo import ParallelEnv
 
 from trefliki.agents.adapters import Observation
 from trefliki.envs.aec import env
+from trefliki.envs.base import OneGame
 from trefliki.envs.conventions import reset_needed
-from trefliki.envs.forms import OneGame
-from trefliki.envs.paying import counts
+from trefliki.envs.rewards import counts
 from trefliki.errors import ArgumentError
-from trefliki.game.engine.rows import Floats
+from trefliki.support.arrays import Floats
 
 Infos = dict[str, dict[str, Any]]
 

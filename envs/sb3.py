@@ -10,17 +10,17 @@ from numpy.typing import NDArray
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
+from trefliki.engine.playing import EVENTS
+from trefliki.envs.base import ManyGames, Opposed
 from trefliki.envs.conventions import GYMNASIUM_ID
 from trefliki.envs.episodes import LearnerEpisodes
-from trefliki.envs.forms import ManyGames, Opposed
-from trefliki.envs.paying import Events
+from trefliki.envs.rewards import Events
 from trefliki.envs.settings import action_choice
 from trefliki.envs.shaping import Shaping
 from trefliki.errors import ArgumentError
 from trefliki.game.dice import seed_key
-from trefliki.game.engine.playing import EVENTS
-from trefliki.game.engine.rows import Ints
-from trefliki.game.engine.seeding import Seeding, Seeds
+from trefliki.game.seeding import Seeding, Seeds
+from trefliki.support.arrays import Ints
 from trefliki.view.screen import RENDER_FPS
 
 

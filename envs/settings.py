@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import Box, Discrete, Space
 
-from trefliki.errors import ArgumentError, count_of, shown, switch, unknown, whole_number
+from trefliki.engine.playing import EVENTS
+from trefliki.errors import ArgumentError
 from trefliki.game.board import ACTIONS
-from trefliki.game.engine.playing import EVENTS
+from trefliki.game.encoding import Encoding
 from trefliki.game.options import rules_from
-from trefliki.game.own import Encoding
-from trefliki.naming import resolved
+from trefliki.support.checks import count_of, switch, whole_number
+from trefliki.support.messages import shown, unknown
+from trefliki.support.user_code import resolved
 
 _EVERY_FORM = ("observation", "rewards", "events", "starts", "render_mode")
 LEARNER = ("opponents", "seat", "skip_forced")

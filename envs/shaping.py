@@ -8,12 +8,13 @@ import gymnasium
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 
+from trefliki.engine.encoding import MOVER_AT, SIDE_SIZE, SIZES
 from trefliki.envs.vector import self_play_env
-from trefliki.errors import ArgumentError, ResetNeededError, blaming, shown
+from trefliki.errors import ArgumentError, ResetNeededError
 from trefliki.game.board import CORNERS, MOST_PAWNS, PATH_SQUARES
-from trefliki.game.engine.rows import Floats
-from trefliki.game.observation.encoding import MOVER_AT, SIDE_SIZE, SIZES
-from trefliki.naming import name_of
+from trefliki.support.arrays import Floats
+from trefliki.support.messages import shown
+from trefliki.support.user_code import blaming, name_of
 
 Potential = Callable[[Floats], Any]
 

@@ -5,13 +5,14 @@ from typing import Any
 import gymnasium
 
 from trefliki.agents.agent import AgentSpec
+from trefliki.engine.playing import EVENTS
+from trefliki.engine.rows import LEGAL
+from trefliki.envs.base import OneGame, Opposed
 from trefliki.envs.conventions import warn_of_forfeit
 from trefliki.envs.episodes import LearnerEpisodes
-from trefliki.envs.forms import OneGame, Opposed
-from trefliki.envs.paying import counts
+from trefliki.envs.rewards import counts
 from trefliki.envs.settings import LEARNER, Settings, action_choice
-from trefliki.game.engine.playing import EVENTS
-from trefliki.game.engine.rows import LEGAL, Flags
+from trefliki.support.arrays import Flags
 from trefliki.view.screen import RENDER_FPS, RENDER_MODES
 
 

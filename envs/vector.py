@@ -10,16 +10,17 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike
 
 from trefliki.agents.agent import AgentSpec
+from trefliki.engine.playing import EVENTS
+from trefliki.envs.base import ManyGames, Opposed
 from trefliki.envs.episodes import Episodes, LearnerEpisodes
-from trefliki.envs.forms import ManyGames, Opposed
-from trefliki.envs.paying import Events
+from trefliki.envs.rewards import Events
 from trefliki.envs.settings import BATCHED, LEARNER, Settings, action_choice
-from trefliki.errors import ArgumentError, ResetNeededError, count_of, shown, unknown
+from trefliki.errors import ArgumentError, ResetNeededError
 from trefliki.game.batch import marked_games
-from trefliki.game.engine.playing import EVENTS
-from trefliki.game.engine.rows import Flags, Floats, Ints
-from trefliki.game.engine.seeding import Seeds
-from trefliki.game.observation.encoding import Masks
+from trefliki.game.seeding import Seeds
+from trefliki.support.arrays import Flags, Floats, Ints, Masks
+from trefliki.support.checks import count_of
+from trefliki.support.messages import shown, unknown
 from trefliki.view.screen import RENDER_FPS
 
 Infos = dict[str, Any]

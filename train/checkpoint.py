@@ -11,9 +11,9 @@ import safetensors.numpy
 from numpy.typing import NDArray
 
 from trefliki.agents.networks.agent_file import AgentFile
+from trefliki.engine.rows import MISSES, STREAM, THROWS
 from trefliki.errors import FolderError
 from trefliki.game.dice import STRIDE
-from trefliki.game.engine.rows import MISSES, STREAM, THROWS
 from trefliki.game.options import Rules
 from trefliki.storage.files import write_whole
 

@@ -7,9 +7,9 @@ from pydantic import BeforeValidator
 from pydantic.fields import FieldInfo
 
 from trefliki.arena.match import MOST_GAMES
+from trefliki.game.encoding import Encoding
 from trefliki.game.options import Rules
-from trefliki.game.own import Encoding
-from trefliki.naming import is_import
+from trefliki.support.user_code import is_import
 from trefliki.train.keys import (
     NAMES_AGENTS,
     NAMES_CODE,

@@ -13,10 +13,11 @@ from pydantic import ValidationError
 
 import trefliki.configs
 from trefliki.agents.loading import is_built_in
-from trefliki.errors import ConfigError, shown, unknown
+from trefliki.errors import ConfigError
 from trefliki.game.options import PRESETS, Rules
-from trefliki.naming import is_import
-from trefliki.storage.files import PathLike, decode, read_bytes, user_path
+from trefliki.storage.files import PathLike, read_text, user_path
+from trefliki.support.messages import shown, unknown
+from trefliki.support.user_code import is_import
 from trefliki.train.config import Config
 
 SIZE_LIMIT = 64 * 1024
@@ -47,7 +48,7 @@ def load_config(source: ConfigSource, overrides: Mapping[str, Any] | None = None
     else:
         path = _located(source)
         name = os.fspath(source)
-        text = decode(read_bytes(path, "config", SIZE_LIMIT, ConfigError), name, ConfigError)
+        text = read_text(path, "config", SIZE_LIMIT, ConfigError)
         _merge(table, _parsed(text, name), path.parent)
     if not isinstance(overrides := overrides or {}, Mapping):
         raise ConfigError(
@@ -151,7 +152,7 @@ def _located(source: PathLike) -> Path:
     if not isinstance(source, str | os.PathLike):
         raise ConfigError(f"A config is a path, a shipped name or a dict, not {shown(source)}.")
     path = user_path(source)
-    if os.path.isfile(path) or not isinstance(source, str) or re.search(r"[./\\]", source):  # noqa: PTH113
+    if os.path.isfile(path) or not isinstance(source, str) or re.search(r"[./\\]", source):
         return path
     shipped = {file.stem: file for file in sorted(_SHIPPED.glob("*.toml"))}
     if source.strip().lower() not in shipped:
@@ -203,7 +204,7 @@ def _agent(spec: Any, folder: Path) -> Any:
     # Backslashes come from a config that was written on Windows.
     path = os.path.abspath(folder / user_path(os.fspath(spec).replace("\\", "/")))  # noqa: PTH100
     misspelt_name = isinstance(spec, str) and not re.search(r"[./\\~]", spec)
-    return spec if misspelt_name and not (spec and os.path.exists(path)) else path  # noqa: PTH110
+    return spec if misspelt_name and not (spec and os.path.exists(path)) else path
 
 
 def _explained(problem: Mapping[str, Any]) -> tuple[str, str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from trefliki.arena.results import Evaluation
 from trefliki.errors import FolderError
-from trefliki.storage.files import decode, read_bytes
+from trefliki.storage.files import read_text
 from trefliki.storage.folders import write_csv
 from trefliki.storage.versioned import from_json
 from trefliki.train.checkpoint import load_checkpoint
@@ -56,7 +56,7 @@ def curve_in(folder: Path) -> tuple[Point, ...]:
         selector = load_checkpoint(folder / CHECKPOINT)["selector"]
         return tuple(map(Point.of, selector["curve"], selector["evaluations"]))
     path = folder / METRICS
-    text = decode(read_bytes(path, "table", 2**26, FolderError), str(path), FolderError)
+    text = read_text(path, "table", 2**26, FolderError)
     try:
         rows = csv.DictReader(text.splitlines())
         return tuple(

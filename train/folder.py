@@ -91,12 +91,12 @@ def relocated(config: Config, folder: Path) -> Config:
     """The config, with agent files that have moved together with the run found again."""
 
     def found(spec: str) -> str:
-        if not is_path(spec) or os.path.exists(spec):  # noqa: PTH110
+        if not is_path(spec) or os.path.exists(spec):
             return spec
         parts = Path(spec).parts
         tails = (parts[start:] for start in range(1, len(parts)))
         places = (parent.joinpath(*tail) for tail in tails for parent in folder.absolute().parents)
-        return next((str(place) for place in places if os.path.isfile(file_in(place))), spec)  # noqa: PTH113
+        return next((str(place) for place in places if os.path.isfile(file_in(place))), spec)
 
     return config.changed(config.renamed_agents(found))
 

@@ -4,10 +4,10 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, PlainValidator
 
-from trefliki.errors import shown
-from trefliki.game.own import Starts
 from trefliki.game.positions import Positions
-from trefliki.naming import name_of
+from trefliki.game.starts import Starts
+from trefliki.support.messages import shown
+from trefliki.support.user_code import name_of
 
 
 def whole(value: Any) -> Any:

@@ -9,12 +9,12 @@ from typing import Any, Protocol
 import numpy as np
 import torch
 
-from trefliki.agents.loading import load_competitor
+from trefliki.agents.loading import load_seated
 from trefliki.agents.networks.agent_file import AgentFile
 from trefliki.agents.networks.trained import TrainedAgent
 from trefliki.errors import ConfigError
 from trefliki.game.dice import seed_key
-from trefliki.game.engine.rows import Floats
+from trefliki.support.arrays import Floats
 from trefliki.train.checkpoint import Saved, load_checkpoint, restored_file
 from trefliki.train.config import Config
 from trefliki.train.folder import CHECKPOINT
@@ -99,7 +99,7 @@ def starting_file(config: Config, kind: str) -> AgentFile | None:
             f"start_from = {config.start_from!r} must be the folder of a run with a network of "
             "your own, whose checkpoint has the weights as torch holds them."
         )
-    agent = load_competitor(config.start_from).for_rules(config.rules)
+    agent = load_seated(config.start_from).for_rules(config.rules)
     if not isinstance(agent, TrainedAgent) or agent.file.kind != kind:
         raise ConfigError(
             f"start_from = {config.start_from!r} is not a {kind} network. Name an agent file "

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
-from trefliki.errors import printable
-from trefliki.extras import require
 from trefliki.storage.files import replacing
 from trefliki.storage.folders import unless_open
+from trefliki.support.extras import require
+from trefliki.support.messages import printable
 from trefliki.train.across_seeds import mean_curve
 from trefliki.train.curve import Point
 

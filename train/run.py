@@ -11,15 +11,16 @@ from trefliki.arena.evaluation import evaluate
 from trefliki.arena.exams.grading import Exam, exam
 from trefliki.arena.exams.paper import RULES
 from trefliki.arena.results import Evaluation
-from trefliki.errors import ArgumentError, FolderError, shown, unknown
-from trefliki.extras import require
+from trefliki.engine.baselines import BASELINES
+from trefliki.errors import ArgumentError, FolderError
 from trefliki.game.dice import seed_key
-from trefliki.game.engine.baselines import BASELINES
 from trefliki.game.options import Rules
 from trefliki.game.rules import fair_share
-from trefliki.stopping import keeping
 from trefliki.storage.files import PathLike, user_path, write_whole
 from trefliki.storage.versioned import as_json, read_json
+from trefliki.support.extras import require
+from trefliki.support.messages import shown, unknown
+from trefliki.support.stopping import note_on_stop
 from trefliki.train.config import Config
 from trefliki.train.config_file import ConfigSource, config_name, editions, load_config
 from trefliki.train.curve import Point, curve_in
@@ -148,7 +149,7 @@ def train(
         check_folder(named, settings, resume)
     from trefliki.train.training import run_training  # It loads torch, so mistakes come first.
 
-    with keeping("Repeat the command with --resume to continue."):
+    with note_on_stop("Repeat the command with --resume to continue."):
         folder = run_training(
             settings, lambda: named or new_folder(name), resume, progress, callback
         )

@@ -6,13 +6,13 @@ import numpy as np
 
 from trefliki.agents.agent import Policy
 from trefliki.agents.judge import Judge
-from trefliki.agents.loading import load_competitor
+from trefliki.agents.loading import load_seated
 from trefliki.agents.networks.agent_file import AgentFile, file_content, parsed
 from trefliki.agents.networks.kinds import agent_from
 from trefliki.agents.networks.trained import TrainedAgent
 from trefliki.arena.evaluation import evaluate
 from trefliki.game.dice import seed_key
-from trefliki.game.own import sample_positions
+from trefliki.game.samples import sample_positions
 from trefliki.train.checkpoint import Saved, restored_file, saved_file
 from trefliki.train.config import Config
 from trefliki.train.curve import Point, Row
@@ -31,7 +31,7 @@ class Selector:
 
     def __init__(self, config: Config) -> None:
         self._config, self._encoding = config, config.encoding()
-        self._against = load_competitor(config.selection.against, observation=self._encoding)
+        self._against = load_seated(config.selection.against, observation=self._encoding)
         self._against.prepare(config.rules)
         self.curve: list[Row] = []
         self._evaluations: list[str | None] = []

@@ -13,10 +13,10 @@ import numpy as np
 from trefliki.agents.networks.agent_file import file_content, file_in, write_agent_file
 from trefliki.errors import AgentError, ConfigError, FolderError
 from trefliki.game.rules import fair_share
-from trefliki.machine import machine_memory
-from trefliki.progress import progress_bar
-from trefliki.stopping import Request, keeping
 from trefliki.storage.folders import locked_folder
+from trefliki.support.machine import machine_memory
+from trefliki.support.progress import progress_bar
+from trefliki.support.stopping import DeferredStop, note_on_stop
 from trefliki.train.checkpoint import SIZE_LIMIT, Saved, load_checkpoint, save_checkpoint
 from trefliki.train.config import Config, is_due
 from trefliki.train.config_file import config_text, shareable
@@ -76,11 +76,11 @@ class Training:
 
     def run(self, folder: Path, progress: bool, callback: Callback | None = None) -> None:
         """However it ends, all is saved but for a rollout that was cut off."""
-        config, learner, stop = self._config, self.learner, Request()
+        config, learner, stop = self._config, self.learner, DeferredStop()
         self._folder, self._log = folder, Log(folder / TENSORBOARD, learner.steps)
         with (
-            keeping(self._what_is_kept),
-            stop.held_back(aloud=progress),
+            note_on_stop(self._what_is_kept),
+            stop.deferring(aloud=progress),
             torch_settings(config.threads),
             progress_bar("Training", config.steps, progress) as report,
         ):
@@ -90,7 +90,7 @@ class Training:
                 try:
                     self._measure_if_due(callback)
                     report(learner.steps, self._note())
-                    stop.heed()
+                    stop.raise_if_requested()
                 except BaseException:
                     self._save()
                     raise

@@ -11,13 +11,14 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from trefliki.agents.networks.layers import Layer
 from trefliki.agents.networks.onnx_graph import checked_metadata, with_metadata
-from trefliki.errors import AgentFileError, ArgumentError, shown
-from trefliki.game.engine.rows import Floats
-from trefliki.game.observation.encoding import VERSION
+from trefliki.engine.encoding import VERSION
+from trefliki.engine.networks.layers import Layer
+from trefliki.errors import AgentFileError, ArgumentError
 from trefliki.game.options import Rules, rules_from, stored_options
 from trefliki.storage.files import PathLike, read_bytes, user_path, write_whole
+from trefliki.support.arrays import Floats
+from trefliki.support.messages import shown
 
 FORMAT_VERSION = 1
 SIZE_LIMIT = 256 * 1024**2
@@ -107,7 +108,7 @@ def file_content(agent: AgentFile, half: bool = False) -> bytes:
 
 def file_in(path: Path) -> Path:
     """The agent file at a path, which may be a run folder."""
-    if not os.path.isdir(path):  # noqa: PTH112  # Path.is_dir raises for a name that is too long.
+    if not os.path.isdir(path):  # Path.is_dir raises for a name that is too long.
         return path
     return path / (ONNX_FILE_NAME if (path / ONNX_FILE_NAME).exists() else AGENT_FILE_NAME)
 

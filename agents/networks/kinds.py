@@ -15,8 +15,9 @@ from trefliki.agents.networks.onnx_agent import OnnxAgent
 from trefliki.agents.networks.scorer import ScorerAgent
 from trefliki.agents.networks.trained import TrainedAgent
 from trefliki.agents.networks.value_network import ValueAgent
-from trefliki.errors import AgentFileError, shown
-from trefliki.game.own import Encoding
+from trefliki.errors import AgentFileError
+from trefliki.game.encoding import Encoding
+from trefliki.support.messages import shown
 
 _KINDS: dict[str, Callable[[AgentFile, str], TrainedAgent]] = {
     "mlp": MlpAgent,

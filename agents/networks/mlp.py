@@ -2,13 +2,14 @@
 
 from trefliki.agents.agent import Policy
 from trefliki.agents.networks.agent_file import AgentFile
-from trefliki.agents.networks.layers import Stack, forward
 from trefliki.agents.networks.trained import TrainedAgent
-from trefliki.errors import AgentFileError, shown
+from trefliki.engine.encoding import SIZES
+from trefliki.engine.networks.layers import Stack, forward
+from trefliki.errors import AgentFileError
 from trefliki.game.board import ACTIONS
-from trefliki.game.engine.rows import Floats
-from trefliki.game.observation.encoding import SIZES, Masks
 from trefliki.game.positions import Positions
+from trefliki.support.arrays import Floats, Masks
+from trefliki.support.messages import shown
 
 
 class MlpAgent(TrainedAgent, Policy):

@@ -10,13 +10,15 @@ from trefliki.agents.agent import Policy
 from trefliki.agents.networks.agent_file import AgentFile
 from trefliki.agents.networks.onnx_graph import require_onnx
 from trefliki.agents.networks.trained import TrainedAgent
-from trefliki.errors import AgentError, AgentFileError, shown
+from trefliki.engine.encoding import SIZES
+from trefliki.errors import AgentError, AgentFileError
 from trefliki.game.board import ACTIONS
-from trefliki.game.engine.rows import Floats
-from trefliki.game.observation.encoding import SIZES, Masks
+from trefliki.game.encoding import Encoding
 from trefliki.game.options import Rules
-from trefliki.game.own import Encoding, sample_positions
 from trefliki.game.positions import Positions
+from trefliki.game.samples import sample_positions
+from trefliki.support.arrays import Floats, Masks
+from trefliki.support.messages import shown
 
 OWN_ENCODING = "own"
 _TYPES = {"float": "float32", "double": "float64"}

@@ -14,12 +14,14 @@ import torch
 from trefliki.agents.networks.agent_file import AgentFile
 from trefliki.agents.networks.onnx_agent import OWN_ENCODING, marks_of, session_of
 from trefliki.agents.networks.onnx_graph import checked_metadata, require_onnx, with_metadata
-from trefliki.errors import AgentError, blaming, shown
+from trefliki.errors import AgentError
 from trefliki.game.board import ACTIONS
-from trefliki.game.engine.rows import Floats
+from trefliki.game.encoding import Encoding
 from trefliki.game.options import Rules
-from trefliki.game.own import Encoding, sample_positions
-from trefliki.naming import name_of
+from trefliki.game.samples import sample_positions
+from trefliki.support.arrays import Floats
+from trefliki.support.messages import shown
+from trefliki.support.user_code import blaming, name_of
 
 _OPSET = 18
 

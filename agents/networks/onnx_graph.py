@@ -4,8 +4,9 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from trefliki.errors import AgentFileError, shown
-from trefliki.extras import require
+from trefliki.errors import AgentFileError
+from trefliki.support.extras import require
+from trefliki.support.messages import shown
 
 _STANDARD = ("", "ai.onnx", "ai.onnx.ml")
 

@@ -4,26 +4,26 @@ import numpy as np
 
 from trefliki.agents.agent import Policy
 from trefliki.agents.networks.agent_file import AgentFile
-from trefliki.agents.networks.inside import play_with, waits_for
-from trefliki.agents.networks.layers import NO_FLOOR, OUTPUTS, Stack, dense, finish
 from trefliki.agents.networks.trained import TrainedAgent
 from trefliki.compiling import compiled_in_place, inlined
 from trefliki.compiling.vectors import WIDTH, larger, like, load, store
-from trefliki.errors import AgentFileError
-from trefliki.game.board import ACTIONS, PATH_SQUARES
-from trefliki.game.engine.engine import Engine
-from trefliki.game.engine.playing import SEATED, Tallies, Tapes, play_on
-from trefliki.game.engine.rows import LEGAL, Floats, Ints, position_in
-from trefliki.game.observation.encoding import (
+from trefliki.engine.encoding import (
     BLOCK_SIZE,
     BOARD_SIZE,
     FEATURES_SIZE,
     SIDE_SIZE,
-    Masks,
     write_observation,
 )
+from trefliki.engine.engine import Engine
+from trefliki.engine.networks.layers import NO_FLOOR, OUTPUTS, Stack, dense, finish
+from trefliki.engine.networks.seats import play_with, waits_for
+from trefliki.engine.playing import SEATED, Tallies, Tapes, play_on
+from trefliki.engine.rows import LEGAL, position_in
+from trefliki.errors import AgentFileError
+from trefliki.game.board import ACTIONS, PATH_SQUARES
 from trefliki.game.options import PackedRules, packed
 from trefliki.game.positions import Positions, rows_of
+from trefliki.support.arrays import Floats, Ints, Masks
 
 # A scorer may also see the squares that a move leaves and reaches, each as one of 45.
 FROM_AND_TO = slice(4, 6)

@@ -2,13 +2,14 @@
 
 import warnings
 
-from trefliki.agents.agent import Competitor
+from trefliki.agents.agent import SeatedAgent
 from trefliki.agents.networks.agent_file import AgentFile
-from trefliki.errors import AgentFileError, OtherRulesWarning, shown
+from trefliki.errors import AgentFileError, OtherRulesWarning
 from trefliki.game.options import Rules, describe
+from trefliki.support.messages import shown
 
 
-class TrainedAgent(Competitor):
+class TrainedAgent(SeatedAgent):
     def __init__(self, file: AgentFile, name: str, encodings: tuple[str, ...]) -> None:
         if file.encoding not in encodings:
             raise AgentFileError(

@@ -4,16 +4,17 @@ import copy
 
 from trefliki.agents.judge import Judge
 from trefliki.agents.networks.agent_file import AgentFile
-from trefliki.agents.networks.inside import play_with
-from trefliki.agents.networks.layers import Stack
-from trefliki.agents.networks.search import UNIT_ROWS, chances_of, play
 from trefliki.agents.networks.trained import TrainedAgent
-from trefliki.agents.networks.value_inputs import ENCODING, INPUTS
-from trefliki.errors import AgentFileError, shown
+from trefliki.engine.engine import Engine
+from trefliki.engine.networks.layers import Stack
+from trefliki.engine.networks.search import UNIT_ROWS, chances_of, play
+from trefliki.engine.networks.seats import play_with
+from trefliki.engine.networks.value_inputs import ENCODING, INPUTS
+from trefliki.errors import AgentFileError
 from trefliki.game.board import CORNERS
-from trefliki.game.engine.engine import Engine
-from trefliki.game.engine.rows import Floats, Ints
 from trefliki.game.options import Rules, packed
+from trefliki.support.arrays import Floats, Ints
+from trefliki.support.messages import shown
 
 DEEPEST = 3
 

@@ -1,10 +1,10 @@
 """The Christmas Ludo game Trefliki as a reinforcement learning environment."""
 
 from trefliki.agents import Agent, BatchAgent, export_agent, load_agent, text_agent
+from trefliki.engine.playing import EVENTS
 from trefliki.envs import advantages, env, parallel_env, raw_env, sb3_vec_env, self_play_env, shaped
 from trefliki.errors import IllegalActionError, TreflikiError
 from trefliki.game.batch import Batch
-from trefliki.game.engine.playing import EVENTS
 from trefliki.game.game import Game, Throw
 from trefliki.game.options import Rules
 from trefliki.game.positions import Positions

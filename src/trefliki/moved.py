@@ -6,7 +6,7 @@ from types import ModuleType
 from typing import Any
 
 _MODULES = {
-    "arena.analysis": "play.analysis",
+    "play.analysis": "arena.analysis",
     "arena.ratings": "arena.tournaments.ratings",
     "arena.standings": "arena.tournaments.standings",
     "game.moves": "game.options",

@@ -13,13 +13,13 @@ from typing import Any, cast
 import numpy as np
 
 from trefliki.agents.agent import Agent
-from trefliki.extras import require
+from trefliki.engine.encoding import SIZES, observed
 from trefliki.game.board import ACTIONS, CORNERS, MOST_PAWNS, SIX
 from trefliki.game.game import Game
-from trefliki.game.observation.encoding import SIZES, observed
 from trefliki.game.options import HOUSE_RULES, Rules, checked_rules, packed, rules_from
 from trefliki.game.rules import WIN, loss
 from trefliki.game.state import State, row_of
+from trefliki.support.extras import require
 
 require("openspiel", "trefliki.openspiel")
 pyspiel: Any = importlib.import_module("pyspiel")

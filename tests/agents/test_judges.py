@@ -6,7 +6,7 @@ import pytest
 from trefliki import Positions, Rules, State, load_agent
 from trefliki.arena import evaluate
 from trefliki.errors import AgentError, ArgumentError
-from trefliki.game.own import sample_positions
+from trefliki.game.samples import sample_positions
 
 
 @pytest.mark.parametrize(

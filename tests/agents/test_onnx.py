@@ -12,7 +12,7 @@ from onnx import TensorProto, helper, numpy_helper
 from trefliki import Rules, export_agent, load_agent
 from trefliki.arena import evaluate
 from trefliki.errors import AgentError, AgentFileError
-from trefliki.game.own import sample_positions
+from trefliki.game.samples import sample_positions
 
 TWO = Rules(2)
 

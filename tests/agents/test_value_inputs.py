@@ -1,7 +1,7 @@
 """Compiled code checks no bounds, so the same function runs here as plain Python, which does."""
 
 from trefliki import Game, Rules
-from trefliki.agents.networks.value_inputs import INPUTS, MOST_LISTED, list_inputs
+from trefliki.engine.networks.value_inputs import INPUTS, MOST_LISTED, list_inputs
 from trefliki.game.options import packed
 from trefliki.game.state import position_of
 

@@ -3,9 +3,9 @@ import pytest
 
 from trefliki import Rules
 from trefliki.agents.networks.agent_file import AgentFile, write_agent_file
-from trefliki.agents.networks.value_inputs import INPUTS
 from trefliki.arena import evaluate
 from trefliki.arena.luck.corrections import TERMS
+from trefliki.engine.networks.value_inputs import INPUTS
 
 
 @pytest.fixture(scope="module")

@@ -155,7 +155,7 @@ def test_parts_of_another_release_are_not_mixed_in(tmp_path):
 
 
 def test_cluster_whose_last_worker_dies_with_a_result_does_not_hang(cluster, monkeypatch):
-    monkeypatch.setattr("trefliki.cluster.SECONDS_WITHOUT_WORKERS", 2)
+    monkeypatch.setattr("trefliki.support.cluster.SECONDS_WITHOUT_WORKERS", 2)
     fetch = distributed.Future.result
 
     def fetch_too_late(future, *arguments):

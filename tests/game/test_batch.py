@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from trefliki import Batch, Game, IllegalActionError, Rules, load_agent
+from trefliki.engine.engine import NO_ACTION, Engine, are_over
+from trefliki.engine.rows import RANDOM_BITS
 from trefliki.errors import ArgumentError
-from trefliki.game.engine.engine import NO_ACTION, Engine, are_over
-from trefliki.game.engine.rows import RANDOM_BITS
 from trefliki.game.positions import positions_in
 
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from trefliki import Batch, Rules, TreflikiError, load_agent
+from trefliki.engine.tree import every_move
 from trefliki.errors import FolderError
-from trefliki.game.engine.tree import every_move
 from trefliki.game.options import packed
 from trefliki.game.positions import rows_of
 from trefliki.solver import is_solved, solve

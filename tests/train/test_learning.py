@@ -18,7 +18,7 @@ from trefliki.agents.networks.agent_file import read_agent_file, write_agent_fil
 from trefliki.agents.networks.kinds import agent_from
 from trefliki.agents.shipped import WEIGHTS
 from trefliki.arena import evaluate
-from trefliki.game.own import sample_positions
+from trefliki.game.samples import sample_positions
 from trefliki.train import Run, plot_curves, train
 from trefliki.train.config_file import load_config
 from trefliki.train.folder import new_folder

@@ -14,12 +14,13 @@ import numpy as np
 import torch
 from stable_baselines3.common.vec_env import VecEnv
 
+from trefliki.engine.rows import OPEN_COLUMNS
+from trefliki.engine.tree import every_move
 from trefliki.envs.gae import advantages
-from trefliki.envs.paying import Pay
-from trefliki.game.engine.rows import OPEN_COLUMNS, Flags, Floats, Ints
-from trefliki.game.engine.tree import every_move
+from trefliki.envs.rewards import Pay
 from trefliki.game.options import packed
 from trefliki.game.positions import Positions, positions_in, rows_of
+from trefliki.support.arrays import Flags, Floats, Ints
 from trefliki.train.checkpoint import Saved
 from trefliki.train.config import Config
 from trefliki.train.learner import device_of, restore_torch, torch_state

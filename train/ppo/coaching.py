@@ -12,7 +12,7 @@ from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 from trefliki.agents.judge import Judge
-from trefliki.game.engine.engine import Engine
+from trefliki.engine.engine import Engine
 from trefliki.game.positions import positions_in
 
 

@@ -8,17 +8,17 @@ import numpy as np
 
 from trefliki.agents.agent import AgentSpec
 from trefliki.agents.lineup import CALLER
-from trefliki.agents.loading import load_competitor
+from trefliki.agents.loading import load_seated
 from trefliki.agents.networks.agent_file import AgentFile
 from trefliki.agents.networks.kinds import agent_from
 from trefliki.agents.networks.trained import TrainedAgent
+from trefliki.engine.engine import players_in
 from trefliki.envs.episodes import NO_GAMES, LearnerEpisodes
-from trefliki.envs.paying import Outcome
+from trefliki.envs.rewards import Outcome
 from trefliki.envs.settings import LEARNER, Settings
 from trefliki.errors import ConfigError
-from trefliki.game.engine.engine import players_in
-from trefliki.game.engine.rows import Ints
 from trefliki.game.rules import fair_share
+from trefliki.support.arrays import Ints
 from trefliki.train.checkpoint import Saved, restored_file, saved_file
 from trefliki.train.config import Config
 from trefliki.train.learner import generator
@@ -58,7 +58,7 @@ class League(LearnerEpisodes):
 
     def set_opponents(self, opponents: AgentSpec) -> None:
         self.opponents = opponents
-        agents = [load_competitor(spec, observation=self.settings.encoding) for spec in opponents]
+        agents = [load_seated(spec, observation=self.settings.encoding) for spec in opponents]
         self.pool = [Member(self.lineup.add(agent), is_snapshot=False) for agent in agents]
 
     def add_snapshot(self, file: AgentFile) -> None:

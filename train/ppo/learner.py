@@ -11,12 +11,12 @@ from trefliki.agents.loading import load_judge
 from trefliki.agents.networks.agent_file import AgentFile
 from trefliki.agents.networks.onnx_graph import require_onnx
 from trefliki.agents.networks.scorer import sees_squares
-from trefliki.envs.paying import Events
+from trefliki.envs.rewards import Events
 from trefliki.envs.sb3 import ShapedVecEnv, TreflikiVecEnv
 from trefliki.envs.shaping import shaped
 from trefliki.errors import ConfigError
 from trefliki.game.dice import seed_key
-from trefliki.game.engine.rows import Ints
+from trefliki.support.arrays import Ints
 from trefliki.train.checkpoint import Saved
 from trefliki.train.config import Config, is_due
 from trefliki.train.learner import (

@@ -10,9 +10,10 @@ from stable_baselines3.common.type_aliases import Schedule
 
 from trefliki.agents.networks.agent_file import AgentFile
 from trefliki.agents.networks.onnx_export import onnx_file
-from trefliki.errors import ConfigError, blaming, shown
+from trefliki.errors import ConfigError
 from trefliki.game.board import ACTIONS
-from trefliki.naming import name_of, resolved
+from trefliki.support.messages import shown
+from trefliki.support.user_code import blaming, name_of, resolved
 from trefliki.train.config import Config
 from trefliki.train.learner import arrays_of, load_arrays, relu_stack, tensors_of
 from trefliki.train.ppo.policies import MASKED, SamplingPolicy

@@ -12,8 +12,8 @@ from stable_baselines3.common.type_aliases import Schedule
 from trefliki.agents.export import stacked
 from trefliki.agents.networks.agent_file import AgentFile
 from trefliki.agents.networks.scorer import FROM_AND_TO, SQUARES_SIZE
+from trefliki.engine.encoding import BLOCK_SIZE, BOARD_SIZE, SIDE_SIZE
 from trefliki.game.board import ACTIONS, PATH_SQUARES
-from trefliki.game.observation.encoding import BLOCK_SIZE, BOARD_SIZE, SIDE_SIZE
 from trefliki.train.config import Config
 from trefliki.train.learner import load_stack, relu_stack
 

@@ -10,9 +10,9 @@ from trefliki.agents.networks.agent_file import ONNX_FILE_NAME, file_in
 from trefliki.arena import Evaluation
 from trefliki.arena.entrants import enter
 from trefliki.errors import AgentError, ArgumentError, ClusterError, ConfigError
-from trefliki.naming import AT_HAND, is_import, resolved
 from trefliki.storage.files import write_whole
 from trefliki.storage.versioned import from_json
+from trefliki.support.user_code import AT_HAND, is_import, resolved
 from trefliki.train.checkpoint import load_checkpoint
 from trefliki.train.config import Config
 from trefliki.train.config_file import config_text

@@ -9,18 +9,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
-from trefliki.cluster import run_jobs
-from trefliki.errors import ConfigError, FolderError, shown
-from trefliki.extras import require
+from trefliki.errors import ConfigError, FolderError
 from trefliki.game.rules import fair_share
-from trefliki.naming import name_of
-from trefliki.progress import progress_bar
-from trefliki.stopping import keeping
 from trefliki.storage.files import PathLike, user_path
 from trefliki.storage.folders import contents, locked_folder, write_csv
-from trefliki.storage.versioned import Kept
+from trefliki.storage.versioned import JsonResult
+from trefliki.support.cluster import run_jobs
+from trefliki.support.extras import require
+from trefliki.support.messages import shown
+from trefliki.support.progress import progress_bar
+from trefliki.support.stopping import note_on_stop
+from trefliki.support.user_code import name_of
 from trefliki.train.across_seeds import mean_and_interval
 from trefliki.train.config import Config
 from trefliki.train.config_file import ConfigSource, config_name, editions, load_config, plain
@@ -48,18 +49,13 @@ class Setting:
 
 
 @dataclass(frozen=True)
-class Sweep(Kept, Summarised):
+class Sweep(JsonResult, Summarised):
     """The result of a sweep."""
 
     _kind = "sweep"
+    _file_name = "sweep.json"
     folder: str
     settings: list[Setting]
-
-    @classmethod
-    def load(cls, path: PathLike) -> Self:
-        """Read a sweep's folder, or its `sweep.json`."""
-        file = user_path(path)
-        return super().load(file / "sweep.json" if os.path.isdir(file) else file)  # noqa: PTH112
 
     def _summary(self) -> Summary:
         rows = [
@@ -122,7 +118,7 @@ def sweep(
         first.rehearse(here=scheduler is None)
     with (
         locked_folder(named or new_folder(name)) as folder,
-        keeping(f"Repeat the command with --out {folder} to carry on."),
+        note_on_stop(f"Repeat the command with --out {folder} to carry on."),
     ):
         groups = {
             label: [replace(job, folder=folder / job.folder.name) for job in group]

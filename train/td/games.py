@@ -10,10 +10,11 @@ import itertools
 import numpy as np
 
 from trefliki.agents.judge import Judge
+from trefliki.engine.rows import CORNER, POSITION_COLUMNS
+from trefliki.engine.tree import are_won, best_by_throw, every_throw
 from trefliki.game.board import SIX
-from trefliki.game.engine.rows import CORNER, POSITION_COLUMNS, Ints
-from trefliki.game.engine.tree import are_won, best_by_throw, every_throw
 from trefliki.game.options import CHARACTERS, Rules, packed
+from trefliki.support.arrays import Ints
 from trefliki.train.td.values import Lesson
 
 

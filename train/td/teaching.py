@@ -9,10 +9,11 @@ import numpy as np
 import torch
 
 from trefliki.agents.judge import Judge
+from trefliki.engine.rows import CORNER
+from trefliki.engine.tree import are_won, every_throw
 from trefliki.game.board import SIX
-from trefliki.game.engine.rows import CORNER, Ints
-from trefliki.game.engine.tree import are_won, every_throw
 from trefliki.game.options import Rules, packed
+from trefliki.support.arrays import Ints
 from trefliki.train.td.games import opening_turns
 from trefliki.train.td.values import Lesson, ValueLearning
 

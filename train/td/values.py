@@ -9,14 +9,15 @@ import torch
 from trefliki.agents.export import stacked
 from trefliki.agents.judge import Judge
 from trefliki.agents.networks.agent_file import AgentFile
-from trefliki.agents.networks.value_inputs import ENCODING, INPUTS, MOST_LISTED, list_inputs
 from trefliki.agents.networks.value_network import ValueAgent
 from trefliki.compiling import compiled_in_place
 from trefliki.compiling.vectors import WIDTH, like, load, store
+from trefliki.engine.networks.value_inputs import ENCODING, INPUTS, MOST_LISTED, list_inputs
+from trefliki.engine.rows import position_in
+from trefliki.engine.threats import is_seated
 from trefliki.game.board import CORNERS
-from trefliki.game.engine.rows import Flags, Floats, Ints, position_in
-from trefliki.game.engine.threats import is_seated
 from trefliki.game.options import PackedRules, Rules, packed
+from trefliki.support.arrays import Flags, Floats, Ints
 from trefliki.train.config import Config
 from trefliki.train.learner import device_of, lent_seed, load_stack, relu_stack, widths_in
 

@@ -1,5 +1,6 @@
 """Matches, comparisons and tournaments, with intervals that can go in a paper."""
 
+from trefliki.arena.analysis import Analysis, analyse
 from trefliki.arena.collection import Decisions, collect
 from trefliki.arena.comparison import Comparison, compare
 from trefliki.arena.evaluation import evaluate
@@ -7,7 +8,6 @@ from trefliki.arena.exams.grading import Exam, exam
 from trefliki.arena.results import Evaluation
 from trefliki.arena.tournaments.round_robin import tournament
 from trefliki.arena.tournaments.standings import Standings
-from trefliki.play.analysis import Analysis, analyse
 
 __all__ = [
     "Analysis",

@@ -11,26 +11,28 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trefliki.agents.agent import AgentSpec, Competitor
+from trefliki.agents.agent import AgentSpec, SeatedAgent
 from trefliki.agents.lineup import Lineup
 from trefliki.agents.loading import load_judge
 from trefliki.arena.entrants import enter
 from trefliki.arena.match import MOST_GAMES, portions
 from trefliki.arena.transcript import NO_CHOICE, Transcript
-from trefliki.errors import AgentError, ResultsError, count_of
+from trefliki.engine.engine import TAPE_ROOM, Engine, players_in
+from trefliki.engine.rows import POSITION_COLUMNS
+from trefliki.errors import AgentError, ResultsError
 from trefliki.game.board import ACTIONS
 from trefliki.game.dice import checked_seed, seed_key
-from trefliki.game.engine.engine import TAPE_ROOM, Engine, players_in
-from trefliki.game.engine.rows import POSITION_COLUMNS, Floats, Ints
-from trefliki.game.observation.encoding import Masks
+from trefliki.game.encoding import Encoding
 from trefliki.game.options import Rules, checked_rules, stored_options
-from trefliki.game.own import Encoding, Starts
 from trefliki.game.positions import positions_in
 from trefliki.game.rules import payoffs
-from trefliki.machine import machine_memory, refuse_beyond_memory
-from trefliki.progress import progress_bar
+from trefliki.game.starts import Starts
 from trefliki.storage.files import PathLike, replacing, user_path
 from trefliki.storage.versioned import from_json, header
+from trefliki.support.arrays import Floats, Ints, Masks
+from trefliki.support.checks import count_of
+from trefliki.support.machine import machine_memory, refuse_beyond_memory
+from trefliki.support.progress import progress_bar
 from trefliki.version import __version__
 from trefliki.view.tables import Summarised, Summary
 
@@ -170,7 +172,7 @@ def collect(
 
 
 def choices_in(
-    players: Sequence[Competitor],
+    players: Sequence[SeatedAgent],
     rules: Rules,
     key: int,
     numbers: range,

@@ -14,13 +14,13 @@ from trefliki.arena.match import Deals
 from trefliki.arena.precision import scores_of
 from trefliki.arena.statistics import Estimate, Sums, Z, adjusted, as_rate, counted, interval
 from trefliki.game.options import Rules, describe
-from trefliki.storage.versioned import Kept
+from trefliki.storage.versioned import JsonResult
 from trefliki.version import __version__
 from trefliki.view.tables import Summarised, Summary, rate_row
 
 
 @dataclass(frozen=True)
-class Comparison(Kept, Summarised):
+class Comparison(JsonResult, Summarised):
     """Two agents on the same deals. With a `judge`, all rates are luck-adjusted."""
 
     _kind = "comparison"

@@ -12,9 +12,10 @@ from trefliki.arena.match import Match, deals_for, match_key, portions
 from trefliki.arena.precision import deals_for_precision, half_width_of
 from trefliki.errors import ArgumentError
 from trefliki.game.dice import checked_seed
+from trefliki.game.encoding import Encoding
 from trefliki.game.options import Rules, checked_rules
-from trefliki.game.own import Encoding, Starts
-from trefliki.progress import progress_bar
+from trefliki.game.starts import Starts
+from trefliki.support.progress import progress_bar
 
 
 class Conditions:

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-from trefliki.agents.agent import AgentSpec, Competitor
-from trefliki.agents.loading import load_competitor
+from trefliki.agents.agent import AgentSpec, SeatedAgent
+from trefliki.agents.loading import load_seated
 from trefliki.game.options import Rules
-from trefliki.naming import is_import, source_digest
+from trefliki.support.user_code import is_import, source_digest
 
 
 @dataclass(frozen=True)
@@ -19,8 +19,8 @@ class Entrant:
 
 def enter(
     spec: AgentSpec, rules: Rules, observation: Any = "features"
-) -> tuple[Competitor, Entrant]:
-    agent = load_competitor(spec, observation=observation).for_rules(rules)
+) -> tuple[SeatedAgent, Entrant]:
+    agent = load_seated(spec, observation=observation).for_rules(rules)
     if (fingerprint := agent.fingerprint()) is None and is_import(spec):
         return agent, Entrant(spec, source_digest(spec))
     return agent, Entrant(agent.name, fingerprint)

@@ -13,17 +13,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trefliki.agents.agent import Competitor
+from trefliki.agents.agent import SeatedAgent
 from trefliki.agents.lineup import Lineup
 from trefliki.arena.statistics import Scores
-from trefliki.errors import AgentError, count_of
+from trefliki.engine.engine import TAPE_ROOM, Engine, are_over, players_in
+from trefliki.engine.rows import CORNER, POSITION_COLUMNS, RANDOM_BITS, position_at
+from trefliki.errors import AgentError
 from trefliki.game.dice import one_of, seed_key
-from trefliki.game.engine.engine import TAPE_ROOM, Engine, are_over, players_in
-from trefliki.game.engine.rows import CORNER, POSITION_COLUMNS, RANDOM_BITS, Ints, position_at
 from trefliki.game.game import game_on
 from trefliki.game.options import Rules
-from trefliki.game.own import Starts
 from trefliki.game.records.record import Record
+from trefliki.game.starts import Starts
+from trefliki.support.arrays import Ints
+from trefliki.support.checks import count_of
 
 DEFAULT_GAMES = 12_000  # A whole number of deals at every table.
 MOST_GAMES = 10**12
@@ -33,15 +35,15 @@ _KEYS_AS_SEEDS = 10**20
 
 @dataclass(frozen=True)
 class Match:
-    agent: Competitor
-    against: tuple[Competitor, ...]  # Clockwise from the agent.
+    agent: SeatedAgent
+    against: tuple[SeatedAgent, ...]  # Clockwise from the agent.
     rules: Rules
     key: int  # Of the dice.
     starts: Starts | None = None
     on_illegal: str = "raise"
 
     @property
-    def seated(self) -> tuple[Competitor, ...]:
+    def seated(self) -> tuple[SeatedAgent, ...]:
         return self.agent, *self.against
 
 

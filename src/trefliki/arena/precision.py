@@ -14,9 +14,10 @@ from trefliki.arena.luck.corrections import Terms, corrected
 from trefliki.arena.luck.luck import Luck
 from trefliki.arena.match import Deals, Match, portions
 from trefliki.arena.statistics import Scores, deals_needed
-from trefliki.errors import ArgumentError, shown
+from trefliki.errors import ArgumentError
 from trefliki.game.dice import seed_key
-from trefliki.progress import progress_bar
+from trefliki.support.messages import shown
+from trefliki.support.progress import progress_bar
 
 FINEST, COARSEST = 0.001, 50
 _SMALLEST_PILOT, _LARGEST_PILOT = 100, 100 * 2**8

@@ -15,9 +15,10 @@ from trefliki.arena.match import Deals
 from trefliki.arena.results import AgainstPerfect, CostlyMove
 from trefliki.arena.statistics import Sums, adjusted, as_rate, interval
 from trefliki.arena.transcript import NO_CHOICE, Transcript
-from trefliki.game.engine.rows import CORNER, Ints
+from trefliki.engine.rows import CORNER
 from trefliki.game.positions import Positions, positions_in
 from trefliki.solver.size import as_good
+from trefliki.support.arrays import Ints
 
 MISTAKES_KEPT = 10
 

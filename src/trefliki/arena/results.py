@@ -8,7 +8,7 @@ from trefliki.arena.entrants import Entrant
 from trefliki.arena.statistics import Estimate
 from trefliki.game.game import Game
 from trefliki.game.options import Rules, describe
-from trefliki.storage.versioned import Kept
+from trefliki.storage.versioned import JsonResult
 from trefliki.view.tables import Summarised, Summary, rate_row
 
 _MISTAKES_SHOWN = 5
@@ -59,7 +59,7 @@ class AgainstPerfect(Estimate):
 
 
 @dataclass(frozen=True)
-class Evaluation(Kept, Summarised):
+class Evaluation(JsonResult, Summarised):
     """One agent's result against a table of others. Rates are fractions of 1."""
 
     _kind = "evaluation"
@@ -85,7 +85,7 @@ class Evaluation(Kept, Summarised):
     illegal_answers: int = 0
     opponent_illegal_answers: int = 0
 
-    def __getstate__(self) -> dict[str, Any]:
+    def _stored(self) -> dict[str, Any]:
         """Where an illegal answer would have raised, there is nothing to count."""
         return {
             name: one

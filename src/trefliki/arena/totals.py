@@ -13,7 +13,7 @@ from trefliki.arena.match import Deals, Match
 from trefliki.arena.regret import Regret
 from trefliki.arena.results import Evaluation, LuckAdjusted, SeatResult
 from trefliki.arena.statistics import Sums, adjusted, as_rate, counted, interval
-from trefliki.game.engine.rows import THROWS
+from trefliki.engine.rows import THROWS
 from trefliki.game.options import Rules
 from trefliki.game.rules import fair_share
 from trefliki.version import __version__

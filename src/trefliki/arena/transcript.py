@@ -7,21 +7,13 @@ import numpy as np
 from trefliki.agents.agent import NO_ANSWER
 from trefliki.compiling import compiled_in_place
 from trefliki.compiling.bits import without_lowest
+from trefliki.engine.engine import Engine, are_over
+from trefliki.engine.playing import Tapes, taped_throw
+from trefliki.engine.rows import DIE, LEGAL, OPEN_COLUMNS, THROWS, position_in, put_position
 from trefliki.game.actions import action_of
-from trefliki.game.engine.engine import Engine, are_over
-from trefliki.game.engine.playing import Tapes, taped_throw
-from trefliki.game.engine.rows import (
-    DIE,
-    LEGAL,
-    OPEN_COLUMNS,
-    THROWS,
-    Flags,
-    Ints,
-    position_in,
-    put_position,
-)
 from trefliki.game.options import PackedRules
 from trefliki.game.rules import Position, landings, played
+from trefliki.support.arrays import Flags, Ints
 
 NO_CHOICE = -1
 

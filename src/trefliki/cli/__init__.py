@@ -25,9 +25,10 @@ from trefliki.cli import (
     tournament,
     train,
 )
-from trefliki.errors import TreflikiError, printable
-from trefliki.stopping import signals_raised
+from trefliki.errors import TreflikiError
 from trefliki.storage.files import is_full
+from trefliki.support.messages import printable
+from trefliki.support.stopping import signals_raised
 from trefliki.version import __version__
 
 app = typer.Typer(

@@ -10,7 +10,7 @@ from trefliki.cli.options import Json, SavedGame
 from trefliki.view.words import for_console, throw_words
 
 if TYPE_CHECKING:
-    from trefliki.play.analysis import Analysis
+    from trefliki.arena.analysis import Analysis
 
 
 def command(
@@ -24,7 +24,7 @@ def command(
     json: Json = False,
 ) -> None:
     """Go through a saved game: winning chances, each player's luck, and their mistakes."""
-    from trefliki.play.analysis import analyse
+    from trefliki.arena.analysis import analyse
 
     analysis = analyse(record, judge)
     if plot is not None:

@@ -24,7 +24,7 @@ from trefliki.cli.options import (
     with_rules,
 )
 from trefliki.game.options import Rules
-from trefliki.stopping import keeping
+from trefliki.support.stopping import note_on_stop
 
 
 @with_rules()
@@ -63,5 +63,9 @@ def command(
         on_illegal=on_illegal,
         progress=True,
     )
-    with keeping(f"The games that had ended are in {save_games}.") if save_games else nullcontext():
+    with (
+        note_on_stop(f"The games that had ended are in {save_games}.")
+        if save_games
+        else nullcontext()
+    ):
         show(work, json)

@@ -10,8 +10,9 @@ from typing import Annotated, Any
 
 import typer
 
-from trefliki.errors import ArgumentError, shown
+from trefliki.errors import ArgumentError
 from trefliki.game.options import HOUSE_RULES, rules_from
+from trefliki.support.messages import shown
 
 _OPTIONS: dict[str, tuple[Any, str]] = {
     "players": (int, "2 to 4.  [default: {players}]"),

@@ -23,6 +23,6 @@ def command(
     out: Annotated[Path | None, typer.Option(help="Save the record here without asking.")] = None,
 ) -> None:
     """Play against agents in the terminal."""
-    from trefliki.play.terminal import play
+    from trefliki.cli.terminal_game import play
 
     play(rules, against or ["expert"], seat, seed, out)

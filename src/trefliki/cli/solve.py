@@ -3,9 +3,9 @@
 from json import dumps
 
 from trefliki.cli.options import Json, with_rules
-from trefliki.errors import printable
 from trefliki.game.options import Rules, describe, stored_options
-from trefliki.stopping import keeping
+from trefliki.support.messages import printable
+from trefliki.support.stopping import note_on_stop
 
 
 @with_rules(players=2, needs="pawns")
@@ -16,7 +16,7 @@ def command(
     """Solve a game for two players, and keep its table in the cache."""
     from trefliki.solver import solve
 
-    with keeping("Repeat the command to carry on."):
+    with note_on_stop("Repeat the command to carry on."):
         solution = solve(rules, progress=True)
     if json:
         found = {"states": solution.states, "first_player_wins": solution.first_player_wins}

@@ -17,9 +17,9 @@ from trefliki.cli.options import (
     show,
     with_rules,
 )
-from trefliki.errors import printable
 from trefliki.game.options import Rules
-from trefliki.stopping import keeping
+from trefliki.support.messages import printable
+from trefliki.support.stopping import note_on_stop
 
 
 @with_rules()
@@ -53,7 +53,9 @@ def command(
         observation=observation,
         progress=True,
     )
-    with keeping("Repeat the command to carry on." if out else "With --out, it could carry on."):
+    with note_on_stop(
+        "Repeat the command to carry on." if out else "With --out, it could carry on."
+    ):
         show(work, json)
     if not json:
         print(

@@ -7,7 +7,7 @@ import typer
 
 from trefliki.cli.options import ConfigName, Settings
 from trefliki.game.options import changed_options
-from trefliki.naming import is_import
+from trefliki.support.user_code import is_import
 
 
 def command(

@@ -7,23 +7,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trefliki.errors import (
-    ArgumentError,
-    IllegalActionError,
-    count_of,
-    shown,
-    unknown,
-    whole_number,
-)
+from trefliki.engine.baselines import BASELINES
+from trefliki.engine.engine import NO_ACTION, Engine, are_over
+from trefliki.engine.rows import ASK_ALWAYS, THROWS
+from trefliki.errors import ArgumentError, IllegalActionError
 from trefliki.game.board import ACTIONS
-from trefliki.game.engine.baselines import BASELINES
-from trefliki.game.engine.engine import NO_ACTION, Engine, are_over
-from trefliki.game.engine.rows import ASK_ALWAYS, THROWS, Flags, Ints
-from trefliki.game.engine.seeding import Seeding
 from trefliki.game.game import Game, game_at, next_counter
 from trefliki.game.options import Rules
 from trefliki.game.positions import Positions, rows_of
+from trefliki.game.seeding import Seeding
 from trefliki.game.state import row_of
+from trefliki.support.arrays import Flags, Ints
+from trefliki.support.checks import count_of, whole_number
+from trefliki.support.messages import shown, unknown
 
 
 class Batch(Positions):

@@ -4,26 +4,28 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, SupportsIndex
 
 from trefliki.compiling.bits import wrapped
-from trefliki.errors import PositionError, shown, whole_number
-from trefliki.game.board import SIX, Corner, Player, Sides, turned
-from trefliki.game.dice import STRIDE, Stream, draw, first_counter, lots, seed_key
-from trefliki.game.engine.engine import ALONE, NO_ACTION, TAPE_ROOM, Engine
-from trefliki.game.engine.playing import taped_throw
-from trefliki.game.engine.rows import (
+from trefliki.engine.engine import ALONE, NO_ACTION, TAPE_ROOM, Engine
+from trefliki.engine.playing import taped_throw
+from trefliki.engine.rows import (
     ASK_ALWAYS,
     DECIDER_BITS,
     DIE,
     OPEN_COLUMNS,
     STREAM,
     THROWS,
-    Ints,
     position_at,
     put_position,
 )
+from trefliki.errors import PositionError
+from trefliki.game.board import SIX, Corner, Player, Sides, turned
+from trefliki.game.dice import STRIDE, Stream, draw, first_counter, lots, seed_key
 from trefliki.game.options import Rules
 from trefliki.game.placement import Pawns, corner_of, sides_of
 from trefliki.game.rules import Position, played
 from trefliki.game.state import State, checked_action, move_to, state_at
+from trefliki.support.arrays import Ints
+from trefliki.support.checks import whole_number
+from trefliki.support.messages import shown
 
 _ASK_EVERYONE = sum(ASK_ALWAYS << DECIDER_BITS * corner for corner in range(4))
 

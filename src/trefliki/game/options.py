@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from trefliki.errors import RulesError, shown, unknown, whole_number
+from trefliki.errors import RulesError
 from trefliki.game.board import CORNERS, MOST_PAWNS, Corner
+from trefliki.support.checks import whole_number
+from trefliki.support.messages import shown, unknown
 
 CHARACTERS = ("Treflik", "Treflinka", "Mikołaj", "Rudolf")
 PRESETS: dict[str, dict[str, Any]] = {
@@ -90,8 +92,10 @@ class Rules:
             **{name: int(getattr(self, name)) for name in HOUSE_RULES},
         )
 
-    def __getstate__(self) -> dict[str, Any]:
+    def _stored(self) -> dict[str, Any]:
         return stored_options(self)
+
+    __getstate__ = _stored
 
     @classmethod
     def __get_pydantic_core_schema__(cls, *_: Any) -> Any:

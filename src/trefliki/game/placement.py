@@ -4,10 +4,13 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from trefliki.compiling.bits import index_of, lowest
-from trefliki.errors import PositionError, because, shown, whole_number
+from trefliki.errors import PositionError
 from trefliki.game.board import CORNERS, PATH_SQUARES, YARD, Corner, Sides, seen_from, turned
 from trefliki.game.options import Rules, packed
 from trefliki.game.rules import Position, has_won
+from trefliki.support.checks import whole_number
+from trefliki.support.messages import shown
+from trefliki.support.reasons import with_reason
 
 Pawns = tuple[tuple[int, ...], ...]
 
@@ -32,7 +35,7 @@ def sides_of(pawns: Any, rules: Rules, winner: Corner | None = None) -> Sides:
         side = by_corner[corner] = _side(placed, player, rules)
         if has_won(side, packed(rules)) and corner != winner:
             won = PositionError(f"Player {player} has already won. Leave a pawn outside the home.")
-            raise because(won, "alreadyWon", player=player)
+            raise with_reason(won, "alreadyWon", player=player)
         for other, other_corner in enumerate(rules.corners[:player]):
             if shared := side & seen_from(by_corner[other_corner], corner - other_corner):
                 place = index_of(lowest(shared))
@@ -40,7 +43,7 @@ def sides_of(pawns: Any, rules: Rules, winner: Corner | None = None) -> Sides:
                     f"Player {player}'s pawn at progress {place} shares its "
                     f"square with a pawn of player {other}. A square holds one pawn."
                 )
-                raise because(clash, "sharedSquare", player=player, other=other, progress=place)
+                raise with_reason(clash, "sharedSquare", player=player, other=other, progress=place)
     return by_corner[0], by_corner[1], by_corner[2], by_corner[3]
 
 
@@ -63,7 +66,7 @@ def _side(placed: Any, player: int, rules: Rules) -> int:
                     f"Player {player} has two pawns at progress {progress}. "
                     "A square holds one pawn."
                 )
-                raise because(clash, "twoPawns", player=player, progress=progress)
+                raise with_reason(clash, "twoPawns", player=player, progress=progress)
             side |= 1 << progress
     return side
 

@@ -7,24 +7,18 @@ import numpy as np
 
 from trefliki.compiling import compiled
 from trefliki.compiling.bits import count, lowest, without_lowest
-from trefliki.errors import ArgumentError, PositionError, shown, whole_number
+from trefliki.engine.encoding import observation_size, observed
+from trefliki.engine.engine import players_in
+from trefliki.engine.rows import CORNER, DIE, LEGAL, OPEN_COLUMNS, OWN, RANDOM_BITS
+from trefliki.errors import ArgumentError, PositionError
 from trefliki.game.board import CORNERS, YARD, progress_of
 from trefliki.game.dice import draw, random_bits
-from trefliki.game.engine.engine import players_in
-from trefliki.game.engine.rows import (
-    CORNER,
-    DIE,
-    LEGAL,
-    OPEN_COLUMNS,
-    OWN,
-    RANDOM_BITS,
-    Floats,
-    Ints,
-)
 from trefliki.game.game import Game, engine_of, game_at
-from trefliki.game.observation.encoding import Masks, observation_size, observed
 from trefliki.game.options import Rules, describe, packed
 from trefliki.game.state import State, row_of
+from trefliki.support.arrays import Floats, Ints, Masks
+from trefliki.support.checks import whole_number
+from trefliki.support.messages import shown
 
 
 class Positions:

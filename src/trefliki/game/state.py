@@ -6,15 +6,16 @@ from typing import Any, NamedTuple, SupportsIndex
 import numpy as np
 
 from trefliki.compiling.bits import lowest, without_lowest
-from trefliki.errors import IllegalActionError, PositionError, whole_number
+from trefliki.engine.encoding import observation_size, observed
+from trefliki.errors import IllegalActionError, PositionError
 from trefliki.game.actions import action_of, landing_of, victim_of
 from trefliki.game.board import ACTIONS, CORNERS, SIX, Player, Square, Squares, progress_of, turned
 from trefliki.game.description import pawns_text, place_text, rules_text
-from trefliki.game.engine.rows import Floats, Ints
-from trefliki.game.observation.encoding import observation_size, observed
 from trefliki.game.options import Rules, checked_rules, packed
 from trefliki.game.placement import Pawns, corner_of, pawns_of, sides_of
 from trefliki.game.rules import Position, has_won, landings, origin, payoffs, played
+from trefliki.support.arrays import Floats, Ints
+from trefliki.support.checks import whole_number
 
 
 class Move(NamedTuple):

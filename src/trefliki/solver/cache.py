@@ -13,11 +13,11 @@ from filelock import FileLock, Timeout
 
 from trefliki.errors import FolderError, RulesError
 from trefliki.game.options import HOUSE_RULES, changed_options, describe
-from trefliki.machine import machine_memory
 from trefliki.solver.iteration import cost_of, fill
 from trefliki.solver.layout import Layout
 from trefliki.solver.table_file import TableFile
 from trefliki.storage.files import is_full, user_path
+from trefliki.support.machine import machine_memory
 
 _CELLS_A_MINUTE = 4 * 10**8  # Roughly, on two cores and an ordinary disk.
 

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from trefliki.game.options import describe
-from trefliki.progress import Report, progress_bar
 from trefliki.solver.grids import Decided, Grid
 from trefliki.solver.layer import Layer, Pair, Plan
 from trefliki.solver.layout import Block, Layout
 from trefliki.solver.table_file import TableFile
 from trefliki.solver.transitions import Transitions
+from trefliki.support.progress import Report, progress_bar
 
 _SECONDS_BETWEEN_SAVES = 300
 # The change falls nearly fourfold with each sweep, so one more leaves a tenth of this as error.

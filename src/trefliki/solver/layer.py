@@ -16,11 +16,11 @@ import numpy as np
 from trefliki.compiling import compiled_in_place
 from trefliki.compiling.vectors import WIDTH
 from trefliki.game.board import SIX, TRACK_SQUARES
-from trefliki.game.engine.rows import Ints
 from trefliki.solver.grids import Decided, Grid, Values
 from trefliki.solver.layout import Block, Layout
 from trefliki.solver.transitions import NO_MOVE, Transitions
 from trefliki.solver.update import STRETCH, Bench, Captures, Player, update
+from trefliki.support.arrays import Ints
 
 # The grids of a block's two lines: when the row player throws, and when the other one does.
 Pair = Sequence[Grid | Decided]

@@ -14,8 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from trefliki.game.board import CORNERS, PATH_SQUARES, TRACK_SQUARES
-from trefliki.game.engine.rows import Ints
 from trefliki.game.options import CHARACTERS, Rules
+from trefliki.support.arrays import Ints
 
 # A value is the thrower's winning chances less the other player's. By the version of the format:
 # its type, what a certain win counts as, and the type in which it is worked out. Six still fit

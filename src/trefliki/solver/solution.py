@@ -6,16 +6,17 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from trefliki.engine.rows import CORNER, MISSES, OWN
+from trefliki.engine.tree import every_throw
 from trefliki.errors import RulesError
 from trefliki.game.board import CORNERS, SIX, YARD, turned
-from trefliki.game.engine.rows import CORNER, MISSES, OWN, Ints
-from trefliki.game.engine.tree import every_throw
 from trefliki.game.options import Rules, describe, packed
 from trefliki.game.placement import corner_of, sides_of
 from trefliki.solver.cache import table_path, whole_table
 from trefliki.solver.layout import layout_of
 from trefliki.solver.size import count_states, refuse_unsolvable, solvable
 from trefliki.solver.table_file import TableFile
+from trefliki.support.arrays import Ints
 
 _PAWNS_SOLVED_IN_PASSING = 3
 

@@ -6,10 +6,10 @@ from numpy.typing import NDArray
 from trefliki.compiling import compiled
 from trefliki.compiling.bits import lowest, without_lowest
 from trefliki.game.board import CORNERS, MOST_PAWNS, SIX, TRACK_SQUARES, turned
-from trefliki.game.engine.rows import Ints
 from trefliki.game.options import PackedRules, packed
 from trefliki.game.rules import Position, landings, moved, played
 from trefliki.solver.layout import Layout
+from trefliki.support.arrays import Ints
 
 NO_MOVE = -1
 

@@ -28,8 +28,8 @@ from trefliki.compiling.vectors import (
     where_above,
 )
 from trefliki.game.board import MOST_PAWNS, SIX, TRACK, Squares
-from trefliki.game.engine.rows import Ints
 from trefliki.solver.grids import Values
+from trefliki.support.arrays import Ints
 
 STRETCH = 1024  # Columns that are worked through together, while they lie in the processor's cache.
 _COLLISION = -(1 << 31)

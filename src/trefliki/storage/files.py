@@ -1,27 +1,25 @@
-"""Reading text as people save it, and writing files whole or not at all."""
+"""Reading files within a size limit, and writing them whole or not at all."""
 
-import codecs
 import errno
+import io
+import json
 import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from trefliki.errors import FolderError, TreflikiError
+from trefliki.errors import ArgumentError, FolderError, TreflikiError
+from trefliki.support.messages import shown
 
 PathLike = str | os.PathLike[str]
-
-# UTF-32 comes first because its little-endian mark starts with UTF-16's.
-_MARKS = (
-    ((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "utf-32"),
-    ((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "utf-16"),
-)
 
 
 def user_path(path: PathLike) -> Path:
     """A path as a user wrote it, with `~` expanded. An unknown `~name` stays as it is."""
-    return Path(os.path.expanduser(path))  # noqa: PTH111
+    if not isinstance(path, str | os.PathLike):
+        raise ArgumentError(f"Expected a path, not {shown(path)}.")
+    return Path(os.path.expanduser(path))
 
 
 def read_bytes(path: PathLike, kind: str, limit: int, error: type[TreflikiError]) -> bytes:
@@ -42,23 +40,14 @@ def read_bytes(path: PathLike, kind: str, limit: int, error: type[TreflikiError]
     return content
 
 
-def decode(content: bytes, source: str, error: type[TreflikiError]) -> str:
-    """Text from UTF-8, UTF-16 or UTF-32, with any byte-order mark and any line ends."""
-    encoding = next((name for marks, name in _MARKS if content.startswith(marks)), "utf-8-sig")
-    if encoding == "utf-8-sig" and 0 in content[:2]:
-        encoding = "utf-16-be" if content[0] == 0 else "utf-16-le"
+def read_text(path: PathLike, kind: str, limit: int, error: type[TreflikiError]) -> str:
+    """The same as text, from any of the Unicode encodings that JSON files may have."""
+    content = read_bytes(path, kind, limit, error)
     try:
-        text = content.decode(encoding)
+        return io.TextIOWrapper(io.BytesIO(content), json.detect_encoding(content)).read()
     except UnicodeDecodeError as problem:
-        if 0 in content or content.startswith(b"GIF8"):
-            raise error(
-                f"{source} is not a text file. Check that it is the one you meant."
-            ) from None
         line = content.count(b"\n", 0, problem.start) + 1
-        raise error(
-            f"{source}, line {line}: this is not UTF-8 or UTF-16 text. Save it as UTF-8."
-        ) from None
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+        raise error(f"{path}, line {line}: this is not UTF-8 text. Save it as UTF-8.") from None
 
 
 @contextmanager

@@ -37,13 +37,11 @@ def locked_folder(folder: PathLike) -> Iterator[Path]:
 
 
 def write_csv(path: Path, rows: Iterable[Iterable[object]]) -> None:
-    """Write a table in which every string stays text."""
+    """Write a UTF-8 table in which every string stays text."""
     table = io.StringIO()
     csv.writer(table).writerows([as_text(cell) for cell in row] for row in rows)
-    # Excel needs a mark to read other letters as UTF-8, but `csv` takes it for part of a name.
-    encoding = "utf-8" if table.getvalue().isascii() else "utf-8-sig"
     with unless_open():
-        write_whole(path, table.getvalue().encode(encoding, "backslashreplace"))
+        write_whole(path, table.getvalue().encode(errors="backslashreplace"))
 
 
 @contextmanager

@@ -1,11 +1,16 @@
-"""Dataclasses as versioned JSON, and the one reader for all of them."""
+"""Results as versioned JSON, and the one check of every format's version."""
 
 import json
+import os
 from collections import Counter
+from dataclasses import fields
 from typing import Any, ClassVar, Self, TypeVar
 
-from trefliki.errors import ResultsError, TreflikiError, because, shown
-from trefliki.storage.files import PathLike, decode, read_bytes, user_path, write_whole
+from trefliki.errors import ResultsError, TreflikiError
+from trefliki.storage.files import PathLike, read_bytes, user_path, write_whole
+from trefliki.support.checks import int_if_whole
+from trefliki.support.messages import shown
+from trefliki.support.reasons import with_reason
 
 FORMAT_VERSION = 1
 SIZE_LIMIT = 256 * 1024**2
@@ -13,14 +18,51 @@ SIZE_LIMIT = 256 * 1024**2
 Stored = TypeVar("Stored")
 
 
+class JsonResult:
+    """A dataclass that saves as JSON, and loads again."""
+
+    _kind: ClassVar[str]  # Its `format` is "trefliki" and this.
+    _file_name: ClassVar[str] = ""  # Inside its folder, if it has one.
+
+    def to_json(self) -> str:
+        """The result as one JSON object, which `load` reads."""
+        return as_json(self._kind, self)
+
+    def save(self, path: PathLike) -> None:
+        """Write `to_json()` to a file."""
+        write_whole(user_path(path), self.to_json())
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        """Read what `save` wrote, what `--json` printed, or a tournament's or a sweep's folder."""
+        file = user_path(path)
+        if os.path.isdir(file):
+            file /= cls._file_name
+        return read_json(file, cls._kind, cls)
+
+
 def header(kind: str, version: int = FORMAT_VERSION) -> dict[str, Any]:
     return {"format": f"trefliki {kind}", "format_version": version}
 
 
+def check_version(version: object, newest: int, source: str, error: type[TreflikiError]) -> int:
+    """The `format_version` of a file, if this release reads it. `source` names the file."""
+    version = int_if_whole(version)
+    if type(version) is int and 1 <= version <= newest:
+        return version
+    if type(version) is int and version > newest:
+        message = f"format_version is {shown(version)}, and this release reads up to {newest}"
+        raise with_reason(error(f"{source}: its {message}. Upgrade trefliki."), "newer")
+
+    found = "missing" if version is None else shown(version)
+    message = f"format_version is {found}, and must be a whole number without quotes, such as 1"
+    raise with_reason(error(f"{source}: its {message}."), "noVersion")
+
+
 def as_json(kind: str, result: Any) -> str:
     """A dataclass as JSON. Fields that do not apply are left out."""
-    document = header(kind) | _fields(result)
-    return json.dumps(document, indent=2, allow_nan=False, default=_fields) + "\n"
+    document = header(kind) | _stored_fields(result)
+    return json.dumps(document, indent=2, allow_nan=False, default=_stored_fields) + "\n"
 
 
 def read_json(path: PathLike, kind: str, shape: type[Stored]) -> Stored:
@@ -37,71 +79,64 @@ def from_json(
     newest: int = FORMAT_VERSION,
 ) -> Stored:
     """What a file holds, in the `shape` of a dataclass. `source` is what messages call the file."""
-    from pydantic import TypeAdapter, ValidationError  # A plain game does not wait for it.
 
-    def unusable(fault: str, reason: str = "damaged") -> TreflikiError:
+    def unusable(fault: str, reason: str, **values: int) -> TreflikiError:
         message = f"Cannot read {source} as a {kind} file: {fault}. Use a whole, unedited one."
-        return because(error(message), reason)
+        return with_reason(error(message), reason, **values)
 
-    text, hooks = (
-        decode(content, source, error),
-        {"parse_constant": _finite, "parse_float": _finite},
-    )
     try:
-        fields = json.loads(text, object_pairs_hook=_object, **hooks)  # type: ignore[arg-type]
+        document = json.loads(content, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as problem:
-        unfinished = problem.pos >= len(text.rstrip()) or problem.msg.startswith("Unterminated")
-        cause = "it is cut short" if unfinished else f"it is not valid JSON ({problem.msg})"
-        raise unusable(
-            f"at line {problem.lineno}, column {problem.colno} {cause}",
-            "cutShort" if unfinished else "notRecord",
-        ) from None
+        place = f"at line {problem.lineno}, column {problem.colno}"
+        if problem.pos >= len(problem.doc.rstrip()) or problem.msg.startswith("Unterminated"):
+            raise unusable(f"{place} it is cut short", "cutShort") from None
+        fault = f"{place} it is not valid JSON ({problem.msg})"
+        raise unusable(fault, "notJson", line=problem.lineno) from None
+    except UnicodeDecodeError:
+        raise unusable("it is not UTF-8 text", "notRecord") from None
     except RecursionError:
-        raise unusable("it is nested too deeply") from None
+        raise unusable("it is nested too deeply", "damaged") from None
     except ValueError as problem:
-        raise unusable(str(problem)[:120]) from None
-    if not isinstance(fields, dict) or fields.pop("format", None) != f"trefliki {kind}":
+        raise unusable(str(problem)[:120], "damaged") from None
+
+    if not isinstance(document, dict) or document.pop("format", None) != f"trefliki {kind}":
         raise unusable("it holds something else", "notRecord")
-    if (version := fields.pop("format_version", None)) not in range(1, newest + 1):
-        message = f"{source} has format_version {shown(version)}, and this release reads {newest}."
-        raise because(error(f"{message} Upgrade trefliki."), "newer")
+    check_version(document.pop("format_version", None), newest, source, error)
     try:
-        return TypeAdapter(shape).validate_python(fields)
+        return validated(document, shape)
+    except ValueError as problem:
+        raise unusable(str(problem), "damaged") from None
+
+
+def validated(document: Any, shape: type[Stored]) -> Stored:
+    """Parsed JSON in a `shape`. A `ValueError` names the first value that does not fit."""
+    from pydantic import ConfigDict, TypeAdapter, ValidationError  # A plain game does not wait.
+
+    # pydantic takes a config only for a container of dataclasses.
+    adapter = TypeAdapter(list[shape], config=ConfigDict(allow_inf_nan=False))  # type: ignore[valid-type]
+    try:
+        [result] = adapter.validate_python([document])
     except ValidationError as problem:
         first = problem.errors()[0]
-        place, reason = ".".join(map(str, first["loc"])), first["msg"].removeprefix("Value error, ")
-        raise unusable(f"{shown(place)}: {reason.rstrip('.')}") from None
+        place = ".".join(map(str, first["loc"][1:]))
+        fault = first["msg"].removeprefix("Value error, ").rstrip(".")
+        raise ValueError(f"{shown(place)}: {fault}") from None
+    return result
 
 
-def _fields(result: Any) -> dict[str, Any]:
-    return {name: value for name, value in result.__getstate__().items() if value is not None}
+def _stored_fields(result: Any) -> dict[str, Any]:
+    """A dataclass may name the fields to store with a method `_stored`."""
+    if hasattr(result, "_stored"):
+        values = result._stored()
+    else:
+        values = {field.name: getattr(result, field.name) for field in fields(result)}
+    return {name: value for name, value in values.items() if value is not None}
 
 
-def _finite(text: str) -> float:
-    if not abs(number := float(text)) < float("inf"):
-        raise ValueError(f"{text[:20]} is not a finite number")
-    return number
-
-
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(found := dict(pairs)) < len(pairs):
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Libraries keep the last of two equal keys, which would be a guess."""
+    values = dict(pairs)
+    if len(values) < len(pairs):
         [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
         raise ValueError(f"the key {shown(key)} appears twice")
-    return found
-
-
-class Kept:
-    """A result that saves as JSON, and loads again."""
-
-    _kind: ClassVar[str]
-
-    def to_json(self) -> str:
-        return as_json(self._kind, self)
-
-    def save(self, path: PathLike) -> None:
-        write_whole(user_path(path), self.to_json())
-
-    @classmethod
-    def load(cls, path: PathLike) -> Self:
-        """Read what `save` wrote, or what the command printed with `--json`."""
-        return read_json(path, cls._kind, cls)
+    return values

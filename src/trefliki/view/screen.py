@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trefliki.errors import ArgumentError, unknown
-from trefliki.extras import require
+from trefliki.errors import ArgumentError
 from trefliki.game.game import Game
+from trefliki.support.extras import require
+from trefliki.support.messages import unknown
 
 if TYPE_CHECKING:
     from trefliki.view.window import Window

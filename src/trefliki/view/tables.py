@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from trefliki.errors import printable
+from trefliki.support.messages import printable
 
 
 class Summary(NamedTuple):

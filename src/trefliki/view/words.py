@@ -2,9 +2,9 @@
 
 import sys
 
-from trefliki.errors import printable
 from trefliki.game.game import Game, Throw
 from trefliki.game.options import Rules
+from trefliki.support.messages import printable
 from trefliki.view.geometry import place_of
 
 

@@ -5,13 +5,13 @@ from dataclasses import asdict
 from typing import Any
 
 from trefliki.agents.judge import Judge
-from trefliki.errors import printable
+from trefliki.arena.analysis import Analysis
 from trefliki.game.board import PATH_SQUARES, YARD
 from trefliki.game.game import Game, Throw
 from trefliki.game.options import CHARACTERS, HOUSE_RULES, PRESETS, Rules
 from trefliki.game.records.record import bytes_of
 from trefliki.game.state import State, position_of
-from trefliki.play.analysis import Analysis
+from trefliki.support.messages import printable
 from trefliki.view.geometry import CENTRE, PATHS, pawn_cells, place_of, route, yard_centre
 from trefliki.view.pieces import COLOURS, PIECE_CELLS
 from trefliki.view.scenery import BOARD_CELLS, RIBBON_DROP

@@ -13,13 +13,16 @@ from fastapi.responses import FileResponse, JSONResponse
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.exceptions import HTTPException as RoutingError
 
-from trefliki.errors import RecordError, TreflikiError, because, cause_of, printable
+from trefliki.agents.hints import hint, judge_at_hand
+from trefliki.arena.analysis import analyse
+from trefliki.errors import RecordError, TreflikiError
 from trefliki.game.game import checked_set_up
 from trefliki.game.options import rules_from
 from trefliki.game.positions import Positions
 from trefliki.game.records.record import Record, bytes_of, record_from
 from trefliki.game.state import State
-from trefliki.play.analysis import analyse, hint, judge_at_hand
+from trefliki.support.messages import printable
+from trefliki.support.reasons import reason_of, with_reason
 from trefliki.web.answers import Json, analysis_answer, game_answer, setup_answer, study_answer
 from trefliki.web.art import ART, drawing
 from trefliki.web.guard import Guard
@@ -183,7 +186,7 @@ def _uploaded(content: bytes) -> Record:
             f"The page analyses up to {MOST_THROWS_ANALYSED:,} throws, and this record has "
             f"{len(record.throws):,}. Use `trefliki analyse`."
         )
-        raise because(too_long, "tooLong", most=MOST_THROWS_ANALYSED)
+        raise with_reason(too_long, "tooLong", most=MOST_THROWS_ANALYSED)
     return record
 
 
@@ -195,4 +198,4 @@ def _refusal(request: Request, problem: Exception) -> Response:
     elif isinstance(problem, RoutingError):
         status, reason = problem.status_code, problem.detail
     # `error` is for programs and their authors. The page words the cause in its own language.
-    return JSONResponse({"error": printable(reason, 2000), **(cause_of(problem) or {})}, status)
+    return JSONResponse({"error": printable(reason, 2000), **(reason_of(problem) or {})}, status)

@@ -7,21 +7,16 @@ from collections.abc import Iterable, Sequence
 from threading import Lock
 from typing import cast
 
-from trefliki.agents.loading import AGENT_NAMES, is_built_in, load_competitor
-from trefliki.errors import (
-    AgentError,
-    ArgumentError,
-    TreflikiError,
-    because,
-    blaming,
-    printable,
-    unknown,
-)
+from trefliki.agents.hints import is_perfect_at_hand
+from trefliki.agents.loading import AGENT_NAMES, is_built_in, load_seated
+from trefliki.errors import AgentError, ArgumentError, TreflikiError
 from trefliki.game.dice import Stream, first_counter, seed_key
 from trefliki.game.game import Game
 from trefliki.game.options import Rules
 from trefliki.game.records.record import Record, waits_for_move
-from trefliki.play.analysis import is_perfect_at_hand
+from trefliki.support.messages import printable, unknown
+from trefliki.support.reasons import with_reason
+from trefliki.support.user_code import blaming
 from trefliki.web.sitting import Seat, Sitting, agent_failure
 
 MOST_GAMES = 200
@@ -36,7 +31,7 @@ class Room:
 
     def __init__(self, own_agents: Iterable[str], seed: int | None) -> None:
         specs = [*AGENT_NAMES, *(spec for spec in own_agents if not is_built_in(spec))]
-        self.agents = {printable(spec, 1000): load_competitor(spec, seed) for spec in specs}
+        self.agents = {printable(spec, 1000): load_seated(spec, seed) for spec in specs}
         self._key, self._numbers, self._listing = seed_key(seed), itertools.count(), Lock()
         self._sittings: OrderedDict[str, Sitting] = OrderedDict()
 
@@ -72,7 +67,7 @@ class Room:
         with self._listing:
             if game_id not in self._sittings:
                 gone = UnknownGameError("The server no longer has this game. Start a new one.")
-                raise because(gone, "gone")
+                raise with_reason(gone, "gone")
             self._sittings.move_to_end(game_id)
             return self._sittings[game_id]
 
@@ -83,13 +78,13 @@ class Room:
         if label not in self.agents:
             hint = "To seat your own, start the server with --agent."
             absent = AgentError(f"{unknown('agent', label, self.agents)} {hint}")
-            raise because(absent, "unknownAgent", agent=printable(label))
+            raise with_reason(absent, "unknownAgent", agent=printable(label))
         if label not in self.offered(rules):
             unsolved = AgentError(
                 "Here 'perfect' plays two-player games with one or two pawns, and with more once "
                 "`trefliki solve --pawns 3` or 4 has made the table for these rules."
             )
-            raise because(unsolved, "noTable")
+            raise with_reason(unsolved, "noTable")
         try:
             with blaming(f"Agent {label!r}", AgentError, " while getting ready"):
                 (agent := self.agents[label].fresh()).prepare(rules)

@@ -4,9 +4,11 @@ import errno
 import socket
 from collections.abc import Iterable
 
-from trefliki.errors import ArgumentError, shown, whole_number
-from trefliki.extras import require
-from trefliki.stopping import winding_down
+from trefliki.errors import ArgumentError
+from trefliki.support.checks import whole_number
+from trefliki.support.extras import require
+from trefliki.support.messages import shown
+from trefliki.support.stopping import winding_down
 
 
 def serve(

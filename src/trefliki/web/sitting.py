@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from threading import Lock
 from typing import NamedTuple, cast
 
-from trefliki.agents.agent import Competitor
+from trefliki.agents.agent import SeatedAgent
 from trefliki.agents.lineup import ask
-from trefliki.errors import AgentError, IllegalActionError, TreflikiError, because, printable
+from trefliki.errors import AgentError, IllegalActionError, TreflikiError
 from trefliki.game.game import Game, opening_of
 from trefliki.game.records.record import Record, record_until
 from trefliki.game.state import State
+from trefliki.support.messages import printable
+from trefliki.support.reasons import with_reason
 
 _SECONDS_IN_LINE = 1
 
@@ -22,7 +24,7 @@ class StaleStepError(TreflikiError):
 class Seat(NamedTuple):
     label: str | None  # The agent's. None seats a person.
     name: str
-    agent: Competitor | None = None
+    agent: SeatedAgent | None = None
 
 
 class Moment(NamedTuple):
@@ -87,7 +89,7 @@ class Sitting:
 
 def pick_of(seat: Seat, game: Game) -> int:
     try:
-        return ask(cast(Competitor, seat.agent), game)
+        return ask(cast(SeatedAgent, seat.agent), game)
     except AgentError as problem:
         raise agent_failure(problem, seat.label) from problem
 
@@ -97,4 +99,6 @@ def agent_failure(problem: AgentError, label: str | None) -> AgentError:
     print(printable(str(problem), 2000), file=sys.stderr)
     cause = problem.__cause__
     reason = "agentRaised" if cause else "agentRefused"
-    return because(AgentError(str(problem)), reason, agent=label, exception=type(cause).__name__)
+    return with_reason(
+        AgentError(str(problem)), reason, agent=label, exception=type(cause).__name__
+    )

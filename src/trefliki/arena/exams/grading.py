@@ -14,10 +14,10 @@ from trefliki.arena.match import portions
 from trefliki.arena.regret import Regret
 from trefliki.arena.results import CostlyMove, mistake_lines
 from trefliki.arena.statistics import Z, adjusted
-from trefliki.errors import whole_number
-from trefliki.game.own import Encoding
-from trefliki.progress import progress_bar
-from trefliki.storage.versioned import Kept
+from trefliki.game.encoding import Encoding
+from trefliki.storage.versioned import JsonResult
+from trefliki.support.checks import whole_number
+from trefliki.support.progress import progress_bar
 from trefliki.version import __version__
 from trefliki.view.tables import Summarised, Summary, rate_row
 
@@ -25,7 +25,7 @@ _MOST_AT_ONCE = 4096
 
 
 @dataclass(frozen=True)
-class Exam(Kept, Summarised):
+class Exam(JsonResult, Summarised):
     """An agent's grades with two players and four pawns. All figures are fractions of 1."""
 
     _kind = "exam"

@@ -8,20 +8,14 @@ import numpy as np
 
 from trefliki.agents.perfect import Perfect
 from trefliki.arena.collection import choices_in
+from trefliki.engine.rows import CORNER, OWN, POSITION_COLUMNS, RANDOM_BITS
+from trefliki.engine.tree import thrown
 from trefliki.game.board import CORNERS, SIX
 from trefliki.game.dice import STRIDE, seed_key
-from trefliki.game.engine.rows import (
-    CORNER,
-    OWN,
-    POSITION_COLUMNS,
-    RANDOM_BITS,
-    Floats,
-    Ints,
-)
-from trefliki.game.engine.tree import thrown
 from trefliki.game.options import Rules, packed
 from trefliki.game.positions import Positions, positions_in
 from trefliki.storage.files import replacing
+from trefliki.support.arrays import Floats, Ints
 
 VERSION, GAMES, RULES = 1, 1500, Rules(players=2)
 PATH = Path(__file__).with_name(f"exam-{VERSION}.npz")

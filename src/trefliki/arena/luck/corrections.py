@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from trefliki.arena.statistics import Scores
 from trefliki.compiling import compiled
 from trefliki.compiling.bits import count, index_of, lowest, without_lowest
+from trefliki.engine.rows import CORNER, OWN
 from trefliki.game.board import CORNERS, HOME, SIX, TRACK, TRACK_SQUARES, seen_from
-from trefliki.game.engine.rows import CORNER, OWN, Ints
+from trefliki.support.arrays import Ints
 
 Terms = NDArray[np.float64]
 

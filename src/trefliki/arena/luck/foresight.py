@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from trefliki.agents.agent import Competitor
+from trefliki.agents.agent import SeatedAgent
 from trefliki.agents.judge import Chances, Judge
+from trefliki.engine.baselines import RANDOM
+from trefliki.engine.tree import best_by_throw, every_throw, thrown
 from trefliki.game.board import ACTIONS, SIX
-from trefliki.game.engine.baselines import RANDOM
-from trefliki.game.engine.rows import Ints
-from trefliki.game.engine.tree import best_by_throw, every_throw, thrown
 from trefliki.game.options import Rules, packed
 from trefliki.game.positions import Positions, positions_in
+from trefliki.support.arrays import Ints
 
 
 class Outcomes(NamedTuple):
@@ -25,7 +25,7 @@ class Outcomes(NamedTuple):
     ends: Ints  # (n, 6): where each face's outcomes end.
 
 
-def outcomes_of(turns: Ints, thrower: Competitor | None, judge: Judge, rules: Rules) -> Outcomes:
+def outcomes_of(turns: Ints, thrower: SeatedAgent | None, judge: Judge, rules: Rules) -> Outcomes:
     """Without a thrower who can be foreseen, the judge's move is expected."""
     following, ends = every_throw(turns, packed(rules))
     moves = np.diff(ends.ravel(), prepend=0)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from trefliki.agents.agent import AgentSpec, Competitor
+from trefliki.agents.agent import AgentSpec, SeatedAgent
 from trefliki.agents.baseline import Baseline
 from trefliki.agents.judge import Chances
 from trefliki.agents.loading import load_judge
@@ -19,11 +19,12 @@ from trefliki.arena.luck.foresight import Outcomes, lower_actions, outcomes_of
 from trefliki.arena.match import Deals, Match
 from trefliki.arena.statistics import Scores
 from trefliki.arena.transcript import Transcript
-from trefliki.game.engine.baselines import RANDOM
-from trefliki.game.engine.engine import players_in
-from trefliki.game.engine.rows import DIE, POSITION_COLUMNS, Ints
+from trefliki.engine.baselines import RANDOM
+from trefliki.engine.engine import players_in
+from trefliki.engine.rows import DIE, POSITION_COLUMNS
 from trefliki.game.options import Rules
 from trefliki.game.positions import positions_in
+from trefliki.support.arrays import Ints
 
 _TURNS_AT_ONCE = 4096
 
@@ -67,7 +68,7 @@ class Luck:
             luck += np.bincount(games, weights * chances, len(luck))
         return scores - deals.by_deal(luck), terms.reshape(*scores.shape, TERMS)
 
-    def _foresees(self, agent: Competitor) -> bool:
+    def _foresees(self, agent: SeatedAgent) -> bool:
         return agent.is_foreseeable and (self._is_thorough or isinstance(agent, Baseline))
 
     def _a_throw_on(self, match: Match, turns: Ints, corners: Ints) -> Terms:
@@ -80,7 +81,7 @@ class Luck:
 
     def _by_thrower(
         self, match: Match, turns: Ints, corners: Ints
-    ) -> Iterator[tuple[Competitor, Ints, Outcomes]]:
+    ) -> Iterator[tuple[SeatedAgent, Ints, Outcomes]]:
         """The outcomes of turns, a few at a time. The agent sits at `corners`."""
         seats_on = (
             players_in(turns, match.rules) - np.searchsorted(match.rules.corners, corners)

@@ -5,12 +5,13 @@ import warnings
 from pathlib import Path
 
 from trefliki.arena.tournaments.standings import RESULTS_FILE, Standings
-from trefliki.errors import MissingExtraError, printable
-from trefliki.extras import require
+from trefliki.errors import MissingExtraError
 from trefliki.game.options import describe
 from trefliki.game.rules import fair_share
 from trefliki.storage.files import write_whole
 from trefliki.storage.folders import unless_open, write_csv
+from trefliki.support.extras import require
+from trefliki.support.messages import printable
 
 REPORT_FILES = _RATINGS, _MATCHES, _PLOT = "ratings.csv", "matches.csv", "results.png"
 _LONGEST_LABEL = 28

@@ -7,7 +7,7 @@ from contextlib import closing, nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
 
-from trefliki.agents.agent import AgentSpec, Competitor
+from trefliki.agents.agent import AgentSpec, SeatedAgent
 from trefliki.arena.entrants import Entrant, enter
 from trefliki.arena.luck.luck import Luck
 from trefliki.arena.match import Match, deals_for, match_seed, portions
@@ -17,14 +17,15 @@ from trefliki.arena.tournaments.ratings import rate
 from trefliki.arena.tournaments.reports import write_reports
 from trefliki.arena.tournaments.resume import Part, Plan, Progress
 from trefliki.arena.tournaments.standings import Standings
-from trefliki.cluster import run_jobs
-from trefliki.errors import ArgumentError, shown
+from trefliki.errors import ArgumentError
 from trefliki.game.dice import checked_seed, seed_key
+from trefliki.game.encoding import Encoding
 from trefliki.game.options import Rules, checked_rules
-from trefliki.game.own import Encoding
-from trefliki.progress import progress_bar
 from trefliki.storage.files import PathLike
 from trefliki.storage.folders import locked_folder
+from trefliki.support.cluster import run_jobs
+from trefliki.support.messages import shown
+from trefliki.support.progress import progress_bar
 from trefliki.version import __version__
 
 _FEWEST_DEALS_A_PART = 1024
@@ -87,7 +88,7 @@ def tournament(
 class _Field:
     """All that a worker needs to play any part."""
 
-    players: tuple[Competitor, ...]
+    players: tuple[SeatedAgent, ...]
     plan: Plan
     luck: Luck | None
 
@@ -105,7 +106,7 @@ def _key(plan: Plan, agent: int, against: int) -> int:
 
 
 def _warn_of_unseen_changes(
-    players: tuple[Competitor, ...], plan: Plan, recalled: Iterable[Part]
+    players: tuple[SeatedAgent, ...], plan: Plan, recalled: Iterable[Part]
 ) -> None:
     for number in sorted({number for part in recalled for number in (part.agent, part.against)}):
         if players[number].is_users_code:

@@ -1,8 +1,6 @@
 """What a tournament finds."""
 
-import os
 from dataclasses import dataclass
-from typing import Self
 
 from trefliki.arena.entrants import Entrant
 from trefliki.arena.results import Evaluation
@@ -10,18 +8,18 @@ from trefliki.arena.statistics import Estimate
 from trefliki.arena.tournaments.ratings import Difference, Rating
 from trefliki.game.options import Rules, describe
 from trefliki.game.rules import fair_share
-from trefliki.storage.files import PathLike, user_path
-from trefliki.storage.versioned import Kept
+from trefliki.storage.versioned import JsonResult
 from trefliki.view.tables import Summarised, Summary
 
 RESULTS_FILE = "results.json"
 
 
 @dataclass(frozen=True)
-class Standings(Kept, Summarised):
+class Standings(JsonResult, Summarised):
     """The result of a round robin. With a `judge`, the table and ratings are luck-adjusted."""
 
     _kind = "tournament"
+    _file_name = RESULTS_FILE
     agents: tuple[Entrant, ...]
     rules: Rules
     seed: int
@@ -33,12 +31,6 @@ class Standings(Kept, Summarised):
     cross_table: tuple[tuple[Estimate | None, ...], ...]
     matches: tuple[Evaluation, ...]
     judge: Entrant | None = None
-
-    @classmethod
-    def load(cls, path: PathLike) -> Self:
-        """Read a finished tournament's folder, or its JSON."""
-        file = user_path(path)
-        return super().load(file / RESULTS_FILE if os.path.isdir(file) else file)  # noqa: PTH112
 
     def _summary(self) -> Summary:
         names = [agent.name for agent in self.agents]

@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
-from trefliki.errors import RecordError, shown
+from trefliki.errors import RecordError
 from trefliki.game.board import Player
 from trefliki.game.game import Game, Throw, opening_of
 from trefliki.game.options import Rules
 from trefliki.game.placement import Pawns
 from trefliki.storage.files import PathLike, read_bytes, user_path, write_whole
+from trefliki.support.messages import shown
 
 SIZE_LIMIT = 1 << 20
 

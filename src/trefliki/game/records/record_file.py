@@ -5,11 +5,13 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, StrictInt
 
-from trefliki.errors import PositionError, RecordError, because, shown
+from trefliki.errors import PositionError, RecordError
 from trefliki.game.board import SIX
 from trefliki.game.game import Game, opening_of
 from trefliki.game.options import Rules, stored_options
 from trefliki.storage.versioned import from_json, header
+from trefliki.support.messages import shown
+from trefliki.support.reasons import with_reason
 
 _BEFORE_A_THROW = (
     2  # The version that may end there. Other records stay readable by older releases.
@@ -64,12 +66,12 @@ def game_in(content: bytes, source: str) -> tuple[Game, list[str], int | None]:
     entries, start, end = stored.throws, stored.start, stored.end
     if len(entries) < end.throws:
         message = f"{source} is cut short after throw {len(entries)} of {end.throws}."
-        raise because(RecordError(f"{message} Use a whole copy."), "cutShort")
+        raise with_reason(RecordError(f"{message} Use a whole copy."), "cutShort")
     try:
         dice = [die for _, die, _ in entries] + [end.die or SIX]
         game = Game(stored.rules, 0, start.pawns, start.first, dice)
     except PositionError as problem:
-        raise because(RecordError(f"{source}, start: {problem}"), "damaged") from None
+        raise with_reason(RecordError(f"{source}, start: {problem}"), "damaged") from None
     _play(game, entries, source)
     is_open = game.winner is None and not end.die
     length, die = (len(entries), 0) if is_open else (len(game.history), game.die)
@@ -79,7 +81,7 @@ def game_in(content: bytes, source: str) -> tuple[Game, list[str], int | None]:
                 f"{source}, end: after throw {len(entries)} the game has {key} {value}, but the "
                 f"record says {shown(stated)}. It is cut short or was edited; use the original."
             )
-            raise because(mismatch, "damaged")
+            raise with_reason(mismatch, "damaged")
     return game, stored.names, length if is_open else None
 
 
@@ -123,4 +125,4 @@ def _play(game: Game, entries: list[_Entry], source: str) -> None:
                 f"{game.pawns[player]}; the legal actions are {game.legal_actions()}"
             )
         message = f"{source}, throw {number + 1}: {fault}. Use the record as it was saved."
-        raise because(RecordError(message), "wrongThrow", throw=number + 1)
+        raise with_reason(RecordError(message), "wrongThrow", throw=number + 1)

@@ -1,0 +1,1 @@
+"""The forward passes of our own networks, and their play inside the engine."""

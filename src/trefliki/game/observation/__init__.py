@@ -1,1 +1,0 @@
-"""What an agent sees of a state."""

@@ -1,0 +1,1 @@
+"""What any program needs: checks, messages, progress, signals, threads and users' code."""
