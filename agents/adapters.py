@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trefliki.agents.agent import NO_ANSWER, Agent, BatchAgent, SeatedAgent, as_positions
+from trefliki.agents.agent import Agent, BatchAgent, SeatedAgent
 from trefliki.errors import AgentError
 from trefliki.game.board import ACTIONS
 from trefliki.game.encoding import Encoding
 from trefliki.game.game import Game, with_other_dice
 from trefliki.game.options import Rules
 from trefliki.game.positions import Positions
+from trefliki.game.seated_batch import FORFEIT
 from trefliki.support.arrays import Ints
 from trefliki.support.checks import whole_number
 from trefliki.support.user_code import blaming
@@ -34,12 +35,12 @@ class OneByOne(SeatedAgent):
     def answers(self, positions: Positions) -> Iterator[Any]:
         """What it says in each of some positions, which all wait for a move."""
 
-    def act_batch(self, positions: Positions) -> Ints:
-        actions, asked = np.zeros(len(positions), np.int64), np.flatnonzero(positions.dice)
-        if len(asked):
-            actions[asked] = [
-                self._action(answer) for answer in self.answers(as_positions(positions)[asked])
-            ]
+    def choose(self, positions: Positions) -> Ints:
+        actions = np.zeros(len(positions), np.int64)
+        is_running = positions.dice > 0
+        if is_running.any():
+            answers = self.answers(positions[is_running])
+            actions[is_running] = [self._action(answer) for answer in answers]
         return actions
 
     def tolerant(self) -> SeatedAgent:
@@ -48,13 +49,12 @@ class OneByOne(SeatedAgent):
         return twin
 
     def _action(self, answer: Any) -> int:
+        name = f"The action of agent {self.name!r}"
         try:
-            return whole_number(
-                f"The action of agent {self.name!r}", answer, 0, ACTIONS - 1, AgentError
-            )
+            return whole_number(name, answer, 0, ACTIONS - 1, AgentError)
         except AgentError:
             if self._is_tolerant:
-                return NO_ANSWER
+                return FORFEIT
             raise
 
 
@@ -63,13 +63,13 @@ class FunctionAgent(OneByOne):
 
     def __init__(self, function: Callable[[Observation], Any], encoding: Encoding) -> None:
         self.name = getattr(function, "__name__", type(function).__name__)
-        self._function, self._encoding = function, encoding
+        self._function = function
+        self._encoding = encoding
 
     def answers(self, positions: Positions) -> Iterator[Any]:
-        for seen, mask in zip(
-            self._encoding.observe(positions), positions.action_masks(), strict=True
-        ):
-            yield self._function({"observation": seen, "action_mask": mask})
+        observations = self._encoding.observe(positions)
+        for observation, mask in zip(observations, positions.action_masks(), strict=True):
+            yield self._function({"observation": observation, "action_mask": mask})
 
 
 class ObjectAgent(OneByOne):
@@ -78,59 +78,56 @@ class ObjectAgent(OneByOne):
     def __init__(self, agent: Agent) -> None:
         name = getattr(agent, "name", None)
         self.name = name if isinstance(name, str) else type(agent).__name__
-        self._agent, self._batched = agent, agent if isinstance(agent, BatchAgent) else None
+        self._agent = agent
 
     def prepare(self, rules: Rules) -> None:
-        if self._batched is not None:
+        if isinstance(self._agent, BatchAgent):
             with blaming(f"Agent {self.name!r}", AgentError, " in prepare"):
-                self._batched.prepare(rules)
+                self._agent.prepare(rules)
 
     def answers(self, positions: Positions) -> Iterator[Any]:
         return (self._agent.act(positions.game(at)) for at in range(len(positions)))
 
-    def act_batch(self, positions: Positions) -> Ints:
-        return (
-            super().act_batch(positions)
-            if self._batched is None
-            else self._batched.act_batch(positions)
-        )
+    def choose(self, positions: Positions) -> Ints:
+        if isinstance(self._agent, BatchAgent):
+            return self._agent.act_batch(positions)
+        return super().choose(positions)
 
     def act_in(self, game: Game) -> int:
         return self._action(self._agent.act(with_other_dice(game)))
 
     def fresh(self) -> SeatedAgent:
-        with suppress(Exception):  # What cannot be copied cannot go to a cluster either.
-            return copy.deepcopy(self) if self._batched is None else self
+        if not isinstance(self._agent, BatchAgent):
+            with suppress(Exception):  # What cannot be copied cannot go to a cluster either.
+                return copy.deepcopy(self)
         return self
 
 
 class Blindfolded:
-    """A user's agent as `load_agent` returns it: the same, but what it acts on has other dice."""
+    """A user's agent as `load_agent` returns it: the same, but what it acts on has other dice.
+
+    Its attributes are those of the agent itself, which is `__wrapped__`.
+    """
 
     __wrapped__: Agent
 
     def __init__(self, agent: Agent) -> None:
-        self.__dict__["__wrapped__"] = agent
+        vars(self)["__wrapped__"] = agent
 
     def act(self, *arguments: Any, **options: Any) -> Any:
-        return _blindly(self.__wrapped__.act, *arguments, **options)
+        return _call_blindly(self.__wrapped__.act, *arguments, **options)
 
     def __call__(self, *arguments: Any, **options: Any) -> Any:
-        return _blindly(self.__wrapped__, *arguments, **options)
+        return _call_blindly(self.__wrapped__, *arguments, **options)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__"):
             raise AttributeError(name)
         found = getattr(self.__wrapped__, name)
-        return partial(_blindly, found) if name == "act_batch" else found
+        return partial(_call_blindly, found) if name == "act_batch" else found
 
     def __setattr__(self, name: str, value: Any) -> None:
         setattr(self.__wrapped__, name, value)
-
-    @property  # type: ignore[misc]
-    def __class__(self) -> type:
-        """So that `isinstance` sees the user's own class."""
-        return type(self.__wrapped__)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Blindfolded, (self.__wrapped__,)
@@ -139,15 +136,14 @@ class Blindfolded:
         return repr(self.__wrapped__)
 
 
-def _blindly(function: Any, /, *arguments: Any, **options: Any) -> Any:
-    return function(
-        *map(_hidden, arguments), **{name: _hidden(one) for name, one in options.items()}
-    )
+def _call_blindly(function: Any, /, *arguments: Any, **options: Any) -> Any:
+    options = {name: _without_dice(value) for name, value in options.items()}
+    return function(*_without_dice(arguments), **options)
 
 
-def _hidden(shown: Any) -> Any:
-    if type(shown) in (list, tuple):
-        return type(shown)(map(_hidden, shown))
-    if isinstance(shown, Game):
-        return with_other_dice(shown)
-    return shown[:] if isinstance(shown, Positions) else shown
+def _without_dice(argument: Any) -> Any:
+    if type(argument) in (list, tuple):
+        return type(argument)(map(_without_dice, argument))
+    if isinstance(argument, Game):
+        return with_other_dice(argument)
+    return argument[:] if isinstance(argument, Positions) else argument

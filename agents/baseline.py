@@ -1,16 +1,13 @@
-"""The four baselines as agents. `game.engine.baselines` defines their play."""
-
-import numpy as np
+"""The four baselines as agents. `engine/baselines.py` defines their play."""
 
 from trefliki.agents.agent import SeatedAgent, waiting
-from trefliki.compiling import compiled
-from trefliki.engine.baselines import BASELINES, baseline_landing
-from trefliki.engine.rows import LEGAL, RANDOM_BITS, position_in
-from trefliki.game.actions import action_of
+from trefliki.engine.baselines import baseline_actions
+from trefliki.engine.rows import RANDOM_BITS, rows_of
+from trefliki.game.deciders import BASELINES
 from trefliki.game.dice import STRIDE, draw, random_bits, seed_key
 from trefliki.game.game import Game
-from trefliki.game.options import PackedRules, packed
-from trefliki.game.positions import Positions, rows_of
+from trefliki.game.options import packed
+from trefliki.game.positions import Positions
 from trefliki.game.state import State
 from trefliki.support.arrays import Ints
 
@@ -21,27 +18,18 @@ class Baseline(SeatedAgent):
     is_foreseeable = True
 
     def __init__(self, name: str, seed: int | None = None) -> None:
-        self.name, self.decider = name, BASELINES[name]
+        self.name = name
+        self.decider = BASELINES[name]
         # Without a seed it is drawn at the first move, so that earlier copies each get their own.
         self._counter = None if seed is None else seed_key(seed, "agent")
 
     def act(self, game: Game | State) -> int:
-        self._counter = (seed_key(None) if self._counter is None else self._counter) + STRIDE
-        rows = rows_of(waiting(game))
+        if self._counter is None:
+            self._counter = seed_key(None)
+        self._counter += STRIDE
+        rows = rows_of(waiting(game)).copy()
         rows[0, RANDOM_BITS] = random_bits(draw(self._counter))
-        return int(_actions(self.decider, rows, packed(game.rules))[0])
+        return int(baseline_actions(self.decider, rows, packed(game.rules))[0])
 
-    def act_batch(self, positions: Positions) -> Ints:
-        return _actions(self.decider, rows_of(positions), packed(positions.rules))
-
-
-@compiled
-def _actions(baseline: int, rows: Ints, rules: PackedRules) -> Ints:
-    actions = np.zeros(len(rows), np.int64)
-    for game in range(len(rows)):
-        legal = rows[game, LEGAL]
-        if legal:
-            position = position_in(rows, game)
-            landing = baseline_landing(baseline, position, legal, rows[game, RANDOM_BITS], rules)
-            actions[game] = action_of(position.sides[0], landing, position.die)
-    return actions
+    def choose(self, positions: Positions) -> Ints:
+        return baseline_actions(self.decider, rows_of(positions), packed(positions.rules))

@@ -6,10 +6,10 @@ from typing import Any, cast
 
 import numpy as np
 
-from trefliki.agents.agent import Policy
 from trefliki.agents.models import encoding_of
 from trefliki.agents.networks.agent_file import AgentFile, write_agent_file
 from trefliki.agents.networks.kinds import agent_from
+from trefliki.agents.policy import Policy
 from trefliki.errors import AgentError
 from trefliki.game.encoding import Encoding
 from trefliki.game.options import Rules, checked_rules
@@ -90,7 +90,7 @@ def _refuse_other_moves(model: Any, file: AgentFile, encoding: Encoding) -> None
     odds = policy.get_distribution(
         policy.obs_to_tensor(encoding.observe(positions))[0]
     ).distribution
-    scores = cast(Policy, agent_from(file, "exported", encoding)).scores(
+    scores = cast(Policy, agent_from(file, "exported", encoding)).logits(
         positions, positions.action_masks()
     )
     gaps = scores - odds.logits.detach().cpu().numpy()

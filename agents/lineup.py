@@ -1,57 +1,59 @@
-"""Agents in the seats of an engine's games. Environments and matches both play here."""
+"""Agents in the seats of a batch's games. Environments and matches both play here."""
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
-from typing import Any
 
 import numpy as np
 
-from trefliki.agents.agent import NO_ANSWER, BatchAgent, SeatedAgent
-from trefliki.agents.baseline import Baseline
-from trefliki.engine.engine import NO_ACTION, Engine, are_over, players_in
-from trefliki.engine.rows import ASK_ALWAYS, ASK_CHOICES, DECIDERS, OPEN_COLUMNS
-from trefliki.engine.tree import are_masked
-from trefliki.errors import AgentError, ArgumentError
-from trefliki.game.game import Game
-from trefliki.game.positions import Positions, positions_in, rows_of
-from trefliki.support.arrays import Flags, Ints
-from trefliki.support.messages import shown, unknown
-from trefliki.support.user_code import blaming
+from trefliki.agents.agent import SeatedAgent
+from trefliki.agents.asking import ask_batch
+from trefliki.game.deciders import ASK_ALWAYS, ASK_CHOICES, NO_ACTION
+from trefliki.game.seated_batch import FORFEIT, SeatedBatch
+from trefliki.support.arrays import Ints
 
-# The number of the seat that no agent takes: its games wait for whoever drives the engine.
+# The number of the seat that no agent takes: its games wait for whoever drives the batch.
 CALLER = 0
-_ON_ILLEGAL = ("raise", "forfeit", "random")
 
 
 class Lineup:
     """Who sits where in each game. An agent is asked once a round, for all of its games.
 
-    Forced moves are played without asking, and so are the baselines' moves.
+    Agents go by numbers. Their forced moves are played without asking, as are the baselines' moves.
     """
 
-    def __init__(self, engine: Engine, skip_forced: bool = True, on_illegal: str = "raise") -> None:
-        self.engine, self._on_illegal = engine, on_illegal
-        self.illegal: list[tuple[Ints, Ints]] = []  # The games and the players of such answers.
+    def __init__(
+        self, batch: SeatedBatch, skip_forced: bool = True, on_illegal: str = "raise"
+    ) -> None:
+        self.batch = batch
         self.agents: dict[int, SeatedAgent] = {}
-        self.seated = np.full((len(engine.rows), engine.rules.players), CALLER)
-        self.live: Game | None = None  # An engine's one game, if agents may see its history.
-        self._deciders = np.array([ASK_CHOICES if skip_forced else ASK_ALWAYS])
-        self.asked: list[int] = []  # The numbers of the agents that are not baselines.
+        self.seated = np.full((len(batch), batch.rules.players), CALLER)  # By game and player.
+        self.illegal_answers = np.zeros_like(self.seated)
+        self.asked: list[int] = []  # The agents that are not baselines.
+        self._on_illegal = on_illegal
+        self._deciders = [ASK_CHOICES if skip_forced else ASK_ALWAYS]  # By number.
         self._seatings: dict[tuple[int, ...], tuple[Ints, Ints]] = {}
+        # By slot: each agent with memory that sits there, its game's id, and its player.
+        self._remembering: dict[int, list[tuple[SeatedAgent, int, int]]] = {}
 
     def add(self, agent: SeatedAgent, number: int | None = None) -> int:
         """Make an agent available to `seat` under a number, by default a new one, and return it."""
-        agent.prepare(self.engine.rules)
-        number = len(self._deciders) if number is None else number
-        self._deciders = np.pad(self._deciders, (0, max(number + 1 - len(self._deciders), 0)))
+        agent.prepare(self.batch.rules)
+        if number is None:
+            number = len(self._deciders)
+        self._deciders += [ASK_CHOICES] * (number + 1 - len(self._deciders))
         self._deciders[number] = agent.decider
-        self.agents[number] = agent.for_rules(self.engine.rules)
-        self.asked += [number] * (agent.decider == ASK_CHOICES)
+        self.agents[number] = agent.for_rules(self.batch.rules)
+        if agent.decider == ASK_CHOICES:
+            self.asked.append(number)
+        if agent.needs_history:
+            self.batch.keep_history()
         return number
 
     def add_each(self, agents: Sequence[SeatedAgent]) -> tuple[int, ...]:
         """The numbers of several agents, some of which may be the same one."""
-        numbers = {key: self.add(agent) for key, agent in {id(one): one for one in agents}.items()}
+        numbers: dict[int, int] = {}
+        for agent in agents:
+            if id(agent) not in numbers:
+                numbers[id(agent)] = self.add(agent)
         return tuple(numbers[id(agent)] for agent in agents)
 
     def keep_only(self, numbers: set[int]) -> None:
@@ -61,95 +63,80 @@ class Lineup:
         self.asked = [number for number in self.asked if number in wanted]
         self._seatings.clear()
 
-    def seat(self, games: Ints, seats: Ints, clockwise: tuple[int, ...]) -> None:
-        """Seat agents by number, starting from a seat in each game."""
+    def seat(self, games: Ints, firsts: Ints, clockwise: tuple[int, ...]) -> None:
+        """Seat agents in games that were just set out, `clockwise` from a player in each."""
         if clockwise not in self._seatings:
-            by_seat = np.array([np.roll(clockwise, seat) for seat in range(len(clockwise))])
-            self._seatings[clockwise] = by_seat, self.engine.decider_words(self._deciders[by_seat])
-        by_seat, words = self._seatings[clockwise]
-        self.seated[games], self.engine.rows[games, DECIDERS] = (
-            by_seat.take(seats, axis=0),
-            words[seats],
-        )
+            by_first = np.array([np.roll(clockwise, first) for first in range(len(clockwise))])
+            words = self.batch.decider_words(np.take(self._deciders, by_first))
+            self._seatings[clockwise] = by_first, words
+        by_first, words = self._seatings[clockwise]
+        self.seated[games] = by_first.take(firsts, axis=0)
+        self.batch.seat(games, words[firsts])
+        if self.asked or self._remembering:
+            self._tell_those_with_memory(games)
 
-    def play_out(self) -> None:
-        """Play every game to its end, where the caller has no seat."""
-        self.engine.advance(self.engine.every_game)
-        self.answer(self.engine.every_game)
+    def play_out(self, firsts: Ints, clockwise: Sequence[SeatedAgent]) -> None:
+        """Seat agents in every game, and play them all to their ends."""
+        numbers = self.add_each(clockwise)
+        slots = self.batch.slots
+        # A user's agent with memory plays one game after another, so that it need not be copied.
+        is_one_by_one = any(agent.needs_history for agent in clockwise)
+        for games in slots[:, None] if is_one_by_one else [slots]:
+            try:
+                self.seat(games, firsts[games], numbers)
+                self.batch.advance(games)
+                self.answer(games)
+            finally:
+                self._end_games(games)
 
     def answer(self, games: Ints) -> None:
         """Ask the agents until each of some games at rest is over or waits for the caller."""
-        if len(self.asked) == 1 and self.agents[number := self.asked[0]].plays_inside:
-            self.agents[number].play_inside(self.engine, games, self.seated, number)
+        if len(self.asked) == 1 and self.agents[self.asked[0]].plays_compiled:
+            self._play_round(self.asked[0], games)  # It finds its own games, and finishes them.
             return
         while self.asked and len(games):
-            rows = self.engine.rows[games]
-            numbers = self.seated[games, players_in(rows, self.engine.rules)]
-            waiting = (numbers != CALLER) & ~are_over(rows)
-            games, numbers = games[waiting], numbers[waiting]
+            positions = self.batch.for_movers(games)
+            numbers = self.seated[games, positions.players]
+            is_waiting = (numbers != CALLER) & (positions.dice > 0)
+            games = games[is_waiting]
+            numbers = numbers[is_waiting]
             for number in np.bincount(numbers).nonzero()[0].tolist():
-                agent, some = self.agents[number], games[numbers == number]
-                if agent.plays_inside:
-                    agent.play_inside(self.engine, some, self.seated, number)
-                else:
-                    self._ask(agent, some)
+                self._play_round(number, games[numbers == number])
 
-    def _ask(self, agent: SeatedAgent, games: Ints) -> None:
-        positions = positions_in(self.engine.rules, self.engine.rows[games, :OPEN_COLUMNS])
-        actions, wrong = legal_answers(agent, positions, self._on_illegal, self.live)
-        if wrong.any():
-            self.illegal.append((games[wrong], positions.players[wrong]))
+    def _play_round(self, number: int, games: Ints) -> None:
+        agent = self.agents[number]
+        batch = self.batch
+        if agent.plays_compiled:
+            agent.play_seats(batch, games, self.seated, number)
+            return
+
+        positions = batch.for_movers(games)
+        histories = None
+        if agent.needs_history or batch.is_live:
+            histories = [batch.game_with_history(game) for game in games.tolist()]
+        actions, were_illegal = ask_batch(agent, positions, self._on_illegal, histories)
+        if were_illegal.any():
+            self.illegal_answers[games, positions.players] += were_illegal
             # A forfeited game stays where it is, and nobody is asked again.
-            forfeited = actions == NO_ANSWER
-            actions[forfeited], self.seated[games[forfeited]] = NO_ACTION, CALLER
-        self.engine.advance(games, actions)
+            forfeited = actions == FORFEIT
+            actions[forfeited] = NO_ACTION
+            self.seated[games[forfeited]] = CALLER
+        batch.advance(games, actions)
 
+    def _tell_those_with_memory(self, games: Ints) -> None:
+        self._end_games(games)
+        for number in self.asked:
+            agent = self.agents[number]
+            if not agent.has_memory:
+                continue
+            game_ids = self.batch.for_movers(games).game_ids
+            for at, player in np.argwhere(self.seated[games] == number).tolist():
+                game_id = game_ids.item(at)
+                self._remembering.setdefault(games.item(at), []).append((agent, game_id, player))
+                agent.begin_game(game_id, player)
 
-def legal_answers(
-    agent: SeatedAgent, positions: Positions, on_illegal: str, live: Game | None = None
-) -> tuple[Ints, Flags]:
-    """The agent's actions, with NO_ANSWER for a forfeit, and which answers were illegal."""
-    agent = agent if on_illegal == "raise" else agent.tolerant()
-    with choosing(agent):
-        given = np.asarray([agent.act_in(live)] if live else agent.act_batch(positions))
-    if given.shape != (len(positions),) or given.dtype.kind not in "iu":
-        raise AgentError(
-            f"Agent {agent.name!r} must return {len(positions)} integer actions from act_batch, "
-            f"not {shown(given)}."
-        )
-    actions = given.astype(np.int64)
-    if (wrong := are_masked(rows_of(positions), actions)).any():
-        if on_illegal == "raise":
-            raise _masked(agent, given[wrong][0], positions[wrong].game(0))
-        instead = Baseline("random").act_batch(positions)[wrong]
-        actions[wrong] = instead if on_illegal == "random" else NO_ANSWER
-    return actions, wrong
-
-
-def checked_on_illegal(on_illegal: Any) -> str:
-    if not isinstance(on_illegal, str) or on_illegal not in _ON_ILLEGAL:
-        raise ArgumentError(unknown("on_illegal", on_illegal, _ON_ILLEGAL))
-    return on_illegal
-
-
-def ask(agent: SeatedAgent, game: Game) -> int:
-    """The legal action that an agent picks in a single game, whose dice it does not get to see."""
-    legal = game.legal_actions()
-    if len(legal) == 1:
-        return legal[0]
-    with choosing(agent):
-        action = agent.act_in(game)
-    if action not in legal:
-        raise _masked(agent, action, game)
-    return action
-
-
-def choosing(agent: SeatedAgent) -> AbstractContextManager[None]:
-    return blaming(f"Agent {agent.name!r}", AgentError, " while choosing a move")
-
-
-def _masked(agent: BatchAgent, action: int, game: Game) -> AgentError:
-    return AgentError(
-        f"Agent {agent.name!r} played the masked action {action} in {game!r}, where the legal "
-        f"actions are {game.legal_actions()}. It must choose among those in its action mask."
-    )
+    def _end_games(self, games: Ints) -> None:
+        if self._remembering:
+            for game in games.tolist():
+                for agent, game_id, player in self._remembering.pop(game, ()):
+                    agent.end_game(game_id, player)

@@ -11,22 +11,22 @@ from typing import Any, cast
 from trefliki.agents.adapters import Blindfolded, FunctionAgent, ObjectAgent, OneByOne
 from trefliki.agents.agent import Agent, AgentSpec, SeatedAgent
 from trefliki.agents.baseline import Baseline
-from trefliki.agents.judge import Judge
+from trefliki.agents.judge import MOST_LOOKAHEAD, Judge
 from trefliki.agents.models import ModelAgent
 from trefliki.agents.networks.kinds import open_agent
-from trefliki.agents.networks.value_network import DEEPEST, ValueAgent
+from trefliki.agents.networks.value_network import ValueAgent
 from trefliki.agents.perfect import Perfect
 from trefliki.agents.shipped import ShippedJudge, ShippedPolicy
-from trefliki.engine.baselines import BASELINES
 from trefliki.errors import AgentError
+from trefliki.game.deciders import BASELINES
 from trefliki.game.encoding import Encoding
 from trefliki.game.options import Rules
-from trefliki.storage.files import PathLike, user_path
+from trefliki.storage.files import user_path
 from trefliki.support.checks import whole_number
 from trefliki.support.messages import shown, unknown
 from trefliki.support.user_code import as_import, blaming, is_import, resolved
 
-# The built-in agents other than the baselines.
+# The built-in agents other than the baselines, each made from a lookahead or None.
 _BUILT_IN: dict[str, Callable[[int | None], SeatedAgent]] = {
     "ppo": lambda _: ShippedPolicy("ppo"),
     "expert": partial(ShippedJudge, "expert"),
@@ -55,63 +55,33 @@ def load_agent(
         lookahead: The throws that a value network searches, 0 to 3, in place of its own number.
     """
     if lookahead is not None:
-        lookahead = whole_number("lookahead", lookahead, 0, DEEPEST)
-    loaded = _loaded(agent, seed, Encoding.of(observation), lookahead)
-    if lookahead is not None and not (
-        isinstance(agent, str | os.PathLike) and isinstance(loaded, ShippedJudge | ValueAgent)
-    ):
+        lookahead = whole_number("lookahead", lookahead, 0, MOST_LOOKAHEAD)
+    encoding = Encoding.of(observation)
+    found = resolved(agent, "agent", AgentError)
+    if is_import(found):
+        raise AgentError(f"{agent} names another import, {found}. Name that one directly.")
+
+    is_stored = isinstance(found, str | os.PathLike)
+    loaded = _stored(found, seed, encoding, lookahead) if is_stored else _own(found, encoding)
+    if lookahead is not None and not (is_stored and isinstance(loaded, ShippedJudge | ValueAgent)):
         raise AgentError(
             "lookahead is for a value network by its name or path, such as 'expert', not "
             f"{shown(agent)}."
         )
-    return (
-        loaded
-        if isinstance(loaded, SeatedAgent) or type(loaded) is Blindfolded
-        else Blindfolded(loaded)
-    )
-
-
-def _loaded(agent: AgentSpec, seed: int | None, encoding: Encoding, lookahead: int | None) -> Agent:
-    named, agent = agent, resolved(agent, "agent", AgentError)
-    if is_import(agent):
-        raise AgentError(f"{named} names another import, {agent}. Name that one directly.")
-    if isinstance(agent, str) and is_built_in(agent):
-        name = agent.strip().lower()
-        return Baseline(name, seed) if name in BASELINES else _BUILT_IN[name](lookahead)
-    if isinstance(agent, str | os.PathLike):
-        _refuse_misspelt(agent)
-        return open_agent(user_path(agent), os.fspath(agent), encoding, lookahead)
-    if inspect.isclass(agent):
-        with blaming(
-            f"Making an agent with {agent.__name__}()",
-            AgentError,
-            ". Give an instance, or a class that needs no arguments",
-        ):
-            agent = agent()
-    if callable(getattr(agent, "act", None)):
-        return cast(Agent, agent)
-    if hasattr(agent, "predict") and hasattr(agent, "observation_space"):
-        if "action_masks" not in inspect.signature(agent.predict).parameters:
-            raise AgentError(f"A {type(agent).__name__} takes no action masks. Use MaskablePPO.")
-        return ModelAgent(agent, encoding)
-    if callable(agent):
-        return FunctionAgent(agent, encoding)
-    raise AgentError(
-        f"{shown(agent)} is not an agent. Give a name ({', '.join(AGENT_NAMES)}), a path, "
-        "'package.module:name', an object with act(game), a MaskablePPO model or a function."
-    )
+    return loaded
 
 
 def load_seated(
     agent: AgentSpec, seed: int | None = None, observation: Any = "features"
 ) -> SeatedAgent:
     """As `load_agent`, with a user's own object adapted to be seated."""
-    loaded: Any = load_agent(agent, seed, observation=observation)
-    seated: SeatedAgent = ObjectAgent(loaded.__wrapped__) if type(loaded) is Blindfolded else loaded
-    if isinstance(agent, str) and isinstance(seated, OneByOne | ModelAgent):
-        seated = copy.copy(seated)
-        seated.name = agent
-    return seated
+    loaded = load_agent(agent, seed, observation=observation)
+    if isinstance(loaded, Blindfolded):
+        loaded = ObjectAgent(loaded.__wrapped__)
+    if isinstance(agent, str) and isinstance(loaded, OneByOne | ModelAgent):
+        loaded = copy.copy(loaded)
+        loaded.name = agent
+    return cast(SeatedAgent, loaded)
 
 
 def load_judge(spec: AgentSpec, rules: Rules) -> Judge:
@@ -132,7 +102,7 @@ def load_opponents(
     agents = [load_seated(spec, None, observation) for spec in seat_specs(specs, rules)]
     for agent in agents:
         agent.prepare(rules)
-    return agents * ((rules.players - 1) // len(agents))
+    return agents if len(agents) > 1 else agents * (rules.players - 1)
 
 
 def seat_specs(specs: AgentSpec, rules: Rules) -> list[AgentSpec]:
@@ -155,9 +125,39 @@ def is_built_in(spec: str) -> bool:
     return spec.strip().lower() in AGENT_NAMES
 
 
-def _refuse_misspelt(spec: PathLike) -> None:
-    if not isinstance(spec, str) or os.path.exists(spec):
-        return
+def _stored(spec: Any, seed: int | None, encoding: Encoding, lookahead: int | None) -> SeatedAgent:
+    """A built-in agent, or one from a file."""
+    if isinstance(spec, str) and is_built_in(spec):
+        name = spec.strip().lower()
+        return Baseline(name, seed) if name in BASELINES else _BUILT_IN[name](lookahead)
+    if isinstance(spec, str) and not os.path.exists(spec):
+        _refuse_misspelt(spec)
+    return open_agent(user_path(spec), os.fspath(spec), encoding, lookahead)
+
+
+def _own(agent: Any, encoding: Encoding) -> Agent:
+    """A user's class, object, model or function."""
+    if inspect.isclass(agent):
+        cure = ". Give an instance, or a class that needs no arguments"
+        with blaming(f"Making an agent with {agent.__name__}()", AgentError, cure):
+            agent = agent()
+    if isinstance(agent, SeatedAgent | Blindfolded):
+        return agent
+    if callable(getattr(agent, "act", None)):
+        return Blindfolded(agent)
+    if hasattr(agent, "predict") and hasattr(agent, "observation_space"):
+        if "action_masks" not in inspect.signature(agent.predict).parameters:
+            raise AgentError(f"A {type(agent).__name__} takes no action masks. Use MaskablePPO.")
+        return ModelAgent(agent, encoding)
+    if callable(agent):
+        return FunctionAgent(agent, encoding)
+    raise AgentError(
+        f"{shown(agent)} is not an agent. Give a name ({', '.join(AGENT_NAMES)}), a path, "
+        "'package.module:name', an object with act(game), a MaskablePPO model or a function."
+    )
+
+
+def _refuse_misspelt(spec: str) -> None:
     if meant := as_import(spec):
         raise AgentError(f"Unknown agent {shown(spec)}. Name it as it is imported: {meant}.")
     if not re.search(r"[./\\~]", spec):

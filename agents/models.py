@@ -10,13 +10,13 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from trefliki.agents.agent import SeatedAgent, as_positions
-from trefliki.engine.encoding import MOVER_AT, SIDE_SIZE, SIZES
+from trefliki.agents.agent import SeatedAgent
 from trefliki.errors import AgentError, ArgumentError
 from trefliki.game.board import ACTIONS, CORNERS, MOST_PAWNS
 from trefliki.game.encoding import Encoding
 from trefliki.game.game import Game
-from trefliki.game.positions import Positions
+from trefliki.game.observation import MOVER_AT, SIDE_SIZE, SIZES
+from trefliki.game.positions import Positions, as_positions
 from trefliki.game.state import State
 from trefliki.support.arrays import Floats, Ints, Masks
 from trefliki.support.messages import shown
@@ -34,7 +34,7 @@ class ModelAgent(SeatedAgent):
         self._player = model.policy if is_stock else model
         self._normaliser = getattr(model, "get_vec_normalize_env", lambda: None)()
 
-    def act_batch(self, positions: Positions) -> Ints:
+    def choose(self, positions: Positions) -> Ints:
         observations, masks = self._inputs(positions)
         actions, _ = self._player.predict(observations, action_masks=masks, deterministic=True)
         return np.asarray(actions, np.int64)

@@ -5,14 +5,15 @@ from typing import Any
 from trefliki.agents.judge import Chances, Judge
 from trefliki.errors import AgentError, RulesError
 from trefliki.game.options import Rules
+from trefliki.game.positions import Positions
 from trefliki.solver.solution import Solution, opened, turn_chances
-from trefliki.support.arrays import Ints
 
 
 class Perfect(Judge):
     """Plays the move with the best exact chances. A small game is solved first."""
 
-    name, is_exact = "perfect", True
+    name = "perfect"
+    is_exact = True
 
     def __init__(self) -> None:
         self._solutions: dict[Rules, Solution] = {}
@@ -24,9 +25,9 @@ class Perfect(Judge):
             except RulesError as problem:
                 raise AgentError(f"Agent 'perfect' cannot play here. {problem}") from None
 
-    def turn_chances(self, turns: Ints, rules: Rules) -> Chances:
-        self.prepare(rules)
-        return turn_chances(self._solutions[rules], turns)
+    def turn_chances(self, turns: Positions) -> Chances:
+        self.prepare(turns.rules)
+        return turn_chances(self._solutions[turns.rules], turns)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy opens the tables again, on whichever machine it lands."""

@@ -12,6 +12,7 @@ from benchmarks.workloads import WORKLOADS
 PARTS = {
     "engine": races.engine,
     "threads": races.threads,
+    "tree": research.tree,
     "aec": races.aec,
     "single": races.single,
     "vector": races.vector,
@@ -29,7 +30,7 @@ PARTS = {
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("parts", nargs="*", help=f"Any of {', '.join(PARTS)}. By default all.")
-parser.add_argument("--rounds", type=int, default=9, help="Interleaved rounds of each race.")
+parser.add_argument("--rounds", type=int, default=40, help="Interleaved rounds of each race.")
 parser.add_argument("--beside", metavar="COMMIT", help=f"Race it at {', '.join(WORKLOADS)}.")
 arguments = parser.parse_args()
 choices = WORKLOADS if arguments.beside else PARTS
@@ -42,7 +43,7 @@ print(", ".join(f"{name} {version(name)}" for name in packages))
 if arguments.beside:
     beside.compare(arguments.beside, arguments.parts or list(WORKLOADS), arguments.rounds)
 else:
-    print("Races give a median rate a second, and the median and range of our ratio to it.")
+    print("Races give a median rate a second, and the median and quartiles of our ratio to it.")
     for part in arguments.parts or PARTS:
         print(flush=True)
         PARTS[part](arguments.rounds)

@@ -22,14 +22,14 @@ ROOT = Path(__file__).parents[1]
 
 def compare(commit: str, names: list[str], rounds: int) -> None:
     archive = subprocess.run(["git", "archive", commit], cwd=ROOT, check=True, capture_output=True)
-    print(f"Beside {commit} (a second; median, and range of the ratio over {rounds} rounds)")
+    print(f"Beside {commit} (a second; median, and quartiles of the ratio over {rounds} rounds)")
     with tempfile.TemporaryDirectory() as folder:
         with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
             files.extractall(folder, filter="data")
         with _worker(ROOT) as now, _worker(Path(folder)) as then:
             for name in names:
                 runners = {"now": partial(now, name), commit: partial(then, name)}
-                race(name, runners, min(rounds, 3) if name.startswith(SLOW) else rounds)
+                race(name, runners, min(rounds, 5) if name.startswith(SLOW) else rounds)
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import numpy as np
 import torch
 
 import trefliki
@@ -25,6 +26,26 @@ class StockShape(torch.nn.Module):
         blocks = observations[:, 190:].reshape(-1, 4, 32)
         seen = torch.cat((observations[:, :190], blocks.amax(dim=1)), dim=1)
         return self.scorer(blocks)[:, :, 0], self.critic(seen)[:, 0]
+
+
+def tree(rounds: int) -> None:
+    moves = [game.state for game in choices(RULES, 100)]
+    turns = [trefliki.State(RULES, state.pawns, state.player) for state in moves]
+    faces = [state.die for state in moves]
+    actions = [state.legal_actions()[-1] for state in moves]
+    positions = trefliki.Positions.of(turns)
+    arrays = np.array(faces), np.array(actions)
+
+    def batched() -> int:
+        return len(positions.throw(arrays[0]).play(arrays[1]))
+
+    def one_by_one() -> int:
+        for turn, face, action in zip(turns, faces, actions, strict=True):
+            turn.throw(face).play(action)
+        return len(turns)
+
+    runners = {f"Positions, {len(turns):,} at once": timed(batched), "State": timed(one_by_one)}
+    race("A throw and a move", runners, rounds)
 
 
 def own(rounds: int) -> None:

@@ -1,30 +1,47 @@
 """A *runner* does a stretch of work, and returns its rate. Runners take turns in a race."""
 
-import statistics
 import time
 from collections.abc import Callable
 
+import numpy as np
+
 Runner = Callable[[], float]
+
+# A shared machine's speed swings within seconds, so only short turns compare like with like.
+TURN_SECONDS = 0.1
 
 
 def race(title: str, runners: dict[str, Runner], rounds: int) -> None:
     """Warm each runner up, let them take turns, and compare the first with each of the others."""
     for runner in runners.values():
         runner()
-    laps = [[runner() for runner in runners.values()] for _ in range(rounds)]
+    rates: dict[str, list[float]] = {name: [] for name in runners}
+    for lap in range(rounds):
+        # Whoever goes second finds the caches cold, or the processor hot.
+        for name in reversed(runners) if lap % 2 else runners:
+            rates[name].append(runners[name]())
+
     print(title)
-    for place, name in enumerate(runners):
-        ratios = [lap[0] / lap[place] for lap in laps]
-        ratio = f"{statistics.median(ratios):12,.2f}x ({min(ratios):,.2f} to {max(ratios):,.2f})"
-        rate = statistics.median(lap[place] for lap in laps)
-        print(f"  {name:<44}{rate:>14,.{3 * (rate < 100)}f}{ratio if place else ''}", flush=True)
+    ours, *others = runners
+    print(_line(ours, rates[ours]))
+    for name in others:
+        ratios = np.divide(rates[ours], rates[name])
+        low, median, high = np.percentile(ratios, (25, 50, 75))
+        print(f"{_line(name, rates[name])}{median:12,.2f}x ({low:,.2f} to {high:,.2f})", flush=True)
 
 
-def timed(work: Callable[[], float], seconds: float = 1.0) -> Runner:
+def _line(name: str, rates: list[float]) -> str:
+    rate = float(np.median(rates))
+    decimals = 3 if rate < 100 else 0
+    return f"  {name:<44}{rate:>14,.{decimals}f}"
+
+
+def timed(work: Callable[[], float], seconds: float = TURN_SECONDS) -> Runner:
     """A runner that repeats `work`, which returns how much it did."""
 
     def run() -> float:
-        done, began = 0.0, time.perf_counter()
+        done = 0.0
+        began = time.perf_counter()
         while (spent := time.perf_counter() - began) < seconds:
             done += work()
         return done / spent

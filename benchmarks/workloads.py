@@ -106,7 +106,7 @@ def match_games(agent: str, games: int, players: int = 2, **options: Any) -> Run
 def decisions(name: str, players: int) -> Runner:
     """One at a time, in single games."""
     agent, games = trefliki.load_agent(name), choices(trefliki.Rules(players), 4)
-    return timed(lambda: len([agent.act(game) for game in games]), 0.5)
+    return timed(lambda: len([agent.act(game) for game in games]))
 
 
 def plain_moves() -> Runner:
@@ -117,13 +117,13 @@ def plain_moves() -> Runner:
             moves += 1
         return moves
 
-    return timed(work, 0.5)
+    return timed(work)
 
 
 def frames() -> Runner:
     env = trefliki.env(render_mode="rgb_array")
     env.reset(seed=0)
-    return timed(lambda: len([env.render()]), 0.5)
+    return timed(lambda: len([env.render()]))
 
 
 def training_steps(config: Any, **overrides: Any) -> Runner:

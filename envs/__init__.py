@@ -10,7 +10,7 @@ from trefliki.envs.conventions import GYMNASIUM_ID, PETTINGZOO_ID
 from trefliki.envs.episodes import LearnerEpisodes
 from trefliki.envs.gae import advantages
 from trefliki.envs.parallel import parallel_env
-from trefliki.envs.settings import BATCHED, LEARNER, Settings
+from trefliki.envs.settings import BATCHED, WITH_OPPONENTS, Settings
 from trefliki.envs.shaping import shaped
 from trefliki.envs.vector import self_play_env
 from trefliki.support.checks import count_of
@@ -25,19 +25,21 @@ __all__ = ["advantages", "env", "parallel_env", "raw_env", "sb3_vec_env", "self_
 def sb3_vec_env(
     num_envs: int = 1024, seed: int | None = None, render_mode: str | None = None, **options: Any
 ) -> "TreflikiVecEnv":
-    """A Stable-Baselines3 `VecEnv` on the batched engine. The options are those of Trefliki-v0."""
+    """Many games of Trefliki-v0 as a Stable-Baselines3 `VecEnv`, in one process.
+
+    Args:
+        num_envs: How many games are played side by side.
+        seed: Fixes the games, from the first `reset` on.
+        render_mode: `"ansi"` or `"rgb_array"`.
+        **options: The keywords of the single environment, and `max_episode_steps` and `threads`.
+    """
     require("train", "sb3_vec_env")
     from trefliki.envs.sb3 import TreflikiVecEnv
 
-    settings, opponents = (
-        Settings(options, (*LEARNER, *BATCHED)),
-        options.get("opponents", "heuristic"),
-    )
-    venv = TreflikiVecEnv(
-        LearnerEpisodes(settings, count_of("num_envs", num_envs), opponents), seed, render_mode
-    )
-    venv.spec.max_episode_steps = settings.max_episode_steps
-    return venv
+    settings = Settings(options, (*WITH_OPPONENTS, *BATCHED))
+    opponents = options.get("opponents", "heuristic")
+    episodes = LearnerEpisodes(settings, count_of("num_envs", num_envs), opponents)
+    return TreflikiVecEnv(episodes, seed, render_mode)
 
 
 def _register() -> None:

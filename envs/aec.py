@@ -13,20 +13,22 @@ from pettingzoo import AECEnv
 from pettingzoo.utils.env import AECIterable
 
 from trefliki.agents.adapters import Observation
-from trefliki.engine.encoding import BOARD_SIZE, observed
-from trefliki.engine.playing import EVENTS
-from trefliki.engine.rows import CORNER, LEGAL
 from trefliki.envs.base import OneGame
 from trefliki.envs.conventions import reset_needed, warn_of_forfeit
-from trefliki.envs.episodes import Episodes
-from trefliki.envs.rewards import Events, Outcome, counts
-from trefliki.envs.settings import Settings, action_choice, unit_box
+from trefliki.envs.episodes import Episodes, Outcome
+from trefliki.envs.rewards import named_events
+from trefliki.envs.settings import Settings, action_space, unit_box
 from trefliki.errors import ArgumentError, IllegalActionError
+from trefliki.game.actions import EVENTS
 from trefliki.game.board import ACTIONS
-from trefliki.support.arrays import Floats
+from trefliki.game.observation import BOARD_SIZE
+from trefliki.game.positions import seen_by
+from trefliki.support.arrays import Floats, Ints
 from trefliki.support.checks import count_of
 from trefliki.support.messages import shown, unknown
 from trefliki.view.screen import RENDER_FPS, RENDER_MODES
+
+_TREFLIKS_CORNER = np.zeros(1, np.int64)
 
 
 class raw_env(OneGame, AECEnv[str, Observation, Any]):
@@ -37,7 +39,7 @@ class raw_env(OneGame, AECEnv[str, Observation, Any]):
         observation: `"features"`, `"board"`, or a function of your own.
         render_mode: `"ansi"`, `"rgb_array"` or `"human"`.
         max_cycles: Truncate after `max_cycles * players` steps.
-        **rules: Any other field of `Rules`, or `preset`; and `rewards`, `events` and `starts`.
+        **rules: The other keywords of every environment, such as `pawns`, `rules` or `rewards`.
     """
 
     metadata: ClassVar[dict[str, Any]] = {  # type: ignore[misc]
@@ -46,8 +48,7 @@ class raw_env(OneGame, AECEnv[str, Observation, Any]):
         "render_fps": RENDER_FPS,
         "is_parallelizable": False,
     }
-    _forfeits = False
-    _assignable = ("rewards",)  # PettingZoo's name for what the last step paid.
+    _usual_on_illegal = "raise"
 
     def __init__(
         self,
@@ -58,72 +59,101 @@ class raw_env(OneGame, AECEnv[str, Observation, Any]):
         **rules: Any,
     ) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
-        settings = Settings(
-            {"players": players, "observation": observation, **rules}, ("max_cycles",)
-        )
-        self._episodes, self.render_mode, self.max_cycles = (
-            Episodes(settings),
-            render_mode,
-            max_cycles,
-        )
-        self.possible_agents = [f"player_{player}" for player in range(self.rules.players)]
-        space, mask = self._episodes.observation_space, Box(0, 1, (ACTIONS,), np.int8)
-        self.observation_spaces: dict[str, Space[Any]] = {
-            agent: copy.deepcopy(Dict(observation=space, action_mask=mask))
-            for agent in self.possible_agents
-        }
-        self.action_spaces = {agent: action_choice() for agent in self.possible_agents}
-        self.state_space = unit_box(BOARD_SIZE)
-        self.agents = []
-        self._corners = dict(
-            zip(self.possible_agents, self._episodes.engine.corners[:, None], strict=True)
-        )
-        self._agent_at = dict(zip(self.rules.corners, self.possible_agents, strict=True))
-        self._running = False
+        options = {"players": players, "observation": observation}
+        options |= {"on_illegal": self._usual_on_illegal} | rules
+        self._episodes = Episodes(Settings(options, ("max_cycles",)))
+        self.render_mode = render_mode
+        self.max_cycles = max_cycles
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name == "max_cycles" and value is not None:
-            value = count_of(name, value)
-        elif name == "rewards" and not set(value) <= set(self.possible_agents):
+        self.possible_agents = [f"player_{player}" for player in range(self.rules.players)]
+        self.agents = []
+        mask_space = Box(0, 1, (ACTIONS,), np.int8)
+        space: Space[Any] = Dict(
+            observation=self._episodes.observation_space, action_mask=mask_space
+        )
+        self.observation_spaces = {agent: copy.deepcopy(space) for agent in self.possible_agents}
+        self.action_spaces = {agent: action_space() for agent in self.possible_agents}
+        self.state_space = unit_box(BOARD_SIZE)
+
+        seats = zip(self.possible_agents, self.rules.corners, strict=True)
+        self._corners = {agent: np.array([corner]) for agent, corner in seats}
+        self._running = False  # The game goes on, and nobody has left it.
+
+    @property
+    def max_cycles(self) -> int | None:
+        """The episode is truncated after `max_cycles * players` steps. It can be assigned."""
+        return self._max_cycles
+
+    @max_cycles.setter
+    def max_cycles(self, cycles: int | None) -> None:
+        self._max_cycles = None if cycles is None else count_of("max_cycles", cycles)
+
+    @property
+    def rewards(self) -> dict[str, float]:
+        """What the last step paid each agent, as PettingZoo has it. This is not the keyword."""
+        return self._rewards
+
+    @rewards.setter
+    def rewards(self, by_agent: dict[str, float]) -> None:
+        if not set(by_agent) <= set(self.possible_agents):
             raise ArgumentError("Rewards for events cannot change. Give them to a new environment.")
-        super().__setattr__(name, value)
+        self._rewards = by_agent
 
     def observation_space(self, agent: str) -> Space[Any]:
+        """A `Dict` of the `observation` and the `action_mask`."""
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> Space[Any]:
+        """`Discrete(4)`: action `k` moves the agent's `k`-th most advanced pawn."""
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        """Deal a game. The options `pawns`, `first` and `dice` are those of `Game`."""
+        """Deal a game, and throw until somebody can move.
+
+        Args:
+            seed: Fixes this game and all that follow.
+            options: `pawns`, `first` and `dice`, as for `Game`. They last one episode.
+        """
         self._deal(seed, options)
         self.agents = self.possible_agents[:]
         self.agent_selection = self.agents[self.game.player]
-        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
         self.infos = {agent: {} for agent in self.agents}
-        self._running, self._steps = True, 0
+        self._running = True
+        self._steps = 0
+
+        if self._episodes.settings.on_illegal == "random":
+            self.infos = {agent: {"illegal": False} for agent in self.agents}
         if self._episodes.settings.events:
-            self._counted = np.zeros((len(self.agents), len(EVENTS)), np.int64)
-            self._tell_events(self._counted)
+            self._events_since_move = np.zeros((len(self.agents), len(EVENTS)), np.int64)
+            self._add_events(np.zeros_like(self._events_since_move))
 
     def observe(self, agent: str) -> Observation:
+        """The game from an agent's corner. Its mask is all 0 unless it is to move."""
         corner = self._corners.get(agent)
         if corner is None:
             raise ArgumentError(unknown("agent", agent, self.possible_agents))
         episodes = self._episodes
+        mask = episodes.batch.masks(False, corner)[0]
         if not self._running:
             episodes.refuse_before_reset()
-        observations, masks = episodes.seen(episodes.engine.rows, corner, 0)
-        if not self._running:
-            masks[:] = 0
-        return {"observation": observations[0], "action_mask": masks[0]}
+            mask[:] = 0
+
+        encoding = episodes.settings.encoding
+        if encoding.function is None:
+            observations = episodes.batch.observations(encoding.label, corner)
+        else:
+            player = self.possible_agents.index(agent)
+            observations = episodes.encoded(seen_by(episodes.batch, player))
+        return {"observation": observations[0], "action_mask": mask}
 
     def last(
         self, observe: bool = True
     ) -> tuple[Observation | None, float, bool, bool, dict[str, Any]]:
+        """The selected agent's observation, reward since its last step, two end flags and info."""
         if not self.agents:
             raise reset_needed(self._episodes.started)
         agent = self.agent_selection
@@ -136,55 +166,63 @@ class raw_env(OneGame, AECEnv[str, Observation, Any]):
         )
 
     def agent_iter(self, max_iter: int = 2**63) -> Any:
+        """The agent that is to act, again and again, until all have left or `max_iter` is up."""
         self._episodes.refuse_before_reset()
         return _Turns(self, max_iter)  # type: ignore[no-untyped-call]
 
     def step(self, action: Any) -> None:
+        """Play the selected agent's move, and throw until somebody can move.
+
+        Args:
+            action: From 0 to 3, or None for an agent whose episode is over.
+        """
         if not self.agents:
             raise reset_needed(self._episodes.started)
-        mover, episodes = self.agent_selection, self._episodes
-        # A wrapper may have ended the episode by these flags.
-        if self.terminations[mover] or self.truncations[mover]:
+        mover = self.agent_selection
+        if self.terminations[mover] or self.truncations[mover]:  # A wrapper may have set them.
             self._retire(action)
             return
-        if (forfeited := self._play(action)).size:
-            if not self._forfeits:
-                self.game.play(action)  # Which says why it is not legal.
+
+        episodes = self._episodes
+        illegal = self._play(action)
+        self.agent_selection = self.possible_agents[episodes.game.player]
+        self._steps += 1
+        if episodes.settings.on_illegal == "random":
+            self.infos[mover] = self.infos[mover] | {"illegal": len(illegal) > 0}
+        elif len(illegal):
             warn_of_forfeit('env.action_space(agent).sample(observation["action_mask"])')
-        rows, cycles = episodes.engine.rows, self.max_cycles
-        # Straight into the dict, since this is the inner loop.
-        own = self.__dict__
-        own["agent_selection"], own["_steps"] = self._agent_at[rows.item(CORNER)], self._steps + 1
-        is_over = forfeited.size or not rows.item(LEGAL)
-        if is_over or episodes.settings.events:
-            self._pay(mover, episodes.outcome(forfeited))
-        if is_over or (cycles and self._steps >= cycles * len(self.possible_agents)):
-            (self.terminations if is_over else self.truncations).update(
-                dict.fromkeys(self.agents, True)
-            )
+
+        if episodes.game.winner is not None or len(illegal) or episodes.settings.events:
+            self._report(mover, episodes.outcome(illegal))
+        is_out_of_time = self._max_cycles and self._steps >= self._max_cycles * len(self.agents)
+        if is_out_of_time and self._running:
+            self.truncations.update(dict.fromkeys(self.agents, True))
             self._running = False
 
     def state(self) -> Floats:
-        """The `board` encoding from Treflik's corner, whether or not Treflik plays."""
+        """(190,): the `board` encoding from Treflik's corner, whether or not Treflik plays."""
         self._episodes.refuse_before_reset()
-        engine = self._episodes.engine
-        return observed(engine.rows, np.zeros(1, np.int64), BOARD_SIZE, engine.packed)[0][0]  # type: ignore[no-any-return]
+        state: Floats = self._episodes.batch.observations("board", _TREFLIKS_CORNER)[0]
+        return state
 
-    def _pay(self, mover: str, outcome: Outcome) -> None:
-        self.rewards.update(zip(self.possible_agents, outcome.rewards[0].tolist(), strict=True))
+    def _report(self, mover: str, outcome: Outcome) -> None:
+        self._rewards.update(zip(self.possible_agents, outcome.rewards[0].tolist(), strict=True))
         self._cumulative_rewards[mover] = 0.0
         self._accumulate_rewards()
         if outcome.events is not None:
-            self._counted[self.possible_agents.index(mover)] = 0
-            self._tell_events(outcome.events[0])
+            self._events_since_move[self.possible_agents.index(mover)] = 0
+            self._add_events(outcome.events[0])
+        if outcome.terminated.item():
+            winner = {"winner": outcome.winners.item()}
+            self.infos = {agent: info | winner for agent, info in self.infos.items()}
+            self.terminations.update(dict.fromkeys(self.agents, True))
+            self._running = False
 
-    def _tell_events(self, latest: Events) -> None:
-        self._latest_events = latest.copy()
-        self._counted += latest
-        self.infos = {
-            agent: {"events": counts(own)}
-            for agent, own in zip(self.possible_agents, self._counted, strict=True)
-        }
+    def _add_events(self, latest: Ints) -> None:
+        self._latest_events = latest
+        self._events_since_move += latest
+        for agent, counts in zip(self.possible_agents, self._events_since_move, strict=True):
+            self.infos[agent] = self.infos[agent] | {"events": named_events(counts)}
 
     def _retire(self, action: Any) -> None:
         if action is not None:
@@ -202,10 +240,10 @@ class _Turns(AECIterable[str, Observation, Any]):
     """PettingZoo's own order of agents, from a generator, which is quicker."""
 
     def __iter__(self) -> Iterator[str]:  # type: ignore[override]
-        left, game = self.max_iter, self.env
-        while game.agents and left > 0:
-            left -= 1
-            yield game.agent_selection
+        turns_left = self.max_iter
+        while self.env.agents and turns_left > 0:
+            turns_left -= 1
+            yield self.env.agent_selection
 
 
 class env(raw_env):
@@ -214,4 +252,4 @@ class env(raw_env):
     It takes the arguments of `raw_env`.
     """
 
-    _forfeits = True
+    _usual_on_illegal = "forfeit"

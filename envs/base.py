@@ -1,16 +1,18 @@
 """What the adapters share: their settings, their opponents and their pictures."""
 
 import itertools
-from collections.abc import Mapping
-from typing import Any, cast
+from operator import attrgetter
+from typing import Any, ClassVar
 
 import gymnasium
+import numpy as np
 
 from trefliki.agents.agent import AgentSpec
-from trefliki.engine.engine import ALONE
-from trefliki.envs.conventions import reset_needed
-from trefliki.envs.episodes import Episodes, LearnerEpisodes, Options
+from trefliki.envs.conventions import Options, checked_options, reset_needed
+from trefliki.envs.episodes import Episodes, LearnerEpisodes
+from trefliki.envs.settings import BATCHED, EVERY_FORM, WITH_OPPONENTS
 from trefliki.errors import ArgumentError
+from trefliki.game.deciders import ALONE
 from trefliki.game.dice import checked_seed
 from trefliki.game.game import Game
 from trefliki.game.options import OPTIONS, Rules
@@ -18,71 +20,68 @@ from trefliki.game.positions import Positions
 from trefliki.game.records.record import Record
 from trefliki.game.state import checked_action
 from trefliki.support.arrays import Flags, Ints
-from trefliki.support.messages import shown, unknown
+from trefliki.support.checks import choice
 from trefliki.view.screen import RENDER_MODES, Screen
 
-_FIXED = {*OPTIONS, "preset", "rules", "observation", "rewards", "events", "starts"}
-_FIXED |= {"seat", "skip_forced", "max_episode_steps", "threads", "autoreset_mode", "opponents"}
 
-
-class Form:
-    """Assigning to a setting takes effect or is refused. It is never just remembered."""
+class BaseEnv:
+    """Every keyword can be read as an attribute. Assigning to one takes effect, or is refused."""
 
     rules: Rules
-    render_mode: str | None
     _episodes: Episodes
-    _screen: Screen | None
-    _assignable: tuple[str, ...] = ()
-    _render_modes: tuple[str, ...] = RENDER_MODES
+    _render_modes: ClassVar[tuple[str, ...]] = RENDER_MODES
+    _screen: Screen | None = None
+    # Gymnasium's names, which its `reset` sets and its checker reads.
+    _np_random: np.random.Generator | None = None
+    _np_random_seed: int | None = None
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name in _WATCHED:
-            self._assign(name, value)
-        object.__setattr__(self, name, value)
+    @property
+    def render_mode(self) -> str | None:
+        """What `render` gives: `"ansi"` text, an `"rgb_array"`, or a `"human"` window."""
+        return None if self._screen is None else self._screen.render_mode
 
-    def _assign(self, name: str, value: Any) -> None:
-        if name == "render_mode":
-            if value is not None and value not in self._render_modes:
-                raise ArgumentError(unknown("render_mode", value, self._render_modes))
-            if getattr(self, "_screen", None) and self._screen:
-                self._screen.close()
-            self._screen = None if value is None else Screen(value)
-        elif name == "np_random":
-            self._episodes.generator = value
-        elif name not in self._assignable:
-            raise ArgumentError(f"{name} cannot change here. Give it to a new environment.")
+    @render_mode.setter
+    def render_mode(self, mode: str | None) -> None:
+        screen = None if mode is None else Screen(choice("render_mode", mode, self._render_modes))
+        if self._screen is not None:
+            self._screen.close()
+        self._screen = screen
 
+    @property
+    def np_random(self) -> np.random.Generator:
+        """Gymnasium's generator. One that you assign seeds every reset that is given no seed."""
+        if self._np_random is None:
+            self._np_random, self._np_random_seed = gymnasium.utils.seeding.np_random()
+        return self._np_random
 
-class _Setting:
-    """Gymnasium's `set_wrapper_attr` only reaches an attribute that can be read.
-
-    A `__getattr__` would do, but slows down every other attribute.
-    """
-
-    def __init__(self, name: str) -> None:
-        self._name = name
-
-    def __get__(self, form: Form | None, kind: type) -> Any:
-        if form is not None:
-            for holder in (form._episodes.settings, form._episodes.rules):
-                if hasattr(holder, self._name):
-                    return getattr(holder, self._name)
-        raise AttributeError(f"{kind.__name__!r} object has no attribute {self._name!r}")
+    @np_random.setter
+    def np_random(self, rng: np.random.Generator) -> None:
+        self._np_random = rng
+        self._np_random_seed = -1
+        self._episodes.rng = rng
 
 
-_WATCHED = frozenset({*_FIXED, "render_mode", "np_random"})
-for _name in _FIXED:
-    setattr(Form, _name, _Setting(_name))
+def _read_only(name: str, path: str) -> property:
+    def refuse(env: BaseEnv, value: Any) -> None:
+        raise ArgumentError(f"{name} cannot change here. Give it to a new environment.")
+
+    return property(attrgetter(path), refuse)
 
 
-class Opposed(Form):
+for _name in OPTIONS:
+    setattr(BaseEnv, _name, _read_only(_name, f"_episodes.rules.{_name}"))
+for _name in (*EVERY_FORM, *WITH_OPPONENTS, *BATCHED, "autoreset_mode", "preset"):
+    setattr(BaseEnv, _name, _read_only(_name, f"_episodes.settings.{_name}"))
+
+
+class WithOpponents(BaseEnv):
     """One learner in each game."""
 
     _episodes: LearnerEpisodes
-    _assignable = ("opponents",)
 
     @property
     def opponents(self) -> AgentSpec:
+        """The opponents as they were given. Assigning calls `set_opponents`."""
         return self._episodes.opponents
 
     @opponents.setter
@@ -90,67 +89,76 @@ class Opposed(Form):
         self.set_opponents(opponents)
 
     def set_opponents(self, opponents: AgentSpec) -> None:
-        """Seat other opponents from each slot's next game on."""
+        """Seat other opponents from each slot's next game on.
+
+        Args:
+            opponents: One agent for every other seat, or a list, clockwise from the learner.
+        """
         self._episodes.set_opponents(opponents)
 
 
-class OneGame(Form):
+class OneGame(BaseEnv):
     """A seed starts a series of games: those that slot 0 of a batch plays with that seed."""
 
     @property
     def game(self) -> Game:
-        """The live game."""
+        """The live game, with its history."""
         self._episodes.refuse_before_reset()
-        return cast(Game, self._episodes.lineup.live)
+        return self._episodes.game
 
     def render(self) -> Any:
+        """The board as text or as an RGB array, or None for a window, by `render_mode`."""
         if self._screen is None:
             gymnasium.logger.warn("render() needs a render_mode, such as render_mode='ansi'.")
             return None
         return self._screen.render(self.game)
 
     def close(self) -> None:
+        """Close any window."""
         if self._screen is not None:
             self._screen.close()
 
     def _deal(self, seed: int | None, options: Options) -> None:
-        if not isinstance(options, Mapping | None):
-            raise ArgumentError(f"options must be a dict, not {shown(options)}.")
-        self._episodes.reset(None if seed is None else checked_seed(seed), options)
+        seed = None if seed is None else checked_seed(seed)
+        self._episodes.reset(seed, [checked_options(options)])
         self._frames_shown = 0
-        if self.render_mode == "human":
-            self._catch_up()
+        if self._screen is not None:
+            self._show_new_moves(self._screen)
 
     def _play(self, action: Any) -> Ints:
-        """Returns the game's number if the action forfeits it."""
+        """Returns the game's number, 0, if the action was masked, and else nothing."""
         episodes = self._episodes
         if not episodes.running:
             raise reset_needed(episodes.started)
-        forfeited = episodes.play(episodes.engine.every_game, ALONE[checked_action(action)])
-        if self.render_mode == "human":
-            self._catch_up()
-        return forfeited
+        illegal = episodes.play(episodes.batch.slots, ALONE[checked_action(action)])
+        if self._screen is not None:
+            self._show_new_moves(self._screen)
+        return illegal
 
-    def _catch_up(self) -> None:
-        """Show a frame for each new move, the opponents' too."""
-        for game in itertools.islice(Record.of(self.game).replay(), self._frames_shown, None):
-            cast(Screen, self._screen).render(game)
-            self._frames_shown += 1
+    def _show_new_moves(self, screen: Screen) -> None:
+        """A window gets a frame for each move, the opponents' too."""
+        if screen.render_mode == "human":
+            for game in itertools.islice(Record.of(self.game).replay(), self._frames_shown, None):
+                screen.render(game)
+                self._frames_shown += 1
 
 
-class ManyGames(Form):
+class ManyGames(BaseEnv):
     _render_modes = ("ansi", "rgb_array")
 
     @property
     def positions(self) -> Positions:
         """The games that the last observations show."""
-        return self._episodes.positions()
+        self._episodes.refuse_before_reset()
+        return self._episodes.batch.positions
 
     def action_masks(self) -> Flags:
-        """(num_envs, 4): the masks that belong to the last observations."""
+        """(num_envs, 4) booleans: the masks that belong to the last observations."""
         self._episodes.refuse_before_reset()
         return self._episodes.masks.astype(bool)
 
     def _frames(self) -> list[Any]:
-        positions, screen = self.positions, self._screen
-        return [screen and screen.render(positions.game(at)) for at in range(len(positions))]
+        positions = self.positions
+        if self._screen is None:
+            return [None] * len(positions)
+        return [self._screen.render(positions.game(at)) for at in range(len(positions))]

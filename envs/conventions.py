@@ -7,13 +7,17 @@ from typing import Any
 from trefliki.errors import ArgumentError, MaskedActionWarning, ResetNeededError
 from trefliki.support.messages import shown, unknown
 
-GYMNASIUM_ID, PETTINGZOO_ID = "Trefliki-v0", "trefliki/trefliki-v0"
+GYMNASIUM_ID = "Trefliki-v0"
+PETTINGZOO_ID = "trefliki/trefliki-v0"
+
+Options = Mapping[str, Any] | None  # Of `reset`.
 
 
 def warn_of_forfeit(pick: str) -> None:
+    """`pick` is the code that picks a legal action in the caller's form."""
     warnings.warn(
-        "A masked action forfeits the game. Choose among the legal actions, "
-        f"for example with {pick}, or train with MaskablePPO.",
+        f"A masked action forfeits the game. Choose among the legal actions, for example with "
+        f'{pick}, or train with MaskablePPO. For a learner without masks, set on_illegal="random".',
         MaskedActionWarning,
         stacklevel=3,
     )
@@ -24,14 +28,18 @@ def reset_needed(started: bool) -> ResetNeededError:
     return ResetNeededError(f"{reason}. Call reset() first.")
 
 
-def known_options(options: Mapping[str, Any] | None, known: tuple[str, ...]) -> dict[str, Any]:
-    """The reset options that are known, with a warning for each of the others."""
+def checked_options(options: object) -> dict[str, Any]:
     if options is None:
         return {}
     if not isinstance(options, Mapping):
         raise ArgumentError(f"options must be a dict, not {shown(options)}.")
-    for name in options:
+    return dict(options)
+
+
+def known_options(options: Options, known: tuple[str, ...]) -> dict[str, Any]:
+    """The reset options that are known, with a warning for each of the others."""
+    given = checked_options(options)
+    for name in given:
         if name not in known:
-            reason = unknown("reset option", name, known)
-            warnings.warn(f"{reason} It is ignored.", stacklevel=6)
-    return {name: options[name] for name in known if options.get(name) is not None}
+            warnings.warn(f"{unknown('reset option', name, known)} It is ignored.", stacklevel=6)
+    return {name: given[name] for name in known if given.get(name) is not None}

@@ -1,95 +1,103 @@
-"""The core of every environment: games dealt one after another, played up to the caller's turn."""
+"""The core of every environment: games dealt one after another, played up to the caller's turn.
+
+The *caller* is whoever steps the environment. The classes here know no library's conventions.
+"""
 
 import math
 import os
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from trefliki.agents.agent import AgentSpec
+from trefliki.agents.asking import random_actions
 from trefliki.agents.lineup import CALLER, Lineup
 from trefliki.agents.loading import load_opponents
-from trefliki.engine.encoding import observed
-from trefliki.engine.engine import NO_ACTION, TAPE_ROOM, Engine, are_over, players_in, share_of
-from trefliki.engine.playing import EVENTS
-from trefliki.engine.rows import CORNER, position_at
-from trefliki.envs.conventions import known_options, reset_needed, warn_of_forfeit
-from trefliki.envs.rewards import Outcome, Pay
+from trefliki.envs.conventions import Options, known_options, reset_needed, warn_of_forfeit
+from trefliki.envs.rewards import Rewards
 from trefliki.envs.settings import Settings
-from trefliki.game.batch import action_array, marked_games
-from trefliki.game.board import Corner, Sides
-from trefliki.game.game import checked_set_up, game_on, let_go, set_up
-from trefliki.game.positions import Positions, positions_in
-from trefliki.game.seeding import Seeding, Seeds
+from trefliki.errors import ArgumentError, IllegalActionError
+from trefliki.game.actions import EVENTS
+from trefliki.game.deciders import NO_ACTION
+from trefliki.game.game import Game
+from trefliki.game.indexing import action_array, marked_games
+from trefliki.game.positions import Positions
+from trefliki.game.seated_batch import SeatedBatch
+from trefliki.game.seeding import Seeds
+from trefliki.game.set_up import SetUp
 from trefliki.game.starts import Starts
-from trefliki.support.arrays import Ints, Masks
+from trefliki.support.arrays import Doubles, Flags, Ints, Masks
 from trefliki.support.checks import count_of
 from trefliki.support.machine import refuse_beyond_memory
 
 NO_GAMES = np.empty(0, np.int64)
-_SET_UP = ("pawns", "first", "dice")
+# For each value of an observation: two steps' worth, and a batched space's bounds with a copy.
+_BYTES_A_VALUE = 28
+_BYTES_A_GAME = 1000
 
-Options = Mapping[str, Any] | None
+
+class Outcome(NamedTuple):
+    """Of one step. `seats` are the caller's: one in each game, or all."""
+
+    rewards: Doubles  # (games, seats)
+    terminated: Flags
+    truncated: Flags
+    winners: Ints  # Where a game is terminated. A forfeited one has -1.
+    illegal: Ints  # The games in which the caller's action was masked.
+    events: Ints | None  # (games, seats, EVENTS), if they are counted.
 
 
 class Episodes:
     """Some slots in which the caller has every seat.
 
     Slot `i` plays the same games for a seed, however many other slots there are. Without a `size`
-    there is a single one, whose game is live and has a history.
+    there is a single one, whose game is *live*: it is a `Game` too, with a history.
     """
 
-    def __init__(self, settings: Settings, size: int | None = None) -> None:
-        self.settings, self.rules, self._is_live = settings, settings.rules, size is None
-        self.size = size = 1 if size is None else count_of("num_envs", size)
-        self.observation_space = settings.observation_space()
-        # Room for the observations of two steps, which is what a caller usually holds.
-        refuse_beyond_memory(size, 2 * 4 * math.prod(self.observation_space.shape or ()))
-        self.engine = Engine(self.rules, size, settings.threads, TAPE_ROOM * self._is_live)
-        if settings.events:
-            self.engine.count_events()
-        self.lineup, self.seeding = Lineup(self.engine, settings.skip_forced), Seeding(size)
-        self.generator: np.random.Generator | None = None  # Seeds the resets that have no seed.
-        self.paid = np.tile(np.arange(self.rules.players), (size, 1))  # The caller's seats.
-        self.pay = Pay(self.rules, settings.rewards)
-        self._starts = None if settings.starts is None else Starts(settings.starts, self.rules)
-        self._steps = np.zeros(size, np.int64)
-        self.started = self.running = False
+    game: Game  # The live one.
+    masks: Masks  # Of the last `observe`.
 
-    @property
-    def observers(self) -> Ints:
-        """The player in each game whose action the caller gives next."""
-        return players_in(self.engine.rows, self.rules)
+    def __init__(self, settings: Settings, size: int | None = None) -> None:
+        self.settings = settings
+        self.rules = settings.rules
+        self.size = 1 if size is None else count_of("num_envs", size)
+        self.observation_space = settings.observation_space()
+        values = math.prod(self.observation_space.shape or ())
+        refuse_beyond_memory(self.size, _BYTES_A_VALUE * values + _BYTES_A_GAME)
+
+        self._is_live = size is None
+        self.batch = SeatedBatch(
+            self.rules, self.size, settings.threads, self._is_live, settings.events
+        )
+        self.lineup = Lineup(self.batch, settings.skip_forced)
+        self.rewards = Rewards(self.rules, settings.rewards)
+        self._starts = None if settings.starts is None else Starts(settings.starts, self.rules)
+
+        self.seats = np.tile(np.arange(self.rules.players), (self.size, 1))  # The caller's.
+        self.rng: np.random.Generator | None = None  # Seeds the resets that have no seed.
+        self._steps = np.zeros(self.size, np.int64)
+        self.started = False  # There has been a reset.
+        self.running = False  # Stepping is allowed. An opponent that raises leaves it False.
+
+    # Dealing.
 
     def reset(
-        self, seed: Seeds, options: Options | list[Options] = None, where: Any = None
+        self, seed: Seeds, options: Sequence[Options] = (None,), where: ArrayLike | None = None
     ) -> None:
-        """Start games, each with any options of `Game`. Bad options use up no game."""
-        games = (
-            self.engine.every_game
-            if where is None
-            else marked_games("reset_mask", where, self.size)
-        )
+        """Start games, with one set of `Game`'s options for all, or one for each slot."""
+        games = marked_games("reset_mask", where, self.size)
         if len(games) < self.size and not self.running:
             raise reset_needed(self.started)
-        arranged = [
-            self._checked(one) for one in (options if isinstance(options, list) else [options])
-        ]
+        set_ups = [self._checked_set_up(one) for one in options]  # So that they use up no game.
+
         if seed is not None:
-            self.generator = None
-        elif self.generator is not None:
-            seed = int(self.generator.integers(2**63))
-        self.seeding.start(seed, games)
-        if self.lineup.live:
-            let_go(self.lineup.live)
-        self._set_out(games)
-        for game in games.tolist() if any(arranged) else ():
-            if arrangement := arranged[game % len(arranged)]:
-                set_up(self.engine, game, *arrangement)
-        if self._is_live:
-            self.lineup.live = game_on(self.engine, position_at(self.engine.rows, 0))
+            self.rng = None
+        elif self.rng is not None:
+            seed = int(self.rng.integers(2**63))
+        self.batch.seed(seed, games)
+        self._set_out(games, set_ups)
         self.play(games)
 
     def deal(self, games: Ints) -> None:
@@ -98,107 +106,145 @@ class Episodes:
             self._set_out(games)
             self.play(games)
 
-    def play(self, games: Ints, actions: Ints | None = None) -> Ints:
-        """Play the caller's actions and all that follows. Returns the games that they forfeit."""
-        engine, forfeited = self.engine, NO_GAMES
-        self.running = False  # An opponent that fails leaves no episodes to go on with.
-        if engine.advance(games, actions) >= 0 and actions is not None:
-            masks = observed(engine.rows, None, 0, engine.packed, idle=1)[1]
-            masked = (masks[games, actions] == 0) & (actions != NO_ACTION)
-            engine.advance(games, np.where(masked, NO_ACTION, actions))
-            forfeited = games[masked]
-        if self.lineup.asked:
-            self.lineup.answer(games)
-        self.running = True
-        return forfeited
+    def _set_out(self, games: Ints, set_ups: Sequence[SetUp | None] = ()) -> None:
+        self.running = False
+        self._steps[games] = 0
+        lots = self.batch.deal(games)
+        if self._starts:
+            self.batch.place(games, self._starts.drawn(lots.bits))
+        if any(set_ups):
+            for game in games.tolist():
+                if set_up := set_ups[game % len(set_ups)]:
+                    self.batch.arrange(game, set_up)
+        if self._is_live:
+            self.game = self.batch.go_live()
+        self._seat(games, lots.seats)
+        self.started = True
+
+    def _seat(self, games: Ints, drawn_seats: Ints) -> None:
+        self.lineup.seat(games, drawn_seats, (CALLER,) * self.rules.players)
+
+    def _checked_set_up(self, options: Options) -> SetUp | None:
+        given = known_options(options, ("pawns", "first", "dice"))
+        if given and self._starts and "pawns" not in given:
+            raise ArgumentError(
+                f"The reset option {next(iter(given))!r} cannot be combined with a start, which "
+                "has a player and a die of its own. Give 'pawns' too, to take the start's place."
+            )
+        return SetUp(self.rules, **given) if given else None
+
+    # Playing.
 
     def step(self, actions: ArrayLike, redealt: Ints = NO_GAMES) -> Outcome:
         """One action for each slot. Those that are `redealt` start a game and ignore theirs."""
         if not self.running:
             raise reset_needed(self.started)
         chosen = action_array(actions, self.size, ignored=redealt)
+        if self.settings.on_illegal == "raise":  # Before anything is dealt.
+            self._without_illegal(chosen)
         self._steps += 1
         if len(redealt):
             self._set_out(redealt)
-        if len(forfeited := self.play(self.engine.every_game, chosen)):
-            warn_of_forfeit("env.unwrapped.action_masks().argmax(axis=1)")
-        return self.outcome(forfeited, redealt)
 
-    def outcome(self, forfeited: Ints, redealt: Ints = NO_GAMES) -> Outcome:
+        illegal = self.play(self.batch.slots, chosen)
+        if len(illegal) and self.settings.on_illegal == "forfeit":
+            warn_of_forfeit("env.unwrapped.action_masks().argmax(axis=1)")
+        return self.outcome(illegal, redealt)
+
+    def play(self, games: Ints, actions: Ints | None = None) -> Ints:
+        """Play any actions, one for each slot, and then the opponents' moves.
+
+        Returns the games whose action was masked.
+        """
+        illegal = NO_GAMES
+        if not self._advance(games, actions) and actions is not None:
+            actions, illegal = self._without_illegal(actions)
+            self._advance(games, actions)
+        self.running = False
+        if self.lineup.asked:
+            self.lineup.answer(games)
+        self.running = True
+        return illegal
+
+    def _advance(self, games: Ints, actions: Ints | None) -> bool:
+        by_hand = self._is_live and not self.lineup.agents
+        return self.batch.advance(games, actions, by_hand)
+
+    def _without_illegal(self, actions: Ints) -> tuple[Ints, Ints]:
+        """The actions as `on_illegal` has them played, and the games in which they were masked."""
+        masks = self.batch.masks(idle=True)
+        is_illegal = (actions != NO_ACTION) & (masks[self.batch.slots, actions] == 0)
+        illegal = is_illegal.nonzero()[0]
+        if len(illegal) and self.settings.on_illegal == "raise":
+            raise self._refusal(illegal.item(0), actions, masks)
+        is_random = self.settings.on_illegal == "random"
+        instead = random_actions(self.batch) if is_random else NO_ACTION
+        return np.where(is_illegal, instead, actions), illegal
+
+    def _refusal(self, game: int, actions: Ints, masks: Masks) -> IllegalActionError:
+        state = self.batch.state(game)
+        place = repr(state) if self._is_live else f"game {game}, {state!r}"
+        return IllegalActionError(
+            f"Action {actions[game]} is not legal in {place}. The legal actions are "
+            f"{masks[game].nonzero()[0].tolist()}. No game has changed."
+        )
+
+    def outcome(self, illegal: Ints, redealt: Ints = NO_GAMES) -> Outcome:
         """What has happened since the last call. A game that was `redealt` tells it next time."""
-        rows, pay, limit = self.engine.rows, self.pay, self.settings.max_episode_steps
-        terminated, rewards = are_over(rows), np.zeros(self.paid.shape)
-        terminated[redealt] = False
-        if len(ended := terminated.nonzero()[0]):
-            winners = players_in(rows.take(ended, axis=0), self.rules)
-            rewards[ended] = pay.results[winners[:, None], self.paid.take(ended, axis=0)]
-        if len(forfeited):
-            culprits = self.paid[forfeited] == self.observers[forfeited, None]
-            rewards[forfeited], terminated[forfeited] = np.where(culprits, pay.forfeit, 0), True
-        truncated = (self._steps == limit) & ~terminated if limit else np.zeros(self.size, bool)
-        if not self.settings.events:
-            return Outcome(rewards, terminated, truncated, None)
-        tallies = self.engine.tallies
-        events = share_of(tallies[:, None], self.engine.corners.take(self.paid)[:, :, None])
-        held_back = tallies[redealt]
-        tallies.fill(0)
-        events[redealt], tallies[redealt] = 0, held_back
-        rewards += (events.reshape(-1, len(EVENTS)) @ pay.weights).reshape(rewards.shape)
-        return Outcome(rewards, terminated, truncated, events)
+        winners = self.batch.winners
+        winners[redealt] = -1
+        terminated = winners >= 0
+        rewards = np.zeros(self.seats.shape)
+        ended = terminated.nonzero()[0]
+        if len(ended):
+            has_won = self.seats[ended] == winners[ended, None]
+            rewards[ended] = np.where(has_won, self.rewards.win, self.rewards.loss)
+        if len(illegal) and self.settings.on_illegal == "forfeit":
+            is_culprit = self.seats[illegal] == self.observers[illegal, None]
+            rewards[illegal] = np.where(is_culprit, self.rewards.forfeit, 0)
+            terminated[illegal] = True
+            winners[illegal] = -1
+
+        truncated = np.zeros(self.size, bool)
+        if self.settings.max_episode_steps:
+            truncated = (self._steps == self.settings.max_episode_steps) & ~terminated
+
+        events = None
+        if self.settings.events:
+            events = self.batch.take_events(self.seats, but=redealt)
+            earned = events.reshape(-1, len(EVENTS)) @ self.rewards.event_weights
+            rewards += earned.reshape(rewards.shape)
+        return Outcome(rewards, terminated, truncated, winners, illegal, events)
+
+    # Observing.
+
+    @property
+    def observers(self) -> Ints:
+        """The player in each game whose action the caller gives next."""
+        return self.batch.players
 
     def observe(self) -> NDArray[Any]:
         """Fresh observations for `observers`. Their masks are `masks` until the next call."""
-        observations, self.masks = self.seen(self.engine.rows, self._observers_corners(), idle=1)
+        self.masks = self.batch.masks(idle=True)
+        if self.settings.encoding.function is None:
+            return self.batch.observations(self.settings.encoding.label)
+        return self.encoded(self.batch)
+
+    def encoded(self, positions: Positions) -> NDArray[Any]:
+        was_running = self.running
+        self.running = False  # If a user's encoding raises, nobody has seen the step to act on it.
+        observations = self.settings.encoding.observe(positions)
+        self.running = was_running
         return observations
 
-    def last_seen(self, games: Ints) -> tuple[NDArray[Any], Masks]:
-        """The same for some games, which are about to be dealt again."""
-        return self.seen(self.engine.rows[games], self._observers_corners()[games], idle=1)
-
-    def seen(self, rows: Ints, corners: Ints, idle: int) -> tuple[NDArray[Any], Masks]:
-        encoding, engine = self.settings.encoding, self.engine
-        if encoding.function is None:
-            return observed(rows, corners, encoding.size, engine.packed, idle, engine.threads)
-        running, self.running = self.running, False  # Nobody can act on a step that was not seen.
-        observations = encoding.observe(positions_in(self.rules, rows, corners))
-        self.running = running
-        return observations, observed(rows, corners, 0, engine.packed, idle)[1]
-
-    def positions(self) -> Positions:
-        self.refuse_before_reset()
-        return positions_in(self.rules, self.engine.rows, self._observers_corners())[:]
+    def no_events(self) -> Ints | None:
+        """The events that come with a reset."""
+        shape = (*self.seats.shape, len(EVENTS))
+        return np.zeros(shape, np.int64) if self.settings.events else None
 
     def refuse_before_reset(self) -> None:
         if not self.started:
             raise reset_needed(started=False)
-
-    def arrays(self) -> dict[str, NDArray[Any]]:
-        """The games in progress, which a checkpoint copies. The agents are the caller's to keep."""
-        arrays: dict[str, NDArray[Any]] = {
-            "rows": self.engine.rows,
-            "seated": self.lineup.seated,
-            "paid": self.paid,
-        }
-        arrays |= {"keys": self.seeding.keys, "numbers": self.seeding.numbers, "steps": self._steps}
-        return arrays | ({"events": self.engine.tallies} if self.settings.events else {})
-
-    def _checked(self, options: Options) -> tuple[Sides, Corner | None, list[int]] | None:
-        given = known_options(options, _SET_UP)
-        return checked_set_up(self.rules, **given) if given else None
-
-    def _set_out(self, games: Ints) -> None:
-        self._steps[games], self.running = 0, False
-        seats, bits = self.seeding.deal(self.engine, games)
-        if self._starts:
-            self.engine.place(games, self._starts.rows_for(bits))
-        self._seat(games, seats)
-        self.started = True
-
-    def _seat(self, games: Ints, drawn_seats: Ints) -> None:
-        self.lineup.seat(games, drawn_seats, (CALLER,) * self.rules.players)
-
-    def _observers_corners(self) -> Ints:
-        return self.engine.rows[:, CORNER].copy()
 
 
 class LearnerEpisodes(Episodes):
@@ -206,40 +252,49 @@ class LearnerEpisodes(Episodes):
 
     def __init__(self, settings: Settings, size: int | None, opponents: AgentSpec) -> None:
         super().__init__(settings, size)
-        self.paid, self._corners = np.zeros((self.size, 1), np.int64), np.zeros(self.size, np.int64)
+        self.seats = np.zeros((self.size, 1), np.int64)
         self.set_opponents(opponents)
 
     @property
     def observers(self) -> Ints:
-        return self.paid[:, 0]
+        return self.seats[:, 0]
 
     def set_opponents(self, opponents: AgentSpec) -> None:
         """Seat other opponents in every game that is dealt from now on."""
         self._agents = load_opponents(opponents, self.rules, self.settings.encoding)
         numbers = self.lineup.add_each(self._agents)
-        self._clockwise, self.opponents = (CALLER, *numbers), opponents
+        self._clockwise = (CALLER, *numbers)
+        self.opponents = opponents
         self.lineup.keep_only(set(numbers))
+
+    def seat_opponents(self, games: Ints, seats: Ints) -> None:
+        """Around the learner's `seats`."""
+        self.lineup.seat(games, seats, self._clockwise)
+
+    def saved(self) -> dict[str, Ints]:
+        """The games in progress, for a checkpoint. The agents are the caller's to keep."""
+        own = {"seated": self.lineup.seated, "paid": self.seats, "steps": self._steps}
+        return self.batch.saved() | own
+
+    def restore(self, arrays: Mapping[str, Ints]) -> None:
+        self.batch.restore(arrays)
+        self.lineup.seated[:] = arrays["seated"]
+        self.seats[:] = arrays["paid"]
+        self._steps[:] = arrays["steps"]
+        self.batch.set_observers(self.batch.slots, self.observers)
+        self.started = True
+        self.running = True
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy holds agents as they were seated. A live model would drag its training along."""
         given = self.opponents if isinstance(self.opponents, list | tuple) else [self.opponents]
-        are_names = all(isinstance(one, str | os.PathLike) for one in given)
-        return self.__dict__ | ({} if are_names else {"opponents": self._agents})
-
-    def seat_opponents(self, games: Ints, seats: Ints) -> None:
-        self.lineup.seat(games, seats, self._clockwise)
+        if all(isinstance(one, str | os.PathLike) for one in given):
+            return vars(self)
+        return vars(self) | {"opponents": self._agents}
 
     def _seat(self, games: Ints, drawn_seats: Ints) -> None:
         if self.settings.seat is not None:
             drawn_seats[:] = self.settings.seat
-        self.paid[games, 0], self._corners[games] = drawn_seats, self.engine.corners[drawn_seats]
+        self.seats[games, 0] = drawn_seats
+        self.batch.set_observers(games, drawn_seats)
         self.seat_opponents(games, drawn_seats)
-
-    def _observers_corners(self) -> Ints:
-        return self._corners
-
-    def restore(self, arrays: Mapping[str, Any]) -> None:
-        for name, array in self.arrays().items():
-            array[:] = arrays[name]
-        self._corners[:] = self.engine.corners[self.observers]
-        self.started = self.running = self.seeding.started = True

@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from trefliki.errors import ArgumentError
 from trefliki.support.arrays import Floats
+from trefliki.support.checks import real_number
 
 
 def advantages(
@@ -30,30 +31,59 @@ def advantages(
         dones: (steps, games): `terminated | truncated`, as each step returned them.
         last_values: (games,): the values of the observations that follow the rollout.
         last_players: (games,): whom those are for.
+        gamma: The discount from one of a player's decisions to the next.
+        gae_lambda: The λ of GAE.
     """
-    paid, worth = np.asarray(rewards, np.float64), np.asarray(values, np.float64)
-    movers, ended, last = np.asarray(players), np.asarray(dones, bool), np.asarray(last_players)
-    shapes = [paid.shape, worth.shape, movers.shape, ended.shape, np.shape(last_values), last.shape]
-    if paid.ndim != 3 or shapes[1:] != [paid.shape[:2]] * 3 + [paid.shape[1:2]] * 2:
+    gamma = real_number("gamma", gamma, 0, 1)
+    gae_lambda = real_number("gae_lambda", gae_lambda, 0, 1)
+    _check_arrays(rewards, values, players, dones, last_values, last_players)
+    rewards = np.asarray(rewards, np.float64)
+    values = np.asarray(values, np.float64)
+    players = np.asarray(players).astype(int)
+    dones = np.asarray(dones, bool)
+    games = np.arange(rewards.shape[1])
+
+    # By game and player, about that player's next decision.
+    next_value = np.zeros(rewards.shape[1:])
+    next_advantage = np.zeros_like(next_value)
+    earned_until_next = np.zeros_like(next_value)
+    has_next = np.zeros(next_value.shape, bool)
+    last_movers = games, np.asarray(last_players).astype(int)
+    next_value[last_movers] = last_values
+    has_next[last_movers] = True
+
+    result = np.zeros(values.shape, np.float32)
+    for step in reversed(range(len(rewards))):
+        # The end of a game is a next decision that is worth nothing.
+        next_value[dones[step]] = 0
+        next_advantage[dones[step]] = 0
+        earned_until_next[dones[step]] = 0
+        has_next[dones[step]] = True
+        earned_until_next += rewards[step]
+
+        movers = games, players[step]
+        bootstrap = gamma * (next_value[movers] + gae_lambda * next_advantage[movers])
+        future = np.where(has_next[movers], bootstrap, values[step])
+        advantage = earned_until_next[movers] + future - values[step]
+        result[step] = advantage
+
+        next_value[movers] = values[step]
+        next_advantage[movers] = advantage
+        earned_until_next[movers] = 0
+        has_next[movers] = True
+    return result
+
+
+def _check_arrays(*arrays: ArrayLike) -> None:
+    shapes = [np.shape(array) for array in arrays]
+    by_step = shapes[0][:2]
+    by_game = shapes[0][1:2]
+    if len(shapes[0]) != 3 or shapes[1:] != [by_step, by_step, by_step, by_game, by_game]:
         raise ArgumentError(
             "advantages takes rewards of shape (steps, games, players), then three arrays of "
             f"shape (steps, games) and two of shape (games,), not {', '.join(map(str, shapes))}."
         )
-    every_mover = np.append(movers, last)
-    if not np.isin(every_mover, range(paid.shape[2])).all():
-        raise ArgumentError(f"players must be whole numbers from 0 to {paid.shape[2] - 1}.")
-    games, found = np.arange(paid.shape[1]), np.zeros(worth.shape, np.float32)
-    # For each player, about its next decision: its value, its advantage, and the pay until then.
-    value, advantage, earned = np.zeros((3, *paid.shape[1:]))
-    known = np.zeros(value.shape, bool)
-    value[games, last.astype(int)], known[games, last.astype(int)] = last_values, True
-    for step in reversed(range(len(paid))):
-        over, mover = ended[step], (games, movers[step].astype(int))
-        value[over], advantage[over], earned[over], known[over] = 0, 0, 0, True
-        earned += paid[step]
-        ahead = np.where(
-            known[mover], gamma * (value[mover] + gae_lambda * advantage[mover]), worth[step]
-        )
-        found[step] = advantage[mover] = earned[mover] + ahead - worth[step]
-        value[mover], earned[mover], known[mover] = worth[step], 0, True
-    return found
+    _, _, players, _, _, last_players = arrays
+    *_, seats = shapes[0]
+    if not np.isin(np.append(players, last_players), range(seats)).all():
+        raise ArgumentError(f"players must be whole numbers from 0 to {seats - 1}.")

@@ -7,16 +7,17 @@ from pettingzoo import ParallelEnv
 
 from trefliki.agents.adapters import Observation
 from trefliki.envs.aec import env
-from trefliki.envs.base import OneGame
+from trefliki.envs.base import BaseEnv
 from trefliki.envs.conventions import reset_needed
-from trefliki.envs.rewards import counts
+from trefliki.envs.rewards import named_events
 from trefliki.errors import ArgumentError
+from trefliki.game.game import Game
 from trefliki.support.arrays import Floats
 
 Infos = dict[str, dict[str, Any]]
 
 
-class parallel_env(OneGame, ParallelEnv[str, Observation, Any]):
+class parallel_env(BaseEnv, ParallelEnv[str, Observation, Any]):
     """Every player submits an action, and only the mover's counts. Takes the arguments of `env`.
 
     A waiting player's mask allows action 0 alone, and its info has `to_move` at 0.
@@ -25,64 +26,104 @@ class parallel_env(OneGame, ParallelEnv[str, Observation, Any]):
     metadata = env.metadata | {"is_parallelizable": True}
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
-        self._turns = turns = env(*arguments, **options)
-        self._episodes = turns._episodes
-        self.__dict__.update(render_mode=turns.render_mode, _screen=turns._screen)
-        self.possible_agents, self.agents = turns.possible_agents, []
-        self.observation_spaces, self.action_spaces = turns.observation_spaces, turns.action_spaces
-        self.state_space = turns.state_space
+        self._turns = env(*arguments, **options)
+        self._episodes = self._turns._episodes
+        self.possible_agents = self._turns.possible_agents
+        self.agents = []
+        self.observation_spaces = self._turns.observation_spaces
+        self.action_spaces = self._turns.action_spaces
+        self.state_space = self._turns.state_space
 
-    def _assign(self, name: str, value: Any) -> None:
-        super()._assign(name, value)
-        if name == "render_mode":
-            self._turns.__dict__.update(render_mode=value, _screen=self._screen)
+    @property
+    def game(self) -> Game:
+        """The live game, with its history."""
+        return self._turns.game
+
+    @property
+    def render_mode(self) -> str | None:
+        """What `render` gives: `"ansi"` text, an `"rgb_array"`, or a `"human"` window."""
+        return self._turns.render_mode
+
+    @render_mode.setter
+    def render_mode(self, mode: str | None) -> None:
+        self._turns.render_mode = mode
 
     @property
     def max_cycles(self) -> int | None:
+        """The episode is truncated after `max_cycles * players` steps. It can be assigned."""
         return self._turns.max_cycles
 
     @max_cycles.setter
-    def max_cycles(self, cycles: int | None) -> None:  # PettingZoo's own tests assign to it.
+    def max_cycles(self, cycles: int | None) -> None:
         self._turns.max_cycles = cycles
 
     def observation_space(self, agent: str) -> Space[Any]:
+        """A `Dict` of the `observation` and the `action_mask`."""
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> Space[Any]:
+        """`Discrete(4)`: action `k` moves the agent's `k`-th most advanced pawn."""
         return self.action_spaces[agent]
 
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Observation], Infos]:
+        """Deal a game, and return every agent's observation and info.
+
+        Args:
+            seed: Fixes this game and all that follow.
+            options: `pawns`, `first` and `dice`, as for `Game`. They last one episode.
+        """
         self._turns.reset(seed, options)
         self.agents = self.possible_agents[:]
-        return self._observed()
+        return self._observed(mover=None)
 
     def step(
         self, actions: dict[str, Any]
     ) -> tuple[dict[str, Observation], dict[str, float], dict[str, bool], dict[str, bool], Infos]:
+        """Play the mover's action, and throw until somebody can move.
+
+        Args:
+            actions: By agent. All but the mover's are ignored, and may be left out.
+        """
         turns = self._turns
         if not self.agents:
-            raise reset_needed(started=bool(turns.agents))
+            raise reset_needed(self._episodes.started)
         mover = turns.agent_selection
         if not isinstance(actions, dict) or mover not in actions:
             raise ArgumentError(f"step takes a dict of actions, with one for the mover, {mover}.")
         turns.step(actions[mover])
         if turns.terminations[mover] or turns.truncations[mover]:
             self.agents = []
-        observations, infos = self._observed()
+        observations, infos = self._observed(mover)
         return observations, {**turns.rewards}, {**turns.terminations}, {**turns.truncations}, infos
 
     def state(self) -> Floats:
+        """(190,): the `board` encoding from Treflik's corner, whether or not Treflik plays."""
         return self._turns.state()
 
-    def _observed(self) -> tuple[dict[str, Observation], Infos]:
-        observations = {agent: self._turns.observe(agent) for agent in self.possible_agents}
+    def render(self) -> Any:
+        """The board as text or as an RGB array, or None for a window, by `render_mode`."""
+        return self._turns.render()
+
+    def close(self) -> None:
+        """Close any window."""
+        self._turns.close()
+
+    def _observed(self, mover: str | None) -> tuple[dict[str, Observation], Infos]:
+        """An AEC info reaches back to the agent's own last step. Here it tells of this one."""
+        observations = {}
         infos: Infos = {}
-        for player, (agent, seen) in enumerate(observations.items()):
-            to_move = seen["action_mask"].any()
-            infos[agent] = {"to_move": int(to_move)}
-            if self._episodes.settings.events:  # Here every step is every player's.
-                infos[agent]["events"] = counts(self._turns._latest_events[player])
-            seen["action_mask"][0] |= not to_move
+        for player, agent in enumerate(self.possible_agents):
+            observation = self._turns.observe(agent)
+            is_to_move = observation["action_mask"].any()
+            observation["action_mask"][0] |= not is_to_move
+            observations[agent] = observation
+
+            info = {"to_move": int(is_to_move)} | self._turns.infos[agent]
+            if "events" in info:
+                info["events"] = named_events(self._turns._latest_events[player])
+            if "illegal" in info and agent != mover:
+                info["illegal"] = False
+            infos[agent] = info
         return observations, infos

@@ -1,40 +1,46 @@
 """What a step earns: the result of the game, and whatever a user pays for its events."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from trefliki.engine.playing import EVENTS
+from trefliki.errors import ArgumentError
+from trefliki.game.actions import EVENTS
 from trefliki.game.options import Rules
-from trefliki.game.rules import payoffs
-from trefliki.support.arrays import Flags
+from trefliki.game.rules import WIN, loss
+from trefliki.support.arrays import Ints
+from trefliki.support.checks import choice, real_number
+from trefliki.support.messages import shown
 
 _FORFEIT = -1.0
-
-Events = NDArray[np.int64]
-
-
-class Outcome(NamedTuple):
-    """Of one step. `seats` are the caller's: one in each game, or all."""
-
-    rewards: NDArray[np.float64]  # (games, seats)
-    terminated: Flags
-    truncated: Flags
-    events: Events | None  # (games, seats, EVENTS)
+_LARGEST = 1e30
 
 
-class Pay:
-    def __init__(self, rules: Rules, rewards: Mapping[str, float] | None) -> None:
-        rewards = rewards or {}
-        self.results = np.array([payoffs(winner, rules) for winner in range(rules.players)])
-        for name, places in (("win", self.results > 0), ("loss", self.results < 0)):
-            self.results[places] = rewards.get(name, self.results[places])
-        self.forfeit = min(_FORFEIT, rewards.get("loss", 0))  # Giving up must not beat losing.
-        self.weights = np.array([rewards.get(name, 0.0) for name in EVENTS])
+class Rewards:
+    """The user's `rewards=`, with the rules' own where it names none."""
+
+    def __init__(self, rules: Rules, given: Mapping[str, float] | None) -> None:
+        given = given or {}
+        self.win = given.get("win", WIN)
+        self.loss = given.get("loss", loss(rules))
+        self.forfeit = min(_FORFEIT, self.loss)  # Giving up must not beat losing.
+        self.event_weights = np.array([given.get(name, 0.0) for name in EVENTS])
 
 
-def counts(events: Events) -> dict[str, int]:
+def checked_rewards(rewards: object) -> dict[str, float] | None:
+    if rewards is None:
+        return None
+    if not isinstance(rewards, Mapping):
+        raise ArgumentError(
+            f'rewards must be a dict such as {{"capture": 0.1}}, not {shown(rewards)}.'
+        )
+    checked = {}
+    for name, weight in rewards.items():
+        choice("event", name, (*EVENTS, "win", "loss"))
+        checked[name] = real_number(f"The reward for {name!r}", weight, -_LARGEST, _LARGEST)
+    return checked
+
+
+def named_events(counts: Ints) -> dict[str, int]:
     """One player's events, as `info["events"]` holds them."""
-    return dict(zip(EVENTS, events.tolist(), strict=True))
+    return dict(zip(EVENTS, counts.tolist(), strict=True))

@@ -6,18 +6,21 @@ from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Box, Discrete, Space
+from gymnasium.vector import AutoresetMode
 
-from trefliki.engine.playing import EVENTS
+from trefliki.agents.asking import checked_on_illegal
+from trefliki.envs.rewards import checked_rewards
 from trefliki.errors import ArgumentError
+from trefliki.game.batch import MOST_THREADS
 from trefliki.game.board import ACTIONS
 from trefliki.game.encoding import Encoding
-from trefliki.game.options import rules_from
-from trefliki.support.checks import count_of, switch, whole_number
-from trefliki.support.messages import shown, unknown
+from trefliki.game.options import OPTIONS, Rules, checked_rules, rules_from
+from trefliki.support.checks import choice, count_of, switch, whole_number
 from trefliki.support.user_code import resolved
 
-_EVERY_FORM = ("observation", "rewards", "events", "starts", "render_mode")
-LEARNER = ("opponents", "seat", "skip_forced")
+# The keywords beside the rule options, by the forms that take them.
+EVERY_FORM = ("rules", "observation", "rewards", "events", "starts", "on_illegal")
+WITH_OPPONENTS = ("opponents", "seat", "skip_forced")
 BATCHED = ("max_episode_steps", "threads")
 
 
@@ -25,56 +28,61 @@ class Settings:
     """`own` names the keywords that a form takes beyond the rules and those of every form."""
 
     def __init__(self, options: Mapping[str, Any], own: Sequence[str]) -> None:
-        known = (*_EVERY_FORM, *own)
-        self.rules = rules_from(
-            {name: one for name, one in options.items() if name not in known}, known
-        )
+        self.rules = _rules_among(options, (*EVERY_FORM, "render_mode", *own))
         self.observation = options.get("observation", "features")
         self.encoding = Encoding.of(self.observation)
-        self.rewards = checked_rewards(resolved(options.get("rewards"), "rewards"))
-        self.events = (
-            switch("events", resolved(options.get("events", False), "events"))
-            or self.rewards is not None
-        )
         self.starts = options.get("starts")
+        self.on_illegal = checked_on_illegal(options.get("on_illegal", "forfeit"))
+
+        self.rewards = checked_rewards(resolved(options.get("rewards"), "rewards"))
+        self.events = switch("events", resolved(options.get("events", False), "events"))
+        self.events |= self.rewards is not None
+
         self.skip_forced = switch("skip_forced", options.get("skip_forced", "skip_forced" in own))
-        self.threads = count_of("threads", options.get("threads", 1), 1024)
-        seat, limit = options.get("seat"), options.get("max_episode_steps")
-        self.seat = None if seat is None else whole_number("seat", seat, 0, self.rules.players - 1)
-        # To Gymnasium, -1 means no limit.
-        unlimited = limit is None or (np.ndim(limit) == 0 and limit == -1)
-        self.max_episode_steps = None if unlimited else count_of("max_episode_steps", limit)
+        self.seat = options.get("seat")
+        if self.seat is not None:
+            self.seat = whole_number("seat", self.seat, 0, self.rules.players - 1)
+
+        self.threads = count_of("threads", options.get("threads", 1), MOST_THREADS)
+        self.max_episode_steps = _step_limit(options.get("max_episode_steps"))
+        if "autoreset_mode" in options:
+            self.autoreset_mode = _autoreset_mode(options["autoreset_mode"])
 
     def observation_space(self) -> Space[Any]:
         shape = self.encoding.shape_under(self.rules)
         if self.encoding.space is not None:
-            return copy.deepcopy(self.encoding.space)  # type: ignore[no-any-return]
-        return (
-            Box(-np.inf, np.inf, shape, np.float32) if self.encoding.function else unit_box(*shape)
-        )
+            space: Space[Any] = copy.deepcopy(self.encoding.space)
+            return space
+        if self.encoding.function:
+            return Box(-np.inf, np.inf, shape, np.float32)
+        return unit_box(*shape)
 
 
 def unit_box(size: int) -> Space[Any]:
     return Box(0.0, 1.0, (size,), np.float32)
 
 
-def action_choice() -> "Discrete[np.int64]":
+def action_space() -> "Discrete[np.int64]":
     return Discrete(ACTIONS)
 
 
-def checked_rewards(rewards: object) -> dict[str, float] | None:
-    if rewards is None:
-        return None
-    if not isinstance(rewards, Mapping):
-        raise ArgumentError(
-            f'rewards must be a dict such as {{"capture": 0.1}}, not {shown(rewards)}.'
-        )
-    for name, weight in rewards.items():
-        if name not in (choices := (*EVENTS, "win", "loss")):
-            raise ArgumentError(unknown("event", name, choices))
-        is_number = isinstance(weight, int | float | np.integer | np.floating)
-        if isinstance(weight, bool) or not is_number or not -1e30 <= weight <= 1e30:
-            raise ArgumentError(
-                f"The reward for {name!r} must be a finite number, not {shown(weight)}."
-            )
-    return {name: float(weight) for name, weight in rewards.items()}
+def _rules_among(options: Mapping[str, Any], keywords: Sequence[str]) -> Rules:
+    rule_options = {name: value for name, value in options.items() if name not in keywords}
+    from_keywords = rules_from(rule_options, keywords)
+    if options.get("rules") is None:
+        return from_keywords
+    for name in (*OPTIONS, "preset"):
+        if rule_options.get(name) is not None:
+            raise ArgumentError(f"Give either rules= or rule keywords such as {name}=, not both.")
+    return checked_rules(options["rules"])
+
+
+def _step_limit(limit: Any) -> int | None:
+    is_unlimited = limit is None or (np.ndim(limit) == 0 and limit == -1)  # As Gymnasium has it.
+    return None if is_unlimited else count_of("max_episode_steps", limit)
+
+
+def _autoreset_mode(mode: Any) -> AutoresetMode:
+    if isinstance(mode, AutoresetMode):
+        return mode
+    return AutoresetMode(choice("autoreset_mode", mode, [one.value for one in AutoresetMode]))

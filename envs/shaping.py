@@ -1,18 +1,18 @@
 """Potential-based reward shaping (Ng, Harada and Russell, 1999), which keeps the best policy."""
 
 from collections.abc import Callable
-from contextlib import nullcontext
 from typing import Any
 
 import gymnasium
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 
-from trefliki.engine.encoding import MOVER_AT, SIDE_SIZE, SIZES
 from trefliki.envs.vector import self_play_env
 from trefliki.errors import ArgumentError, ResetNeededError
 from trefliki.game.board import CORNERS, MOST_PAWNS, PATH_SQUARES
+from trefliki.game.observation import MOVER_AT, SIDE_SIZE, SIZES
 from trefliki.support.arrays import Floats
+from trefliki.support.checks import real_number
 from trefliki.support.messages import shown
 from trefliki.support.user_code import blaming, name_of
 
@@ -47,9 +47,8 @@ def shaped(
         gamma: The discount that the learner uses.
         potential: From (n, size) observations to (n,) numbers. By default the lead in the race.
     """
-    for name, number, most in (("scale", scale, 10**9), ("gamma", gamma, 1)):
-        if not isinstance(number, int | float | np.number) or not 0 <= number <= most:
-            raise ArgumentError(f"{name} must be a number from 0 to {most:,}, not {shown(number)}.")
+    scale = real_number("scale", scale, 0, 10**9)
+    gamma = real_number("gamma", gamma, 0, 1)
     if isinstance(env, gymnasium.Env):
         return _ShapedEnv(env, scale, gamma, potential)
     if isinstance(env, VectorEnv) and not isinstance(env.unwrapped, self_play_env):
@@ -67,7 +66,9 @@ class Shaping:
     """The bonus for a batch of episodes. It remembers the potential that each last had."""
 
     def __init__(self, scale: float, gamma: float, potential: Potential | None) -> None:
-        self._scale, self._gamma, self._potential = scale, gamma, potential or lead
+        self._scale = scale
+        self._gamma = gamma
+        self._potential = potential or lead
         self._last: Floats | None = None
 
     def start(self, observations: Any) -> None:
@@ -76,7 +77,8 @@ class Shaping:
     def bonus(self, observations: Any, terminated: Any) -> Floats:
         if self._last is None:
             raise ResetNeededError("Shaping starts with an episode. Call reset() on the wrapper.")
-        before, self._last = self._last, self._measured(observations)
+        before = self._last
+        self._last = self._measured(observations)
         earned: Floats = np.where(terminated, 0, self._gamma * self._last) - before
         return earned
 
@@ -92,16 +94,14 @@ class Shaping:
         return earned
 
     def _measured(self, observations: Any) -> Floats:
-        with (
-            blaming(f"The potential {name_of(self._potential)}")
-            if self._potential is not lead
-            else nullcontext()
-        ):
-            values, games = np.asarray(self._potential(observations), np.float32), len(observations)
+        if self._potential is lead:
+            return self._scale * lead(observations).astype(np.float32)
+        culprit = f"The potential {name_of(self._potential)}"
+        with blaming(culprit):
+            values = np.asarray(self._potential(observations), np.float32)
+        games = len(observations)
         if not np.isfinite(values).all():
-            raise ArgumentError(
-                f"The potential {name_of(self._potential)} returned NaN or infinity."
-            )
+            raise ArgumentError(f"{culprit} returned NaN or infinity.")
         if values.size != games:
             raise ArgumentError(
                 f"potential must return one number for each of its {games} observations, "
@@ -133,7 +133,8 @@ class _ShapedVectorEnv(VectorWrapper):
     def __init__(self, env: Any, shaping: Shaping) -> None:
         super().__init__(env)
         self._same_step = env.metadata.get("autoreset_mode") == AutoresetMode.SAME_STEP
-        self._shaping, self._ended = shaping, np.zeros(self.num_envs, bool)
+        self._shaping = shaping
+        self._ended = np.zeros(self.num_envs, bool)
 
     def reset(self, **arguments: Any) -> tuple[Any, dict[str, Any]]:
         # Read first: Gymnasium's own vector environments take it out of the options.

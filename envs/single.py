@@ -5,62 +5,85 @@ from typing import Any
 import gymnasium
 
 from trefliki.agents.agent import AgentSpec
-from trefliki.engine.playing import EVENTS
-from trefliki.engine.rows import LEGAL
-from trefliki.envs.base import OneGame, Opposed
+from trefliki.envs.base import OneGame, WithOpponents
 from trefliki.envs.conventions import warn_of_forfeit
 from trefliki.envs.episodes import LearnerEpisodes
-from trefliki.envs.rewards import counts
-from trefliki.envs.settings import LEARNER, Settings, action_choice
+from trefliki.envs.rewards import named_events
+from trefliki.envs.settings import WITH_OPPONENTS, Settings, action_space
+from trefliki.game.actions import EVENTS
 from trefliki.support.arrays import Flags
 from trefliki.view.screen import RENDER_FPS, RENDER_MODES
 
 
-class TreflikiEnv(Opposed, OneGame, gymnasium.Env[Any, Any]):
-    """Trefliki-v0. docs/environments.md describes the options."""
+class TreflikiEnv(WithOpponents, OneGame, gymnasium.Env[Any, Any]):
+    """`gymnasium.make("Trefliki-v0")`: one learner, whose opponents play inside the environment.
+
+    Args:
+        opponents: One agent for every other seat, or a list, clockwise from the learner.
+        render_mode: `"ansi"`, `"rgb_array"` or `"human"`.
+        **options: The keywords of every environment, and `seat` and `skip_forced`.
+    """
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
 
     def __init__(
         self, opponents: AgentSpec = "heuristic", render_mode: str | None = None, **options: Any
     ) -> None:
-        self._episodes = LearnerEpisodes(Settings(options, LEARNER), None, opponents)
-        self.observation_space, self.action_space = (
-            self._episodes.observation_space,
-            action_choice(),
-        )
+        self._episodes = LearnerEpisodes(Settings(options, WITH_OPPONENTS), None, opponents)
+        self.observation_space = self._episodes.observation_space
+        self.action_space = action_space()
         self.render_mode = render_mode
 
     def action_masks(self) -> Flags:
-        """The mask that belongs to the last observation, for `MaskablePPO`."""
+        """(4,) booleans: the mask that belongs to the last observation, for `MaskablePPO`."""
         self._episodes.refuse_before_reset()
-        return self._episodes.masks[0].astype(bool)  # type: ignore[no-any-return]
+        mask: Flags = self._episodes.masks[0].astype(bool)
+        return mask
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        """Deal a game. The options `pawns`, `first` and `dice` are those of `Game`."""
+        """Deal a game, and play up to the learner's first decision.
+
+        Args:
+            seed: Fixes this game and all that follow.
+            options: `pawns`, `first` and `dice`, as for `Game`. They last one episode.
+        """
         self._deal(seed, options)
         super().reset(seed=None if seed is None else int(seed))
-        observation, info = self._observed()
+        observation, info = self._observed(was_illegal=False)
         if self._episodes.settings.events:
             info["events"] = dict.fromkeys(EVENTS, 0)
         return observation, info
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        episodes, forfeited = self._episodes, self._play(action)
-        observation, info = self._observed()
-        if len(forfeited):
-            warn_of_forfeit('env.action_space.sample(info["action_mask"])')
-        elif episodes.engine.rows.item(LEGAL) and not episodes.settings.events:
-            return observation, 0.0, False, False, info
-        rewards, terminated, _, events = episodes.outcome(forfeited)
-        if events is not None:
-            info["events"] = counts(events[0, 0])
-        episodes.running = not terminated.item()
-        return observation, rewards.item(), terminated.item(), False, info
+        """Play the learner's move, and then the opponents' up to its next decision.
 
-    def _observed(self) -> tuple[Any, dict[str, Any]]:
+        Args:
+            action: From 0 to 3: which pawn moves, counted from the most advanced.
+        """
+        episodes = self._episodes
+        illegal = self._play(action)
+        was_illegal = len(illegal) > 0
+        observation, info = self._observed(was_illegal)
+        if episodes.game.winner is None and not was_illegal and not episodes.settings.events:
+            return observation, 0.0, False, False, info  # Most steps have nothing more to tell.
+
+        if was_illegal and episodes.settings.on_illegal == "forfeit":
+            warn_of_forfeit('env.action_space.sample(info["action_mask"])')
+        outcome = episodes.outcome(illegal)
+        terminated = outcome.terminated.item()
+        if terminated:
+            info["winner"] = outcome.winners.item()
+            episodes.running = False
+        if outcome.events is not None:
+            info["events"] = named_events(outcome.events[0, 0])
+        return observation, outcome.rewards.item(), terminated, False, info
+
+    def _observed(self, was_illegal: bool) -> tuple[Any, dict[str, Any]]:
         episodes = self._episodes
         observation = episodes.observe()[0]
-        return observation, {"action_mask": episodes.masks[0].copy(), "seat": episodes.paid.item()}
+        info = {"action_mask": episodes.masks[0].copy(), "seat": episodes.seats.item()}
+        if episodes.settings.on_illegal == "random":
+            info["illegal"] = was_illegal
+        return observation, info

@@ -8,29 +8,31 @@ import pytest
 
 import trefliki
 
+ROOT = Path(__file__).parents[1]
 PACKAGE = Path(trefliki.__file__).parent
 FILES = {
-    "first/constant.py": "STEP = 1",
-    "second/inner.py": """
+    "game/constant.py": "STEP = 1",
+    "engine/inner.py": """
 from trefliki.compiling import inlined
-from trefliki.first.constant import STEP
+from trefliki.game.constant import STEP
 @inlined
 def inner(number): return number + STEP
 """,
-    "third/outer.py": """
+    "solver/outer.py": """
 from trefliki.compiling import compiled
-from trefliki.second.inner import inner
+from trefliki.engine.inner import inner
 @compiled
 def outer(number): return inner(number)
 """,
 }
-CALL = "from trefliki.third.outer import outer; print(outer(10), len(outer.stats.cache_hits))"
+PACKAGES = ["__init__.py", "game/__init__.py", "engine/__init__.py", "solver/__init__.py"]
+CALL = "from trefliki.solver.outer import outer; print(outer(10), len(outer.stats.cache_hits))"
 
 
 @pytest.fixture
 def call(python, tmp_path):
     """Calls a compiled function in a package of three folders. Returns its result and hits."""
-    for name, source in (FILES | {"__init__.py": ""}).items():
+    for name, source in (FILES | dict.fromkeys(PACKAGES, "")).items():
         (tmp_path / "trefliki" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "trefliki" / name).write_text(source)
     shutil.copytree(PACKAGE / "compiling", tmp_path / "trefliki/compiling")
@@ -40,10 +42,10 @@ def call(python, tmp_path):
 
 def test_edit_of_an_inlined_function_or_its_constant_is_compiled_in(call, tmp_path):
     assert [call(), call()] == [["11", "0"], ["11", "1"]]
-    inner = tmp_path / "trefliki/second/inner.py"
+    inner = tmp_path / "trefliki/engine/inner.py"
     inner.write_text(inner.read_text().replace("+", "-"))
     assert call() == ["9", "0"]
-    (tmp_path / "trefliki/first/constant.py").write_text("STEP = 2")
+    (tmp_path / "trefliki/game/constant.py").write_text("STEP = 2")
     assert call() == ["8", "0"]
 
 
@@ -78,10 +80,29 @@ def test_games_play_where_numba_is_switched_off(python, tmp_path):
     assert printed == f"{trefliki.Batch(trefliki.Rules(), 9, seed=0).play_out()}\n"
 
 
-def test_package_is_imported_only_in_the_form_that_the_cache_follows():
-    for file in PACKAGE.glob("**/*.py"):
-        source = file.read_text("utf-8")
-        for module, names in re.findall(r"^from (trefliki[\w.]*) import ([\w, ]+)", source, re.M):
-            folder = PACKAGE.joinpath(*module.split(".")[1:])
-            modules = [name for name in names.split(", ") if (folder / f"{name}.py").exists()]
-            assert not modules or file.parent.name == "cli", f"{file} imports {modules}"
+def test_package_runs_where_numbas_private_names_are_gone(call, tmp_path):
+    (tmp_path / "trefliki/__init__.py").write_text(
+        "import numba.core.caching as caching; del caching.FunctionCache"
+    )
+    assert [call(), call()] == [["11", "0"], ["11", "0"]]
+
+
+def test_compiled_code_takes_nothing_from_where_the_cache_does_not_look():
+    compiled = [
+        file
+        for folder in (PACKAGE, *(ROOT / name for name in ("agents", "envs", "train")))
+        for file in folder.glob("**/*.py")
+        if re.search(r"^@(compiled|inlined)", file.read_text("utf-8"), re.MULTILINE)
+    ]
+    assert len(compiled) > 20
+    for file in compiled:
+        imported = re.findall(r"^from trefliki\.(\w+)", file.read_text("utf-8"), re.MULTILINE)
+        # Types and errors aside, support holds nothing that numba could compile.
+        assert set(imported) <= {
+            "compiling",
+            "engine",
+            "game",
+            "errors",
+            "support",
+            file.parent.name,
+        }

@@ -11,7 +11,6 @@ import safetensors.numpy
 from numpy.typing import NDArray
 
 from trefliki.agents.networks.agent_file import AgentFile
-from trefliki.engine.rows import MISSES, STREAM, THROWS
 from trefliki.errors import FolderError
 from trefliki.game.dice import STRIDE
 from trefliki.game.options import Rules
@@ -83,7 +82,9 @@ def _from_version_1(learner: Saved) -> None:
     for number, weights in snapshots.items():
         snapshots[number] = {"kind": "scorer", "encoding": "features", "weights": weights}
     games["rows"] = rows = games["rows"][:, [0, 1, 2, 3, 4, 9, 5, 6, 7, 8, 12, 11, 13]]
-    rows[:, MISSES], rows[:, STREAM] = 0, rows[:, STREAM] - rows[:, THROWS] * STRIDE
+    misses, stream, throws = 5, 9, 10  # Their columns in version 2.
+    rows[:, misses] = 0
+    rows[:, stream] -= rows[:, throws] * STRIDE
     games.update(paid=games.pop("seats")[:, None], keys=games.pop("key"))
 
 

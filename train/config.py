@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator
 from pydantic.fields import FieldInfo
 
-from trefliki.arena.match import MOST_GAMES
+from trefliki.arena.options import MOST_GAMES
 from trefliki.game.encoding import Encoding
 from trefliki.game.options import Rules
 from trefliki.support.user_code import is_import

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 from trefliki.agents.networks.agent_file import file_in
 from trefliki.arena.evaluation import evaluate
+from trefliki.arena.exams.exam_file import RULES
 from trefliki.arena.exams.grading import Exam, exam
-from trefliki.arena.exams.paper import RULES
 from trefliki.arena.results import Evaluation
-from trefliki.engine.baselines import BASELINES
 from trefliki.errors import ArgumentError, FolderError
+from trefliki.game.deciders import BASELINES
 from trefliki.game.dice import seed_key
 from trefliki.game.options import Rules
 from trefliki.game.rules import fair_share

@@ -4,12 +4,12 @@ from typing import cast
 
 import numpy as np
 
-from trefliki.agents.agent import Policy
 from trefliki.agents.judge import Judge
 from trefliki.agents.loading import load_seated
 from trefliki.agents.networks.agent_file import AgentFile, file_content, parsed
 from trefliki.agents.networks.kinds import agent_from
 from trefliki.agents.networks.trained import TrainedAgent
+from trefliki.agents.policy import Policy
 from trefliki.arena.evaluation import evaluate
 from trefliki.game.dice import seed_key
 from trefliki.game.samples import sample_positions

@@ -38,7 +38,8 @@ def open_agent(
     path: Path, name: str, own: Encoding | None = None, lookahead: int | None = None
 ) -> TrainedAgent:
     """The agent in a file or a run folder."""
-    file = read_agent_file(path := file_in(path))
+    path = file_in(path)
+    file = read_agent_file(path)
     if lookahead is not None:
         file = replace(file, settings=file.settings | {"lookahead": lookahead})
     try:

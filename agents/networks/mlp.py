@@ -1,12 +1,12 @@
 """SB3's stock `MlpPolicy`, played without torch: the whole observation in, four scores out."""
 
-from trefliki.agents.agent import Policy
 from trefliki.agents.networks.agent_file import AgentFile
 from trefliki.agents.networks.trained import TrainedAgent
-from trefliki.engine.encoding import SIZES
-from trefliki.engine.networks.layers import Stack, forward
+from trefliki.agents.policy import Policy
+from trefliki.engine.networks.layers import Stack
 from trefliki.errors import AgentFileError
 from trefliki.game.board import ACTIONS
+from trefliki.game.observation import SIZES
 from trefliki.game.positions import Positions
 from trefliki.support.arrays import Floats, Masks
 from trefliki.support.messages import shown
@@ -20,6 +20,6 @@ class MlpAgent(TrainedAgent, Policy):
         if self._activation not in ("relu", "tanh"):
             raise AgentFileError(f"its activation {shown(self._activation)} is not relu or tanh")
 
-    def scores(self, positions: Positions, masks: Masks) -> Floats:
+    def logits(self, positions: Positions, masks: Masks) -> Floats:
         observations = positions.observe(self.file.encoding)
-        return forward(observations, self._stack, self._activation)[:, :ACTIONS]
+        return self._stack.forward(observations, self._activation)[:, :ACTIONS]

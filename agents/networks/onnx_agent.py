@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trefliki.agents.agent import Policy
 from trefliki.agents.networks.agent_file import AgentFile
 from trefliki.agents.networks.onnx_graph import require_onnx
 from trefliki.agents.networks.trained import TrainedAgent
-from trefliki.engine.encoding import SIZES
+from trefliki.agents.policy import Policy
 from trefliki.errors import AgentError, AgentFileError
 from trefliki.game.board import ACTIONS
 from trefliki.game.encoding import Encoding
+from trefliki.game.observation import SIZES
 from trefliki.game.options import Rules
 from trefliki.game.positions import Positions
 from trefliki.game.samples import sample_positions
@@ -52,7 +52,7 @@ class OnnxAgent(TrainedAgent, Policy):
             )
         self.outputs(self._encoding.observe(sample_positions(rules, 3)))
 
-    def scores(self, positions: Positions, masks: Masks) -> Floats:
+    def logits(self, positions: Positions, masks: Masks) -> Floats:
         scores = self.outputs(self._encoding.observe(positions))
         if np.isnan(scores[masks != 0]).any():
             raise AgentError(f"Agent {self.name!r} scored a move as NaN. Check its network.")

@@ -16,7 +16,8 @@ class TrainedAgent(SeatedAgent):
                 f"it was trained for the encoding {shown(file.encoding)}, and this release plays "
                 f"a {file.kind!r} network on {' or '.join(map(repr, encodings))}"
             )
-        self.file, self.name = file, name
+        self.file = file
+        self.name = name
         self._known_rules = {file.rules}
 
     def fingerprint(self) -> str | None:

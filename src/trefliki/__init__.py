@@ -1,16 +1,17 @@
 """The Christmas Ludo game Trefliki as a reinforcement learning environment."""
 
 from trefliki.agents import Agent, BatchAgent, export_agent, load_agent, text_agent
-from trefliki.engine.playing import EVENTS
 from trefliki.envs import advantages, env, parallel_env, raw_env, sb3_vec_env, self_play_env, shaped
 from trefliki.errors import IllegalActionError, TreflikiError
+from trefliki.game.actions import EVENTS
 from trefliki.game.batch import Batch
-from trefliki.game.game import Game, Throw
+from trefliki.game.game import Game
+from trefliki.game.history import Throw
 from trefliki.game.options import Rules
 from trefliki.game.positions import Positions
 from trefliki.game.records.record import Record
 from trefliki.game.state import Move, State
-from trefliki.moved import keep_old_names
+from trefliki.old_pickles import accept_old_pickles
 from trefliki.version import __version__
 from trefliki.view.screen import notebook_picture
 
@@ -41,5 +42,5 @@ __all__ = [
     "text_agent",
 ]
 
-keep_old_names()
+accept_old_pickles()
 Game._repr_png_ = notebook_picture  # type: ignore[attr-defined]  # The game knows no drawing.

@@ -13,12 +13,13 @@ from typing import Any, cast
 import numpy as np
 
 from trefliki.agents.agent import Agent
-from trefliki.engine.encoding import SIZES, observed
 from trefliki.game.board import ACTIONS, CORNERS, MOST_PAWNS, SIX
 from trefliki.game.game import Game
-from trefliki.game.options import HOUSE_RULES, Rules, checked_rules, packed, rules_from
+from trefliki.game.observation import SIZES
+from trefliki.game.options import HOUSE_RULES, Rules, checked_rules, rules_from
+from trefliki.game.positions import Positions, seen_by
 from trefliki.game.rules import WIN, loss
-from trefliki.game.state import State, row_of
+from trefliki.game.state import State
 from trefliki.support.extras import require
 
 require("openspiel", "trefliki.openspiel")
@@ -121,11 +122,7 @@ class _Observer:
         self.dict = {"observation": self.tensor}
 
     def set_from(self, state: SpielState, player: int) -> None:
-        rules = state.state.rules
-        observer = np.array([rules.corners[player]])
-        self.tensor[:] = observed(row_of(state.state), observer, len(self.tensor), packed(rules))[
-            0
-        ][0]
+        self.tensor[:] = seen_by(Positions.of([state.state]), player).observe()[0]
 
     def string_from(self, state: SpielState, player: int) -> str:
         return str(state.history_str() if self._recalls else state)

@@ -2,6 +2,7 @@ import copy
 import re
 import shutil
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,10 +10,10 @@ import torch
 
 import trefliki
 from trefliki import Batch, Game, Rules, load_agent
-from trefliki.agents.shipped import WEIGHTS
 from trefliki.arena import evaluate
 from trefliki.errors import AgentError
 
+WEIGHTS = Path(__file__).parents[2] / "agents/weights"
 CHOICE = {"rules": Rules(2), "pawns": [[9, 3, -1, -1], [-1] * 4], "first": 0, "dice": [2]}
 POLICIES = """
 def function(observation):
@@ -115,7 +116,7 @@ def test_loaded_agent_never_sees_the_dice_to_come(batched):
 def test_users_own_attributes_stay_reachable():
     agent = load_agent(own := Peeker())
     agent.depth += 1
-    assert (own.depth, copy.deepcopy(agent).depth, isinstance(agent, Peeker)) == (3, 3, True)
+    assert (own.depth, copy.deepcopy(agent).depth, agent.__wrapped__) == (3, 3, own)
     assert load_agent(agent) is agent
 
 

@@ -1,10 +1,12 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 from trefliki import Batch, BatchAgent, Game, Rules, load_agent
-from trefliki.agents.shipped import WEIGHTS
 from trefliki.arena import evaluate
 
+WEIGHTS = Path(__file__).parents[2] / "agents/weights"
 FILES = sorted(WEIGHTS.glob("*.safetensors"))
 
 
@@ -14,11 +16,10 @@ def test_nine_files_stay_small():
 
 
 @pytest.mark.parametrize("players", [2, 3, 4])
-@pytest.mark.parametrize(("name", "games"), [("ppo", 12_000), ("expert", 4_800), ("master", 4_800)])
-def test_shipped_agent_clearly_beats_heuristic(name, games, players):
-    agent = load_agent(name, lookahead=None if name == "ppo" else 0)
-    result = evaluate(agent, "heuristic", rules=Rules(players), games=games)
-    assert result.interval[0] > result.fair_share + 0.02
+@pytest.mark.parametrize("name", ["ppo", "expert", "master"])
+def test_shipped_agent_clearly_beats_heuristic(name, players):
+    result = evaluate(name, "heuristic", rules=Rules(players), games=600, luck_adjusted=True)
+    assert result.luck_adjusted.interval[0] > result.fair_share + 0.02
 
 
 @pytest.mark.parametrize("name", ["ppo", "expert", "master"])

@@ -1,14 +1,14 @@
 """Compiled code checks no bounds, so the same function runs here as plain Python, which does."""
 
 from trefliki import Game, Rules
-from trefliki.engine.networks.value_inputs import INPUTS, MOST_LISTED, list_inputs
+from trefliki.engine.networks.value_inputs import INPUTS, MOST_ONES, list_ones
 from trefliki.game.options import packed
-from trefliki.game.state import position_of
 
 
 def listed(game, misses=0):
-    room, position = [0] * MOST_LISTED, position_of(game.state)._replace(misses=misses)
-    return room[: list_inputs(room, position, packed(game.rules))]
+    room = [0] * MOST_ONES
+    position = game.state._position._replace(misses=misses)
+    return room[: list_ones(room, position, packed(game.rules))]
 
 
 def test_list_has_room_when_every_pawn_is_hunted_by_all_the_others():

@@ -10,7 +10,7 @@ from pettingzoo.test import api_test
 
 import trefliki
 from trefliki import EVENTS, Batch, Game, Positions, Record, Rules, State
-from trefliki.errors import ArgumentError, PositionError
+from trefliki.errors import ArgumentError
 
 TWO = Rules(2)
 LATE = [
@@ -148,6 +148,7 @@ def broken(positions):
         ({"observation": lambda positions: positions.dice * np.nan}, "<lambda> returned NaN"),
         ({"observation": "nowhere:encode"}, "Cannot load the encoding nowhere:encode"),
         ({"starts": Positions.of(LATE)}, "under the same rules"),
+        ({"starts": [State(Rules())]}, "index 0, .* does not wait for a move"),
         ({"starts": late_game}, "late_game: games with 4 players"),
         ({"starts": lambda count, _: Positions.of([Game(seed=0)])}, "asked for 2 positions"),
     ],
@@ -176,18 +177,3 @@ def test_positions_are_picked_and_played_on():
     assert (set(batch.dice), set(batch.copy().play_out("runner"))) == ({1}, {0, 1})
     games = [run_through(batch.game(slot)) for slot in range(300)]
     assert batch.play_out("runner").tolist() == [game.winner for game in games]
-
-
-@pytest.mark.parametrize(
-    ("make", "message"),
-    [
-        (lambda: Positions.of([State(TWO)]), "does not wait for a move"),
-        (lambda: Positions.of([Game(TWO), Game()]), "the same rules"),
-        (lambda: Positions.of([]), "one or more"),
-        (lambda: Positions.of([3]), "takes games and states"),
-        (lambda: Positions(TWO, [Game(TWO)]), "Positions.of"),
-    ],
-)
-def test_wrong_positions_are_refused(make, message):
-    with pytest.raises((ArgumentError, PositionError), match=message):
-        make()

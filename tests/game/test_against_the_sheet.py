@@ -61,6 +61,10 @@ def test_every_throw_follows_the_sheet(every_rules, positions):
         assert min(sheet.pawns[end.winner]) >= 40
 
 
+def on_the_board(game):
+    return [sum(at >= 0 for at in pawns) for pawns in game.pawns]
+
+
 def test_no_pawn_is_lost_no_square_is_shared_and_only_legal_actions_play(every_rules):
     chance = random.Random(0)
     for seed, rules in enumerate(every_rules):
@@ -71,8 +75,13 @@ def test_no_pawn_is_lost_no_square_is_shared_and_only_legal_actions_play(every_r
             for action in {0, 1, 2, 3} - set(legal):
                 with pytest.raises(IllegalActionError):
                     game.play(action)
-            game.play(chance.choice(legal))
-            assert [len(pawns) for pawns in game.pawns] == [rules.pawns] * rules.players
+            expected = on_the_board(game)
+            move = chance.choice(game.state.moves())
+            expected[game.player] += move.source == -1
+            if move.captured is not None:
+                expected[move.captured] -= 1
+            game.play(move.action)
+            assert on_the_board(game) == expected
             placed = [
                 (player, at) if at >= 40 else sheet.square(player, at)
                 for player, pawns in enumerate(game.pawns)

@@ -6,10 +6,8 @@ import numpy as np
 import pytest
 
 from trefliki import Batch, Rules, TreflikiError, load_agent
-from trefliki.engine.tree import every_move
 from trefliki.errors import FolderError
-from trefliki.game.options import packed
-from trefliki.game.positions import rows_of
+from trefliki.game.tree import afterstates
 from trefliki.solver import is_solved, solve
 from trefliki.solver.grids import Grid
 from trefliki.solver.layer import Layer
@@ -67,7 +65,7 @@ def chances_in(solution):
     """Of the positions that some random games pass through."""
     batch, agent, found = Batch(solution.rules, 300, seed=0), load_agent("random"), []
     for _ in range(60):
-        found.append(turn_chances(solution, every_move(rows_of(batch), packed(solution.rules))[0]))
+        found.append(turn_chances(solution, afterstates(batch).positions))
         batch.step(agent.act_batch(batch))
     return np.concatenate(found)
 

@@ -1,7 +1,6 @@
 import pytest
 
 from trefliki import load_agent
-from trefliki.game.game import game_at
 from trefliki.train.config_file import load_config
 from trefliki.train.ppo.learner import PpoLearner
 
@@ -11,7 +10,7 @@ def test_move_is_charged_for_the_chances_that_it_gives_away():
     learner, perfect = PpoLearner(load_config("quick-plain", coached), None), load_agent("perfect")
     venv = learner.method.model.get_env()
     venv.reset()
-    games = [game_at(learner.league.rules, row, 0) for row in learner.league.engine.rows]
+    games = [learner.league.batch.game(slot) for slot in range(200)]
     actions = learner.league.masks.argmax(axis=1)
     _, rewards, ended, _ = venv.step(actions)
     for game, action, reward, over in zip(games, actions, rewards, ended, strict=True):

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 import trefliki
 from trefliki import Game, Record, Rules, State, load_agent
 from trefliki.arena import analyse
-from trefliki.game.game import Throw
+from trefliki.game.history import Throw
 from trefliki.view.geometry import pawn_cells
 from trefliki.view.scenery import BOARD_CELLS
 

@@ -14,19 +14,17 @@ import numpy as np
 import torch
 from stable_baselines3.common.vec_env import VecEnv
 
-from trefliki.engine.rows import OPEN_COLUMNS
-from trefliki.engine.tree import every_move
 from trefliki.envs.gae import advantages
-from trefliki.envs.rewards import Pay
-from trefliki.game.options import packed
-from trefliki.game.positions import Positions, positions_in, rows_of
+from trefliki.envs.rewards import Rewards
+from trefliki.game.positions import Positions
+from trefliki.game.tree import afterstates, joined
 from trefliki.support.arrays import Flags, Floats, Ints
 from trefliki.train.checkpoint import Saved
 from trefliki.train.config import Config
 from trefliki.train.learner import device_of, restore_torch, torch_state
 from trefliki.train.ppo.league import League
 from trefliki.train.ppo.policies import SamplingPolicy
-from trefliki.train.td.games import play_lesson
+from trefliki.train.td.games import self_play
 from trefliki.train.td.values import ValueLearning
 
 _THROWS, _EXPLORATION, _CRITIC_BATCH = 16, 0.05, 1024
@@ -41,8 +39,8 @@ class Rollout(NamedTuple):
     observations: torch.Tensor
     masks: torch.Tensor
     logs: torch.Tensor  # Of every action's probability.
+    positions: Positions  # Step by step.
     actions: Ints
-    rows: Ints
     values: Floats
     rewards: Floats
     dones: Flags
@@ -63,9 +61,9 @@ class PpoByMoves:
         spaces = env.observation_space, env.action_space
         self.policy = policy(*spaces, lambda _: config.learning_rate, **shape).to(device_of(config))
         self._critic = ValueLearning(config, ppo.move_critic)
-        results = Pay(config.rules, ppo.rewards).results[0]
-        self._stake = float(results[0] - results[1])
-        self._has_rewards = bool(league.pay.weights.any() or ppo.shaping or ppo.coach)
+        rewards = Rewards(config.rules, ppo.rewards)
+        self._stake = rewards.win - rewards.loss
+        self._has_rewards = bool(league.rewards.event_weights.any() or ppo.shaping or ppo.coach)
         self._observations: Any = None
         size = config.rollout, config.games, *(env.observation_space.shape or ())
         self._seen = torch.empty(size, device=self.policy.device)
@@ -73,7 +71,7 @@ class PpoByMoves:
     def improve(self, steps: int) -> dict[str, float]:
         config, chance, rollout = self._config, self.policy.chance, self._play()
         rate = self.policy.optimizer.param_groups[0]["lr"] = config.learning_rate_at(steps)
-        positions = positions_in(config.rules, rollout.rows.reshape(-1, OPEN_COLUMNS))
+        positions = rollout.positions
         error = self._teach_critic(positions, rate / config.learning_rate, chance)
         worth = self._stake * np.nan_to_num(self._critic.judge().own_chances_after(positions))
         old_logs = rollout.logs.flatten(0, 1)
@@ -117,15 +115,19 @@ class PpoByMoves:
             seen.copy_(torch.as_tensor(self._observations))
             masks = torch.as_tensor(self._league.masks != 0, device=seen.device)
             logs, values = self._judged(seen, masks)
-            actions, rows = (
-                policy.drawn(logs).cpu().numpy(),
-                self._league.engine.rows[:, :OPEN_COLUMNS].copy(),
-            )
+            actions = policy.drawn(logs).cpu().numpy()
+            positions = self._league.batch.for_movers(self._league.batch.slots)
             self._observations, rewards, dones, _ = self._env.step(actions)
-            steps.append((masks, logs, actions, rows, values[:, 0].cpu().numpy(), rewards, dones))
-        every_mask, every_log, *arrays = zip(*steps, strict=True)
+            steps.append(
+                (masks, logs, positions, actions, values[:, 0].cpu().numpy(), rewards, dones)
+            )
+        every_mask, every_log, visited, *arrays = zip(*steps, strict=True)
         return Rollout(
-            self._seen, torch.stack(every_mask), torch.stack(every_log), *map(np.stack, arrays)
+            self._seen,
+            torch.stack(every_mask),
+            torch.stack(every_log),
+            joined(visited),
+            *map(np.stack, arrays),
         )
 
     def _judged(
@@ -142,14 +144,13 @@ class PpoByMoves:
     ) -> float:
         """It plays on for a few throws after some of the moves that the policy could have made."""
         config, ppo = self._config, self._config.ppo
-        turns = every_move(rows_of(positions), packed(config.rules))[0]
+        turns = afterstates(positions).positions
         if not len(turns):  # With one pawn there is never a choice.
             return 0.0
         picked = chance.integers(
             len(turns), size=math.ceil(len(positions) * ppo.move_critic_throws / _THROWS)
         )
-        lesson = play_lesson(
-            config.rules,
+        lesson, _ = self_play(
             turns[picked],
             self._critic.judge(),
             _THROWS,

@@ -12,25 +12,22 @@ from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 from trefliki.agents.judge import Judge
-from trefliki.engine.engine import Engine
-from trefliki.game.positions import positions_in
+from trefliki.game.batch import Batch
 
 
 class CoachedVecEnv(VecEnvWrapper):
-    """`engine` holds the games of `venv`, each of which waits for the learner."""
+    """`batch` holds the games of `venv`, each of which waits for the learner."""
 
-    def __init__(self, venv: VecEnv, engine: Engine, coach: Judge, weight: float) -> None:
+    def __init__(self, venv: VecEnv, batch: Batch, coach: Judge, weight: float) -> None:
         super().__init__(venv)
-        self._engine, self._coach, self._weight = engine, coach, weight
+        self._batch, self._coach, self._weight = batch, coach, weight
 
     def reset(self) -> Any:
         return self.venv.reset()
 
     def step_async(self, actions: NDArray[Any]) -> None:
-        games = self._engine.every_game
-        chances = np.nan_to_num(
-            self._coach.own_chances_after(positions_in(self._engine.rules, self._engine.rows))
-        )
+        games = np.arange(len(self._batch))
+        chances = np.nan_to_num(self._coach.own_chances_after(self._batch))
         self._given_away = (chances.max(axis=1) - chances[games, actions]).astype(np.float32)
         self.venv.step_async(actions)
 

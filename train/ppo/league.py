@@ -12,10 +12,8 @@ from trefliki.agents.loading import load_seated
 from trefliki.agents.networks.agent_file import AgentFile
 from trefliki.agents.networks.kinds import agent_from
 from trefliki.agents.networks.trained import TrainedAgent
-from trefliki.engine.engine import players_in
-from trefliki.envs.episodes import NO_GAMES, LearnerEpisodes
-from trefliki.envs.rewards import Outcome
-from trefliki.envs.settings import LEARNER, Settings
+from trefliki.envs.episodes import NO_GAMES, LearnerEpisodes, Outcome
+from trefliki.envs.settings import WITH_OPPONENTS, Settings
 from trefliki.errors import ConfigError
 from trefliki.game.rules import fair_share
 from trefliki.support.arrays import Ints
@@ -53,7 +51,7 @@ class League(LearnerEpisodes):
             "starts": config.starts,
         }
         super().__init__(
-            Settings(asdict(config.rules) | options, LEARNER), config.games, config.opponents
+            Settings(asdict(config.rules) | options, WITH_OPPONENTS), config.games, config.opponents
         )
 
     def set_opponents(self, opponents: AgentSpec) -> None:
@@ -93,11 +91,11 @@ class League(LearnerEpisodes):
             clockwise = (CALLER, *[number] * (self.rules.players - 1))
             self.lineup.seat(games[drawn == number], seats[drawn == number], clockwise)
 
-    def outcome(self, forfeited: Ints, redealt: Ints = NO_GAMES) -> Outcome:
-        outcome = super().outcome(forfeited, redealt)
+    def outcome(self, illegal: Ints, redealt: Ints = NO_GAMES) -> Outcome:
+        outcome = super().outcome(illegal, redealt)
         ended = outcome.terminated.nonzero()[0]
         met = self.lineup.seated[ended].max(axis=1)  # The learner's own seat has the lowest number.
-        won = players_in(self.engine.rows[ended], self.rules) == self.observers[ended]
+        won = outcome.winners[ended] == self.observers[ended]
         for member in self.pool:
             member.games += int(np.count_nonzero(met == member.number))
             member.wins += int(np.count_nonzero(won[met == member.number]))
@@ -111,7 +109,7 @@ class League(LearnerEpisodes):
             if number not in named
         }
         pool = [asdict(member) for member in self.pool]
-        return {"games": self.arrays(), "draws": self._draws, "pool": pool, "snapshots": snapshots}
+        return {"games": self.saved(), "draws": self._draws, "pool": pool, "snapshots": snapshots}
 
     def restore(self, state: Mapping[str, Any]) -> None:
         for number, saved in state["snapshots"].items():

@@ -11,7 +11,6 @@ from trefliki.agents.loading import load_judge
 from trefliki.agents.networks.agent_file import AgentFile
 from trefliki.agents.networks.onnx_graph import require_onnx
 from trefliki.agents.networks.scorer import sees_squares
-from trefliki.envs.rewards import Events
 from trefliki.envs.sb3 import ShapedVecEnv, TreflikiVecEnv
 from trefliki.envs.shaping import shaped
 from trefliki.errors import ConfigError
@@ -39,7 +38,7 @@ from trefliki.train.ppo.stock import StockPpo
 class _WithoutInfos(TreflikiVecEnv):
     """Nothing reads them in training, and a dict with a mask for each game is slow."""
 
-    def _infos(self, games: Ints, events: Events | None) -> list[dict[str, Any]]:
+    def _infos(self, games: Ints, events: Ints | None, illegal: Ints) -> list[dict[str, Any]]:
         return [{} for _ in range(len(games))]
 
 
@@ -65,7 +64,7 @@ class PpoLearner:
         if ppo.coach is not None:
             coach = load_judge(ppo.coach, config.rules).looking_ahead(1)  # Further is too slow.
             coach.prepare(config.rules)
-            self._env = CoachedVecEnv(self._env, self.league.engine, coach, ppo.coach_weight)
+            self._env = CoachedVecEnv(self._env, self.league.batch, coach, ppo.coach_weight)
         if ppo.shaping:
             self._env = shaped(self._env, ppo.shaping, ppo.gamma)
         policy, shape = (

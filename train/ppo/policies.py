@@ -11,9 +11,9 @@ from stable_baselines3.common.type_aliases import Schedule
 
 from trefliki.agents.export import stacked
 from trefliki.agents.networks.agent_file import AgentFile
-from trefliki.agents.networks.scorer import FROM_AND_TO, SQUARES_SIZE
-from trefliki.engine.encoding import BLOCK_SIZE, BOARD_SIZE, SIDE_SIZE
+from trefliki.agents.networks.scorer import SQUARES_SIZE
 from trefliki.game.board import ACTIONS, PATH_SQUARES
+from trefliki.game.observation import BLOCK_SIZE, BOARD_SIZE, SIDE_SIZE, SOURCE, TARGET
 from trefliki.train.config import Config
 from trefliki.train.learner import load_stack, relu_stack
 
@@ -115,7 +115,7 @@ class ScorerPolicy(SamplingPolicy):
         legal = blocks[:, 0].nonzero()[:, 0]
         games, actions, moves = legal // ACTIONS, legal % ACTIONS, blocks.index_select(0, legal)
         if self._sees_squares:
-            squares = (moves[:, FROM_AND_TO] * PATH_SQUARES).round().long()
+            squares = (moves[:, SOURCE : TARGET + 1] * PATH_SQUARES).round().long()
             ones = moves.new_zeros((len(moves), 2, SIDE_SIZE)).scatter_(2, squares[:, :, None], 1.0)
             moves = torch.cat((moves, ones.flatten(1)), dim=1)
         first, *rest = self.scorer

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from trefliki.envs.settings import checked_rewards
+from trefliki.envs.rewards import checked_rewards
 from trefliki.train.keys import (
     AgentOrNone,
     Code,

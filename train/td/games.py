@@ -10,64 +10,76 @@ import itertools
 import numpy as np
 
 from trefliki.agents.judge import Judge
-from trefliki.engine.rows import CORNER, POSITION_COLUMNS
-from trefliki.engine.tree import are_won, best_by_throw, every_throw
-from trefliki.game.board import SIX
-from trefliki.game.options import CHARACTERS, Rules, packed
-from trefliki.support.arrays import Ints
-from trefliki.train.td.values import Lesson
+from trefliki.game.board import SIX, YARD
+from trefliki.game.options import CHARACTERS, HOUSE_RULES, Rules
+from trefliki.game.positions import Positions
+from trefliki.game.tree import joined, outcomes
+from trefliki.train.td.values import Samples
 
 
-def opening_turns(rules: Rules, games: int, chance: np.random.Generator) -> Ints:
-    turns = np.zeros((games, POSITION_COLUMNS), np.int64)
-    turns[:, CORNER] = chance.choice(rules.corners, games)
-    return turns
+def openings(rules: Rules, games: int, rng: np.random.Generator) -> Positions:
+    return Positions.from_arrays(rules, YARD, players=rng.choice(rules.players, games))
 
 
-def play_lesson(
-    rules: Rules,
-    turns: Ints,
+def restarted(turns: Positions, rng: np.random.Generator) -> Positions:
+    """The same, with a new game in the place of each finished one."""
+    over = turns.over
+    fresh = openings(turns.rules, int(over.sum()), rng)
+    places = np.arange(len(turns))
+    places[over] = len(turns) + np.arange(len(fresh))
+    return joined([turns, fresh])[places]
+
+
+def self_play(
+    turns: Positions,
     network: Judge,
     throws: int,
-    trace_decay: float,
+    td_lambda: float,
     exploration: float,
-    chance: np.random.Generator,
-) -> Lesson:
-    """Play some `throws` in each game, and leave `turns` where they have got to.
+    rng: np.random.Generator,
+) -> tuple[Samples, Positions]:
+    """Play some `throws` in each game. Returns what to learn, and where the games have got to.
 
     Unusable throws are learnt from too: the targets lean on their values, and training
     oscillates if they are left out.
     """
-    options, every_game = packed(rules), np.arange(len(turns))
-    visited, targets, followed, carries = [], [], [], []
+    games = np.arange(len(turns))
+    visited = []
+    targets = []
+    next_values = []
+    traces = []
     for _ in range(throws):
-        following, ends = every_throw(turns, options)
-        chances = network.turn_chances(following, rules)
-        best = best_by_throw(turns, chances, ends)
-        thrown = SIX * every_game + chance.integers(SIX, size=len(turns))
-        greedy, bounds = best.ravel()[thrown], np.append(0, ends)
-        explores = chance.random(len(turns)) < exploration
-        played = np.where(explores, chance.integers(bounds[thrown], bounds[thrown + 1]), greedy)
-
-        visited.append(turns.copy())
+        possible = outcomes(turns)
+        chances = network.turn_chances(possible.positions)
+        best = possible.best(chances)
+        visited.append(turns)
         targets.append(chances.take(best.T, axis=0).mean(axis=0))
-        followed.append(chances[played])
-        turns[:] = following[played]
-        over = are_won(turns, options)
-        turns[over] = opening_turns(rules, int(over.sum()), chance)
-        carries.append(np.float32(trace_decay) * ((played == greedy) & ~over))
+
+        faces = rng.integers(SIX, size=len(games))
+        greedy = best[games, faces]
+        ends = possible.ends[games, faces]
+        explores = rng.random(len(games)) < exploration
+        played = np.where(
+            explores, rng.integers(ends - possible.counts[games, faces], ends), greedy
+        )
+        after = possible.positions[played]
+
+        next_values.append(chances[played])
+        traces.append(np.float32(td_lambda) * ((played == greedy) & ~after.over))
+        turns = restarted(after, rng)
+
     for step in reversed(range(throws - 1)):
-        targets[step] += carries[step][:, None] * (targets[step + 1] - followed[step])
-    return Lesson(rules, np.concatenate(visited), np.concatenate(targets))
+        targets[step] += traces[step][:, None] * (targets[step + 1] - next_values[step])
+    return Samples(joined(visited), np.concatenate(targets)), turns
 
 
 def other_rules(rules: Rules) -> list[Rules]:
     """A spread of the other rule options for a table of this size."""
     seatings = itertools.cycle(itertools.combinations(CHARACTERS, rules.players))
     pawns = itertools.cycle((4, 3, 2, 4, 1))
-    switches = itertools.product((False, True), (1, 3), (False, True), (False, True))
-    return [
-        Rules(None, next(pawns), rules.characters if usual else next(seatings), *options)
-        for options in switches
-        for usual in (True, False)
-    ]
+    spread = []
+    for values in itertools.product(*(rule["choices"] for rule in HOUSE_RULES.values())):
+        house_rules = dict(zip(HOUSE_RULES, values, strict=True))
+        spread.append(Rules(None, next(pawns), rules.characters, **house_rules))
+        spread.append(Rules(None, next(pawns), next(seatings), **house_rules))
+    return spread

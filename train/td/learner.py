@@ -6,10 +6,11 @@ from trefliki.agents.judge import Judge
 from trefliki.agents.loading import load_judge
 from trefliki.agents.networks.agent_file import AgentFile
 from trefliki.errors import ConfigError
+from trefliki.game.tree import from_stored_form, stored_form
 from trefliki.train.checkpoint import Saved
 from trefliki.train.config import Config
 from trefliki.train.learner import all_finite, generator, restore_torch, torch_state
-from trefliki.train.td.games import opening_turns, other_rules, play_lesson
+from trefliki.train.td.games import openings, other_rules, self_play
 from trefliki.train.td.teaching import learn_choices, play_choices
 from trefliki.train.td.values import ValueLearning
 
@@ -31,7 +32,7 @@ class TdLearner:
         groups = [(config.rules, config.games - others)]
         groups += [(rules, others) for rules in other_rules(config.rules) if others]
         chance = generator(config, "starters", 0)
-        self._games = [(rules, opening_turns(rules, games, chance)) for rules, games in groups]
+        self._games = [openings(rules, games, chance) for rules, games in groups]
 
     def improve(self) -> dict[str, float]:
         config, chance = self._config, generator(self._config, "td", self.steps)
@@ -40,22 +41,26 @@ class TdLearner:
         return {"train/learning_rate": rate, "train/value_error": error}
 
     def _from_games(self, chance: np.random.Generator) -> float:
-        config, playing, judge = self._config, self._games[:1], self._values.judge()
+        config, playing, judge = self._config, [0], self._values.judge()
         if len(self._games) > 1:
-            playing.append(self._games[chance.integers(1, len(self._games))])
+            playing.append(int(chance.integers(1, len(self._games))))
         ways = config.rollout, config.trace_decay, config.td.exploration
-        lessons = [play_lesson(rules, turns, judge, *ways, chance) for rules, turns in playing]
+        lessons = []
+        for group in playing:
+            samples, self._games[group] = self_play(self._games[group], judge, *ways, chance)
+            lessons.append(samples)
         self.steps += sum(len(lesson.turns) for lesson in lessons)
         return self._values.learn(lessons, config.batch_size, chance)
 
     def _from(self, teacher: Judge, chance: np.random.Generator) -> float:
-        config, judge, (rules, turns) = self._config, self._values.judge(), self._games[0]
-        played = [
-            play_choices(rules, turns, judge, config.td.exploration, chance)
-            for _ in range(config.rollout)
-        ]
-        self.steps += config.rollout * len(turns)
-        return learn_choices(self._values, rules, played, teacher, config.batch_size, chance)
+        config, judge, played = self._config, self._values.judge(), []
+        for _ in range(config.rollout):
+            choices, self._games[0] = play_choices(
+                self._games[0], judge, config.td.exploration, chance
+            )
+            played.append(choices)
+        self.steps += config.rollout * len(self._games[0])
+        return learn_choices(self._values, played, teacher, config.batch_size, chance)
 
     def agent_file(self) -> AgentFile:
         return self._values.agent_file(self._config.td.lookahead)
@@ -64,7 +69,7 @@ class TdLearner:
         return all_finite(self._values.network)
 
     def state(self) -> Saved:
-        games, values = [turns for _, turns in self._games], self._values
+        games, values = [stored_form(turns) for turns in self._games], self._values
         return {
             "steps": self.steps,
             "games": games,
@@ -73,6 +78,6 @@ class TdLearner:
 
     def restore(self, state: Saved) -> None:
         self.steps = state["steps"]
-        for (_, turns), stored in zip(self._games, state["games"], strict=True):
-            turns[:] = stored
+        groups = zip(self._games, state["games"], strict=True)
+        self._games = [from_stored_form(turns.rules, stored) for turns, stored in groups]
         restore_torch(self._values.network, self._values.optimiser, state)

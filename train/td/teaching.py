@@ -9,60 +9,60 @@ import numpy as np
 import torch
 
 from trefliki.agents.judge import Judge
-from trefliki.engine.rows import CORNER
-from trefliki.engine.tree import are_won, every_throw
 from trefliki.game.board import SIX
-from trefliki.game.options import Rules, packed
+from trefliki.game.positions import Positions
+from trefliki.game.tree import joined, outcomes
 from trefliki.support.arrays import Ints
-from trefliki.train.td.games import opening_turns
-from trefliki.train.td.values import Lesson, ValueLearning
+from trefliki.train.td.games import restarted
+from trefliki.train.td.values import Samples, ValueLearning
 
 _SHARED_ERROR = 0.05  # Its weight, beside 1 for an error in a difference.
 _USUAL_ERROR = 1e-3  # The loss is measured in this, to stay clear of Adam's epsilon.
 
 
 class Choices(NamedTuple):
-    """The turns after each move of some throws."""
+    """The afterstates of some throws."""
 
-    turns: Ints
-    throws: Ints  # Rising.
+    turns: Positions
+    throws: Ints  # Which throw each one follows. They rise.
 
 
 def play_choices(
-    rules: Rules, turns: Ints, network: Judge, exploration: float, chance: np.random.Generator
-) -> Choices:
-    """Play one throw in each game, and leave `turns` where they have got to."""
-    options, every_game = packed(rules), np.arange(len(turns))
-    following, ends = every_throw(turns, options)
-    bounds, thrown = np.append(0, ends), SIX * every_game + chance.integers(SIX, size=len(turns))
-    moves = bounds[thrown + 1] - bounds[thrown]
-    throws, starts = np.repeat(every_game, moves), np.cumsum(moves) - moves
-    after = following[np.arange(len(throws)) + (bounds[thrown] - starts)[throws]]
-    own = network.turn_chances(after, rules)[np.arange(len(after)), turns[throws, CORNER]]
-    own += (chance.random(len(turns)) < exploration)[throws] * 1e3 * chance.random(len(after))
-    turns[:] = after[np.lexsort((-own, throws))[starts]]
-    over = are_won(turns, options)
-    turns[over] = opening_turns(rules, int(over.sum()), chance)
-    running = ~are_won(after, options)
-    return Choices(after[running], throws[running])
+    turns: Positions, network: Judge, exploration: float, rng: np.random.Generator
+) -> tuple[Choices, Positions]:
+    """Play one throw in each game. Returns its choices, and where the games have got to."""
+    games = np.arange(len(turns))
+    possible = outcomes(turns)
+    faces = rng.integers(SIX, size=len(games))
+    moves = possible.counts[games, faces]
+    throws = np.repeat(games, moves)
+    firsts = np.cumsum(moves) - moves
+    shifts = possible.ends[games, faces] - moves - firsts
+    after = possible.positions[np.arange(len(throws)) + shifts[throws]]
+
+    own = network.turn_chances(after)[np.arange(len(after)), possible.throwers[throws]]
+    explores = rng.random(len(games)) < exploration
+    own += explores[throws] * 1e3 * rng.random(len(after))
+    played = np.lexsort((-own, throws))[firsts]
+    running = ~after.over
+    return Choices(after[running], throws[running]), restarted(after[played], rng)
 
 
 def learn_choices(
     values: ValueLearning,
-    rules: Rules,
     played: list[Choices],
     teacher: Judge,
     batch_size: int,
     chance: np.random.Generator,
 ) -> float:
     """One pass, with each throw's moves in one batch. Returns the error in the chances."""
-    turns = np.concatenate([one.turns for one in played])
+    turns = joined([one.turns for one in played])
     throws = np.cumsum(np.concatenate([np.diff(one.throws, prepend=-1) > 0 for one in played]))
-    chances, errors = teacher.turn_chances(turns, rules).astype(np.float32), []
+    chances, errors = teacher.turn_chances(turns).astype(np.float32), []
     bounds = np.append(np.searchsorted(throws, np.unique(throws[::batch_size])), len(turns))
     for batch in chance.permutation(len(bounds) - 1):
         some = slice(bounds[batch], bounds[batch + 1])
-        logs, targets = values.estimate([Lesson(rules, turns[some], chances[some])])
+        logs, targets = values.estimate([Samples(turns[some], chances[some])])
         wrong = (logs.exp() - targets) / _USUAL_ERROR
         groups = torch.as_tensor(throws[some] - throws[some.start], device=wrong.device)
         sizes = torch.bincount(groups)[:, None]

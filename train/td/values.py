@@ -9,25 +9,21 @@ import torch
 from trefliki.agents.export import stacked
 from trefliki.agents.judge import Judge
 from trefliki.agents.networks.agent_file import AgentFile
-from trefliki.agents.networks.value_network import ValueAgent
+from trefliki.agents.networks.value_network import ENCODING, INPUTS, ValueAgent, sparse_inputs
 from trefliki.compiling import compiled_in_place
 from trefliki.compiling.vectors import WIDTH, like, load, store
-from trefliki.engine.networks.value_inputs import ENCODING, INPUTS, MOST_LISTED, list_inputs
-from trefliki.engine.rows import position_in
-from trefliki.engine.threats import is_seated
 from trefliki.game.board import CORNERS
-from trefliki.game.options import PackedRules, Rules, packed
+from trefliki.game.positions import Positions
 from trefliki.support.arrays import Flags, Floats, Ints
 from trefliki.train.config import Config
 from trefliki.train.learner import device_of, lent_seed, load_stack, relu_stack, widths_in
 
 
-class Lesson(NamedTuple):
+class Samples(NamedTuple):
     """Turns to learn from, all under the same rules."""
 
-    rules: Rules
-    turns: Ints
-    chances: Floats  # (n, 4): the target, by corner.
+    turns: Positions
+    chances: Floats  # (n, players): the target.
 
 
 class _ListedLinear(torch.nn.Linear):
@@ -110,7 +106,7 @@ class ValueLearning:
         self.optimiser.param_groups[0]["lr"] = rate
 
     def learn(
-        self, lessons: Sequence[Lesson], batch_size: int, chance: np.random.Generator
+        self, lessons: Sequence[Samples], batch_size: int, chance: np.random.Generator
     ) -> float:
         """One pass, in random order. Returns the error in the thrower's chances."""
         order = chance.permutation(sum(len(lesson.turns) for lesson in lessons))
@@ -121,21 +117,18 @@ class ValueLearning:
                 for lesson, start, stop in zip(lessons, starts, starts[1:], strict=False)
             ]
             logs, chances = self.estimate(
-                [Lesson(one.rules, one.turns[at], one.chances[at]) for one, at in parts]
+                [Samples(one.turns[at], one.chances[at]) for one, at in parts]
             )
             self.step(-(chances * logs).sum(dim=1).mean())
             errors.append(float((logs[:, 0].detach().exp() - chances[:, 0]).square().mean()))
         return float(np.mean(errors) ** 0.5)
 
-    def estimate(self, lessons: Sequence[Lesson]) -> tuple[torch.Tensor, torch.Tensor]:
+    def estimate(self, lessons: Sequence[Samples]) -> tuple[torch.Tensor, torch.Tensor]:
         """The logarithms of the network's chances, and the targets: (n, 4), by side."""
-        size = sum(len(lesson.turns) for lesson in lessons)
-        listed, bounds, at = np.empty(size * MOST_LISTED, np.int64), np.zeros(size + 1, np.int64), 0
-        empty, chances = np.empty((CORNERS, size), bool), np.empty((size, CORNERS), np.float32)
-        for rules, turns, targets in lessons:
-            _by_side(turns, targets, packed(rules), at, listed, bounds, empty, chances)
-            at += len(turns)
-        scores = self.network((listed[: bounds[-1]], bounds))
+        parts = [_by_side(samples) for samples in lessons]
+        ones, counts, chances, is_empty = map(np.concatenate, zip(*parts, strict=True))
+        empty = is_empty.T
+        scores = self.network((ones, np.append(0, np.cumsum(counts))))
         # On a CPU, log_softmax is many times faster across rows than along such short ones.
         logs = (
             scores.T.masked_fill(torch.as_tensor(empty, device=self._device), -1e4)
@@ -150,23 +143,17 @@ class ValueLearning:
         self.optimiser.step()
 
 
-@compiled_in_place
-def _by_side(
-    turns: Ints,
-    targets: Floats,
-    rules: PackedRules,
-    at: int,
-    listed: Ints,
-    bounds: Ints,
-    empty: Flags,
-    chances: Floats,
-) -> None:
-    for turn in range(len(turns)):
-        position, place = position_in(turns, turn), at + turn
-        bounds[place + 1] = bounds[place] + list_inputs(listed[bounds[place] :], position, rules)
-        for side in range(CORNERS):
-            empty[side, place] = not is_seated(position.corner, side, rules)
-            chances[place, side] = targets[turn, (position.corner + side) % CORNERS]
+def _by_side(samples: Samples) -> tuple[Ints, Ints, Floats, Flags]:
+    """The inputs, and by side, clockwise from the thrower: the targets, and the empty corners."""
+    turns = samples.turns
+    ones, offsets = sparse_inputs(turns)
+    corners = np.array(turns.rules.corners)
+    sides = (corners - corners[turns.players, None]) % CORNERS
+    chances = np.zeros((len(turns), CORNERS), np.float32)
+    is_empty = np.ones((len(turns), CORNERS), bool)
+    np.put_along_axis(chances, sides, samples.chances, axis=1)
+    np.put_along_axis(is_empty, sides, False, axis=1)
+    return ones, np.diff(offsets), chances, is_empty
 
 
 @compiled_in_place

@@ -1,8 +1,9 @@
 """Matches, comparisons and tournaments, with intervals that can go in a paper."""
 
 from trefliki.arena.analysis import Analysis, analyse
-from trefliki.arena.collection import Decisions, collect
+from trefliki.arena.collection import collect
 from trefliki.arena.comparison import Comparison, compare
+from trefliki.arena.decisions import Decisions
 from trefliki.arena.evaluation import evaluate
 from trefliki.arena.exams.grading import Exam, exam
 from trefliki.arena.results import Evaluation

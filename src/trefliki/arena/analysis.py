@@ -1,27 +1,23 @@
 """A game gone through as backgammon programs do: the chances, the luck and the mistakes."""
 
-import json
 import os
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from trefliki.agents.agent import AgentSpec
 from trefliki.agents.hints import judge_at_hand
-from trefliki.agents.judge import Chances, Judge
 from trefliki.agents.loading import load_judge
-from trefliki.engine.rows import POSITION_COLUMNS
-from trefliki.engine.tree import best_by_throw, every_throw
+from trefliki.arena.luck.forecast import forecast
+from trefliki.arena.regret import JudgedMoves
 from trefliki.errors import RecordError
-from trefliki.game.game import Game, Throw, legal_moves, opening_of
-from trefliki.game.options import Rules, packed, stored_options
-from trefliki.game.positions import positions_of
-from trefliki.game.records.record import Record
-from trefliki.game.state import row_of
+from trefliki.game.board import SIX
+from trefliki.game.history import Throw, legal_throws
+from trefliki.game.positions import Positions
+from trefliki.game.records.record import Record, states_of
 from trefliki.storage.files import PathLike
-from trefliki.storage.versioned import header
-from trefliki.support.arrays import Ints
+from trefliki.storage.versioned import as_json
 from trefliki.support.messages import shown
 from trefliki.view.tables import Summarised, Summary
 from trefliki.view.words import move_words, throw_words, titles
@@ -32,12 +28,22 @@ _SMALLEST_MISTAKE = 0.0005  # Any less would be shown as 0.0 points.
 
 @dataclass(frozen=True)
 class Mistake:
-    """A move that was not the best."""
+    """A move that was not the best.
 
-    throw: int  # Counted from 1, so `chances[throw]` of the analysis holds what it led to.
+    Attributes:
+        throw: Its number, from 1. So `chances[throw]` of the analysis holds what it led to.
+        played: The throw as it was played.
+        better: The throw with the best move.
+        cost: The winning chances that were given away.
+    """
+
+    throw: int
     played: Throw
     better: Throw
-    cost: float  # The winning chances given away.
+    cost: float
+
+    def _stored(self) -> dict[str, Any]:
+        return vars(self) | {"played": self.played._asdict(), "better": self.better._asdict()}
 
 
 @dataclass(frozen=True)
@@ -50,7 +56,7 @@ class Analysis(Summarised):
         chances: Before the first throw, and then after each throw and its move.
         luck: What all the throws, the opponents' too, added to each player's chances.
         given_away: What each player's own moves cost, against the best ones.
-        mistakes: The moves that cost 0.0005 or more, worst first.
+        mistakes: The moves that cost more than 0.0005, worst first.
     """
 
     record: Record
@@ -62,108 +68,91 @@ class Analysis(Summarised):
 
     def to_json(self) -> str:
         """What `trefliki analyse --json` prints."""
-        mistakes = [
-            asdict(mistake)
-            | {"played": mistake.played._asdict(), "better": mistake.better._asdict()}
-            for mistake in self.mistakes
-        ]
-        return json.dumps(
-            {
-                **header("analysis"),
-                "rules": stored_options(self.record.rules),
-                "names": self.record.names,
-                "winner": self.record.winner,
-                "judge": self.judge,
-                "luck": self.luck,
-                "given_away": self.given_away,
-                "mistakes": mistakes,
-                "chances": self.chances,
-            }
-        )
-
-    def _summary(self) -> Summary:
-        record, rows = self.record, [["", "Luck", "Given away", "Mistakes", ""]]
-        for player, title in enumerate(titles(record.rules, record.names)):
-            mistakes = sum(mistake.played.player == player for mistake in self.mistakes)
-            points = f"{100 * self.luck[player]:+.1f}", f"{100 * self.given_away[player]:.1f}"
-            rows.append([title, *points, str(mistakes), "won" * (player == record.winner)])
-        notes = [
-            f"{100 * one.cost:5.1f}  at throw {one.throw}, "
-            f"{throw_words(one.played, record.rules)}. Better: "
-            f"{move_words(one.better, record.rules)}."
-            for one in self.mistakes[:_MISTAKES_SHOWN]
-        ]
-        source = "exact" if self.judge == "perfect" else f"estimated by {self.judge}"
-        title = f"Luck and costs are in percentage points of winning chances, {source}."
-        return Summary(title, rows, ["The costliest mistakes:", *notes] if notes else [])
+        return as_json("analysis", self)
 
     def save_plot(self, path: PathLike) -> None:
-        """Draw the chances, with the worst mistakes marked, to a .png, .svg or .pdf file."""
+        """Draw the chances, with the worst mistakes marked. It needs the `plot` extra.
+
+        Args:
+            path: A `.png`, `.svg` or `.pdf` file.
+        """
         from trefliki.view.plot import save_chances_plot
 
         marks = [(mistake.throw, mistake.played.player) for mistake in self.mistakes]
         save_chances_plot(path, self.record, self.chances, marks, self.judge)
 
+    def _stored(self) -> dict[str, Any]:
+        game = {name: getattr(self.record, name) for name in ("rules", "names", "winner")}
+        found = ("judge", "luck", "given_away", "mistakes", "chances")
+        return game | {name: getattr(self, name) for name in found}
+
+    def _summary(self) -> Summary:
+        source = "exact" if self.judge == "perfect" else f"estimated by {self.judge}"
+        title = f"Luck and costs are in percentage points of winning chances, {source}."
+
+        rules = self.record.rules
+        rows = [["Player", "Luck", "Given away", "Mistakes", ""]]
+        for player, name in enumerate(titles(rules, self.record.names)):
+            luck = f"{100 * self.luck[player]:+.1f}"
+            given_away = f"{100 * self.given_away[player]:.1f}"
+            mistakes = sum(mistake.played.player == player for mistake in self.mistakes)
+            result = "won" if player == self.record.winner else ""
+            rows.append([name, luck, given_away, str(mistakes), result])
+
+        notes = ["The costliest mistakes:"] if self.mistakes else []
+        for mistake in self.mistakes[:_MISTAKES_SHOWN]:
+            played = f"at throw {mistake.throw}, {throw_words(mistake.played, rules)}"
+            better = move_words(mistake.better, rules)
+            notes.append(f"{100 * mistake.cost:5.1f}  {played}. Better: {better}.")
+        return Summary(title, rows, notes)
+
 
 def analyse(record: Record | PathLike, judge: AgentSpec = None) -> Analysis:
-    """Go through a record, or the file that holds one.
+    """Go through a game, and find each player's luck and mistakes.
 
     Args:
-        record: A finished or an unfinished game.
-        judge: An agent that knows winning chances: `"perfect"`, `"master"`, `"expert"` or a
-            value network's file. By default the best that is at hand.
+        record: A finished or an unfinished game, or the file that holds one.
+        judge: An agent that knows winning chances, such as `"perfect"`, `"master"` or a value
+            network's file. By default the best that is at hand.
     """
     if isinstance(record, str | os.PathLike):
         record = Record.load(record)
     if not isinstance(record, Record):
         raise RecordError(f"Expected Record.of(game) or the path of a record, not {shown(record)}.")
     rules = record.rules
-    agent = judge_at_hand(rules) if judge is None else load_judge(judge, rules)
-    agent.prepare(rules)
+    judge = judge_at_hand(rules) if judge is None else load_judge(judge, rules)
+    judge.prepare(rules)
 
-    games = list(record.replay())
-    by_face = _chances_by_face(agent, _turns(record, games[0]), rules)
-    dice = np.array([throw.die for throw in record.throws], np.int64)
-    expected, thrown = by_face.mean(axis=1), by_face[np.arange(len(dice)), dice - 1]
+    # The throws, each as if its best move had followed. The last turn has no throw.
+    turns = Positions.of(states_of(record))
+    faces = np.array([throw.die for throw in record.throws], np.int64)
+    possible = forecast(turns, None, judge)
+    actual = possible.after(faces)
+    thrown = slice(SIX * len(faces))
+    luck = possible.luck_weights(actual)[thrown] @ possible.chances[thrown]
+    at_the_start = possible.chances[:SIX].mean(axis=0, dtype=np.float64)
+    chances = np.vstack([at_the_start, possible.chances[actual]])
 
-    chances, given_away, mistakes = np.vstack([expected[:1], thrown]), [0.0] * rules.players, []
-    for number, game, by_action in _moves(agent, record, games):
-        played = record.throws[number - 1]
-        best = int(np.nanargmax(by_action[:, played.player]))
-        chances[number] = by_action[played.action]
-        cost = float(by_action[best, played.player] - chances[number, played.player])
-        given_away[played.player] += cost
-        if cost >= _SMALLEST_MISTAKE:
-            mistakes.append(Mistake(number, played, legal_moves(game)[best], cost))
+    # The moves that really followed.
+    moved = np.flatnonzero([throw.action is not None for throw in record.throws])
+    actions = np.array([record.throws[at].action for at in moved], np.int64)
+    positions = turns[moved].throw(faces[moved])
+    by_action = judge.chances_after(positions).astype(np.float64)
+    every_move = np.arange(len(moved))
+    chances[moved + 1] = by_action[every_move, actions]
+    moves = JudgedMoves.of(positions, by_action[every_move, :, positions.players], actions)
+
+    mistakes = []
+    for at in moves.mistakes(_SMALLEST_MISTAKE).tolist():
+        better = legal_throws(positions.state(at))[moves.best_actions.item(at)]
+        throw = moved.item(at)
+        mistakes.append(Mistake(throw + 1, record.throws[throw], better, moves.losses.item(at)))
+    given_away = np.bincount(positions.players, moves.losses, rules.players)
     return Analysis(
         record=record,
-        judge=agent.name,
+        judge=judge.name,
         chances=tuple(map(tuple, chances.tolist())),
-        luck=tuple((thrown - expected[:-1]).sum(axis=0).tolist()),
-        given_away=tuple(given_away),
-        mistakes=tuple(sorted(mistakes, key=lambda mistake: -mistake.cost)),
+        luck=tuple(luck.tolist()),
+        given_away=tuple(given_away.astype(float).tolist()),
+        mistakes=tuple(mistakes),
     )
-
-
-def _turns(record: Record, start: Game) -> Ints:
-    """The turn before each throw, and the one that follows the last."""
-    states = [opening_of(start)]
-    for throw in record.throws:
-        state = states[-1].throw(throw.die)
-        states.append(state if throw.action is None else state.play(throw.action))
-    return np.concatenate([row_of(state) for state in states])[:, :POSITION_COLUMNS].copy()
-
-
-def _chances_by_face(judge: Judge, turns: Ints, rules: Rules) -> Chances:
-    """(n, 6, players): the chances once each face is thrown and the best move made."""
-    following, ends = every_throw(turns, packed(rules))
-    by_corner = judge.turn_chances(following, rules)
-    best = best_by_throw(turns, by_corner.astype(np.float32), ends)
-    return by_corner[:, rules.corners][best].astype(np.float64)
-
-
-def _moves(judge: Judge, record: Record, games: list[Game]) -> Iterator[tuple[int, Game, Chances]]:
-    """For each move: its throw's number, the game before it, and the chances after each action."""
-    numbers = [number for number, throw in enumerate(record.throws, 1) if throw.action is not None]
-    if numbers:
-        yield from zip(numbers, games, judge.chances_after(positions_of(games[:-1])), strict=False)

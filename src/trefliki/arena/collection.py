@@ -2,11 +2,9 @@
 
 import json
 import math
-import zipfile
-import zlib
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,85 +12,37 @@ from numpy.typing import NDArray
 from trefliki.agents.agent import AgentSpec, SeatedAgent
 from trefliki.agents.lineup import Lineup
 from trefliki.agents.loading import load_judge
+from trefliki.arena.decisions import Decisions
 from trefliki.arena.entrants import enter
-from trefliki.arena.match import MOST_GAMES, portions
-from trefliki.arena.transcript import NO_CHOICE, Transcript
-from trefliki.engine.engine import TAPE_ROOM, Engine, players_in
-from trefliki.engine.rows import POSITION_COLUMNS
-from trefliki.errors import AgentError, ResultsError
+from trefliki.arena.match import portions
+from trefliki.arena.options import MOST_GAMES
+from trefliki.errors import AgentError
 from trefliki.game.board import ACTIONS
 from trefliki.game.dice import checked_seed, seed_key
 from trefliki.game.encoding import Encoding
-from trefliki.game.options import Rules, checked_rules, stored_options
-from trefliki.game.positions import positions_in
-from trefliki.game.rules import payoffs
+from trefliki.game.options import Rules, rules_or_default, stored_options
+from trefliki.game.positions import Positions
+from trefliki.game.seated_batch import SeatedBatch
 from trefliki.game.starts import Starts
-from trefliki.storage.files import PathLike, replacing, user_path
-from trefliki.storage.versioned import from_json, header
-from trefliki.support.arrays import Floats, Ints, Masks
+from trefliki.game.tree import joined
+from trefliki.support.arrays import Floats, Ints
 from trefliki.support.checks import count_of
-from trefliki.support.machine import machine_memory, refuse_beyond_memory
+from trefliki.support.machine import refuse_beyond_memory
 from trefliki.support.progress import progress_bar
 from trefliki.version import __version__
-from trefliki.view.tables import Summarised, Summary
 
 _GAMES_AT_ONCE = 512
 _ROWS_AT_ONCE = 8192
+_BYTES_A_ROW = 400  # Beside its observation.
 
 
-@dataclass(frozen=True, eq=False)
-class Decisions(Summarised):
-    """A row for each real choice, game by game and in the order of play."""
+class Choices(NamedTuple):
+    """An entry for each decision of some games."""
 
-    observation: NDArray[Any]  # For the player who chose.
-    mask: Masks
-    action: Ints
-    player: Ints
-    game: Ints
-    result: Floats  # That player's reward at the end of that game.
-    about: dict[str, Any]  # The rules, the agents, the seed, the encoding and any judge.
-    move_chances: Floats | None = None  # (n, 4): the chooser's, with NaN where masked.
-
-    def __len__(self) -> int:
-        return len(self.action)
-
-    def save(self, path: PathLike) -> None:
-        """Write an `.npz` file, which `numpy.load` opens without pickle. `about` is JSON text."""
-        arrays = {name: one for name, one in vars(self).items() if one is not None}
-        arrays["about"] = np.array(json.dumps(header("decisions") | self.about))
-        with replacing(user_path(path)) as scratch, scratch.open("wb") as file:
-            np.savez(file, **arrays)
-
-    @classmethod
-    def load(cls, path: PathLike) -> "Decisions":
-        """Read what `save` wrote, if it fits in memory."""
-        try:
-            with np.load(user_path(path), allow_pickle=False) as stored:
-                if sum(part.file_size for part in stored.zip.infolist()) > machine_memory():
-                    raise ValueError("it is larger than this machine's memory")
-                arrays = dict(stored)
-            text = str(arrays.pop("about")).encode()
-            return cls(**arrays, about=from_json(text, str(path), "decisions", dict, ResultsError))
-        except ResultsError:
-            raise
-        except (
-            OSError,
-            ValueError,
-            KeyError,
-            TypeError,
-            EOFError,
-            MemoryError,
-            zipfile.BadZipFile,
-            zlib.error,
-        ) as problem:
-            raise ResultsError(
-                f"Cannot read {path} as collected decisions: {problem}. Check the file."
-            ) from None
-
-    def _summary(self) -> Summary:
-        arrays = {name: one for name, one in vars(self).items() if isinstance(one, np.ndarray)}
-        rows = [[name, str(one.dtype), str(one.shape)] for name, one in arrays.items()]
-        return Summary(f"{len(self):,} decisions from {self.about.get('games', 0):,} games", rows)
+    positions: Positions
+    actions: Ints
+    games: Ints  # Their numbers.
+    results: Floats  # The mover's reward at the end of the game.
 
 
 def collect(
@@ -106,68 +56,75 @@ def collect(
     starts: Any = None,
     progress: bool = False,
 ) -> Decisions:
-    """Play games, and keep every decision in which there was a choice.
+    """Play games, each with dice of its own, and keep every decision in which there was a choice.
 
     Args:
         agents: One for all players, or a list with one for each, in the players' order.
+        rules: By default four players and the rule sheet.
+        games: How many to play.
+        seed: Fixes the dice.
         judge: An agent that knows winning chances, which adds `move_chances`.
-
-    The other arguments are those of `evaluate`. Each game has dice of its own.
+        observation: The encoding of the rows, and of the agents that you bring.
+        starts: `Positions` or a function, from which each game draws its start.
+        progress: Show a progress bar on standard error.
     """
-    rules, encoding = checked_rules(Rules() if rules is None else rules), Encoding.of(observation)
-    games, seed, shape = (
-        count_of("games", games, MOST_GAMES),
-        checked_seed(seed),
-        encoding.shape_under(rules),
-    )
+    rules = rules_or_default(rules)
+    games = count_of("games", games, MOST_GAMES)
+    seed = checked_seed(seed)
+    encoding = Encoding.of(observation)
+    shape = encoding.shape_under(rules)
+    starts = None if starts is None else Starts(starts, rules)
+
     specs = list(agents) if isinstance(agents, list | tuple) else [agents]
     if len(specs) not in (1, rules.players):
         raise AgentError(
             f"Give one agent for all, or {rules.players}: one a player, not {len(specs)}."
         )
     players, entrants = zip(*(enter(spec, rules, encoding) for spec in specs), strict=True)
-    about = {"rules": stored_options(rules), "agents": list(map(asdict, entrants)), "games": games}
-    about |= {"seed": seed, "observation": encoding.name, "version": __version__}
+    if len(players) == 1:
+        players *= rules.players
+    about = {
+        "rules": stored_options(rules),
+        "agents": [asdict(entrant) for entrant in entrants],
+        "games": games,
+        "seed": seed,
+        "observation": encoding.name,
+        "version": __version__,
+    }
     if judge is not None:
-        (judge := load_judge(judge, rules)).prepare(rules)
-        about["judge"] = asdict(enter(judge, rules)[1])
-    origin = None if starts is None else Starts(starts, rules)
+        judge, judge_entrant = enter(judge, rules)
+        judge = load_judge(judge, rules)
+        judge.prepare(rules)
+        about["judge"] = asdict(judge_entrant)
 
     # First the positions, which are small. Then the large array can be made once, at its size.
     parts = []
+    bytes_a_row = encoding.dtype.itemsize * math.prod(shape) + _BYTES_A_ROW
     with progress_bar(f"{games:,} games", games, progress) as report:
         for numbers in portions(range(games), _GAMES_AT_ONCE):
-            table = players * (rules.players // len(players))
-            parts.append(choices_in(table, rules, seed_key(seed, "collect"), numbers, origin))
-            if len(parts) == 1:
-                each = len(parts[0][0]) * (encoding.dtype.itemsize * math.prod(shape) + 250)
-                refuse_beyond_memory(games, each // len(numbers))
+            parts.append(choices_in(players, rules, seed_key(seed, "collect"), numbers, starts))
+            refuse_beyond_memory(
+                games, len(parts[0].actions) * bytes_a_row // min(games, _GAMES_AT_ONCE)
+            )
             report(numbers.stop)
-    rows, actions, game, winners = map(np.concatenate, zip(*parts, strict=True))
-    del parts
-    positions = positions_in(rules, rows)
-    seen = (
-        np.empty((len(rows), *shape), encoding.dtype)
-        if encoding.function
-        else encoding.observe(positions)
-    )
-    chances = None if judge is None else np.empty((len(rows), ACTIONS), np.float32)
-    for some in (slice(at, at + _ROWS_AT_ONCE) for at in range(0, len(rows), _ROWS_AT_ONCE)):
-        if encoding.function:
-            seen[some] = encoding.observe(positions[some])
-        if chances is not None:
-            chances[some] = judge.own_chances_after(positions[some])
-    results = np.array([payoffs(winner, rules) for winner in range(rules.players)], np.float32)
-    player, about = positions.players, json.loads(json.dumps(about))
+    positions = joined([part.positions for part in parts])
+
+    if encoding.function:
+        observations = _in_portions(encoding.observe, positions, shape, encoding.dtype)
+    else:
+        observations = encoding.observe(positions)
+    move_chances = None
+    if judge is not None:
+        move_chances = _in_portions(judge.own_chances_after, positions, (ACTIONS,), np.float32)
     return Decisions(
-        seen,
-        positions.action_masks(),
-        actions,
-        player,
-        game,
-        results[winners, player],
-        about,
-        chances,
+        observation=observations,
+        mask=positions.action_masks(),
+        action=np.concatenate([part.actions for part in parts]),
+        player=positions.players,
+        game=np.concatenate([part.games for part in parts]),
+        result=np.concatenate([part.results for part in parts]),
+        about=json.loads(json.dumps(about)),  # As it comes back from a file.
+        move_chances=move_chances,
     )
 
 
@@ -177,16 +134,29 @@ def choices_in(
     key: int,
     numbers: range,
     starts: Starts | None = None,
-) -> tuple[Ints, Ints, Ints, Ints]:
-    """For each decision: its row, its action, its game's number and that game's winner."""
-    engine = Engine(rules, len(numbers), room=TAPE_ROOM)
-    games, lineup = engine.every_game, Lineup(engine)
-    bits = engine.deal(games, np.full(len(games), key), games + numbers.start)[1]
+) -> Choices:
+    """Play some games of a key, with an agent for each player."""
+    batch = SeatedBatch(rules, len(numbers), keeps_history=True)
+    lots = batch.deal_numbered(batch.slots, key, batch.slots + numbers.start)
     if starts:
-        engine.place(games, starts.rows_for(bits))
-    openings = engine.rows[:, :POSITION_COLUMNS].copy()
-    lineup.seat(games, np.zeros_like(games), lineup.add_each(players))
-    lineup.play_out()
-    throws = Transcript.of(engine, openings)
-    game, rows, actions = throws.part(throws.actions != NO_CHOICE)
-    return rows, actions, game + numbers.start, players_in(engine.rows, rules)[game]
+        batch.place(batch.slots, starts.drawn(lots.bits))
+    Lineup(batch).play_out(np.zeros(len(batch), np.int64), players)
+
+    choices = batch.transcript().choices()
+    positions = choices.thrown()
+    results = batch.returns[choices.games, positions.players]
+    return Choices(positions, choices.actions, choices.games + numbers.start, results)
+
+
+def _in_portions(
+    function: Callable[[Positions], NDArray[Any]],
+    positions: Positions,
+    shape: tuple[int, ...],
+    dtype: Any,
+) -> NDArray[Any]:
+    """So that whatever the function needs on the way stays small."""
+    result = np.empty((len(positions), *shape), dtype)
+    for start in range(0, len(positions), _ROWS_AT_ONCE):
+        some = slice(start, start + _ROWS_AT_ONCE)
+        result[some] = function(positions[some])
+    return result

@@ -1,13 +1,13 @@
 """`evaluate`: one agent against a table of others."""
 
 from contextlib import closing, nullcontext
-from dataclasses import replace
 from typing import Any
 
 from trefliki.agents.agent import AgentSpec
-from trefliki.arena.conditions import Conditions
+from trefliki.arena.match import Deals
+from trefliki.arena.options import MatchOptions
 from trefliki.arena.results import Evaluation
-from trefliki.arena.totals import Totals
+from trefliki.arena.totals import Totals, needs_history
 from trefliki.errors import FolderError
 from trefliki.game.options import Rules
 from trefliki.storage.files import PathLike
@@ -51,17 +51,26 @@ def evaluate(
             or a `"random"` move. The result counts them.
         progress: Show a progress bar on standard error.
     """
-    conditions = Conditions(
-        against, rules, games, precision, seed, luck_adjusted, observation, starts, on_illegal
+    options = MatchOptions(
+        rules=rules,
+        games=games,
+        precision=precision,
+        seed=seed,
+        luck_adjusted=luck_adjusted,
+        observation=observation,
+        starts=starts,
+        on_illegal=on_illegal,
     )
-    (match, entrant), totals = conditions.match_of(agent), Totals()
+    opponents, opponent_entrants = options.enter_opponents(against)
+    seated, entrant = options.enter(agent)
+    match = options.match(seated, opponents, options.seed)
+
+    totals = Totals()
     with nullcontext() if save_games is None else locked_folder(save_games) as folder:
         if folder and any(folder.glob("game-*.json")):
             raise FolderError(f"{folder} already holds saved games. Choose another folder.")
-        with closing(conditions.portions([match], progress)) as parts:
-            for numbers in parts:
-                totals += Totals.play(match, numbers, conditions.luck, folder)
-    result = totals.result(
-        entrant, conditions.against, match.rules, conditions.seed, conditions.luck
-    )
-    return replace(result, **conditions.details)
+        with closing(options.portions([match], progress)) as portions:
+            for numbers in portions:
+                deals = Deals(match, numbers, needs_history(match, options.luck), folder)
+                totals += Totals.of(deals, options.luck)
+    return totals.result(entrant, options.luck, **options.result_fields(opponent_entrants))

@@ -1,10 +1,10 @@
 """Playing a match: one agent against a table of others.
 
-A match is a series of *deals*. A deal is one stream of dice and one starter, played once with the
-agent in each seat, so neither seat nor first throw favours it. The starter moves on with each deal.
+A match is a series of *deals*, which are duplicate games: one stream of dice and one starter,
+played once with the agent in each seat. So neither seat nor first throw favours it. The starter
+moves on with each deal.
 """
 
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,21 +16,16 @@ from numpy.typing import NDArray
 from trefliki.agents.agent import SeatedAgent
 from trefliki.agents.lineup import Lineup
 from trefliki.arena.statistics import Scores
-from trefliki.engine.engine import TAPE_ROOM, Engine, are_over, players_in
-from trefliki.engine.rows import CORNER, POSITION_COLUMNS, RANDOM_BITS, position_at
 from trefliki.errors import AgentError
-from trefliki.game.dice import one_of, seed_key
-from trefliki.game.game import game_on
+from trefliki.game.board import YARD
 from trefliki.game.options import Rules
+from trefliki.game.positions import Positions
 from trefliki.game.records.record import Record
+from trefliki.game.seated_batch import SeatedBatch
 from trefliki.game.starts import Starts
 from trefliki.support.arrays import Ints
-from trefliki.support.checks import count_of
 
-DEFAULT_GAMES = 12_000  # A whole number of deals at every table.
-MOST_GAMES = 10**12
-# A match of a tournament has a key of its own. Its seed is that key plus this.
-_KEYS_AS_SEEDS = 10**20
+DEALS_AT_ONCE = 1024
 
 
 @dataclass(frozen=True)
@@ -47,80 +42,73 @@ class Match:
         return self.agent, *self.against
 
 
-def match_key(seed: int) -> int:
-    return seed - _KEYS_AS_SEEDS if (seed - _KEYS_AS_SEEDS) >> 63 == 0 else seed_key(seed, "match")
-
-
-def match_seed(key: int) -> int:
-    """The seed with which `evaluate` plays a key's games."""
-    return key + _KEYS_AS_SEEDS
-
-
 class Deals:
     """Some deals of a match, played to their end. The games of a deal lie side by side."""
 
     def __init__(
-        self, match: Match, numbers: range, taped: bool = False, folder: Path | None = None
+        self, match: Match, numbers: range, keeps_history: bool = False, folder: Path | None = None
     ) -> None:
         """A `folder` gets their records. After a failure, those of the games that had ended."""
         players = match.rules.players
         self.match = match
-        self.numbers = np.repeat(np.arange(numbers.start, numbers.stop, dtype=np.int64), players)
-        self.seats = np.tile(np.arange(players), len(numbers))  # The agent's, in each game.
-        self.engine = engine = Engine(
-            match.rules, len(self.seats), room=TAPE_ROOM * (taped or folder is not None)
-        )
-        self.corners, games = engine.corners[self.seats], engine.every_game
-        bits = engine.deal(games, np.full(len(games), match.key), self.numbers)[1]
-        engine.rows[:, CORNER] = engine.corners[(self.numbers + match.key % players) % players]
-        if match.starts:
-            engine.place(games, match.starts.rows_for(bits[::players]).repeat(players, axis=0))
-        self.openings = engine.rows[:, :POSITION_COLUMNS].copy()
+        self.numbers = np.repeat(np.arange(numbers.start, numbers.stop), players)  # By game.
+        self.seats = np.tile(np.arange(players), len(numbers))  # The agent's, by game.
+        keeps_history |= folder is not None
+        self.batch = SeatedBatch(match.rules, len(self.seats), keeps_history=keeps_history)
+        self._set_out()
 
-        lineup = Lineup(engine, on_illegal=match.on_illegal)
-        lineup.seat(games, self.seats, lineup.add_each(match.seated))
+        lineup = Lineup(self.batch, on_illegal=match.on_illegal)
         try:
-            lineup.play_out()
+            lineup.play_out(self.seats, match.seated)
         except (AgentError, KeyboardInterrupt):
-            self._save(games[are_over(engine.rows)], folder)
+            self._save(np.flatnonzero(self.batch.over), folder)
             raise
-        self._save(games, folder)
-        by_agent = [self.seats[where] == who for where, who in lineup.illegal]
-        own = int(sum(map(np.count_nonzero, by_agent)))
-        self.illegal_answers = own, sum(map(len, by_agent)) - own
+        self._save(self.batch.slots, folder)
+        self.illegal_answers = self.own_and_others(lineup.illegal_answers)
+
+    def winners(self) -> Ints:
+        """(deals, seats): how many seats clockwise from the agent each game's winner sat."""
+        players = self.match.rules.players
+        # A game that is not over was forfeited by its mover, and a lot gives it to another.
+        seats_on = np.where(self.batch.over, 0, 1 + self.batch.drawn_by_lot(players - 1))
+        return self.by_deal((self.batch.players + seats_on - self.seats) % players)
+
+    def wins(self) -> Scores:
+        return np.where(self.winners() == 0, 1.0, 0.0)
+
+    def by_deal(self, by_game: NDArray[Any]) -> NDArray[Any]:
+        """From (games, ...) to (deals, seats, ...)."""
+        return by_game.reshape(-1, self.match.rules.players, *by_game.shape[1:])
+
+    def own_and_others(self, counts: Ints) -> tuple[int, int]:
+        """The agent's total of some (games, players) counts, and that of all its opponents."""
+        own = int(counts[self.batch.slots, self.seats].sum())
+        return own, int(counts.sum()) - own
+
+    def _set_out(self) -> None:
+        match = self.match
+        players = match.rules.players
+        slots = self.batch.slots
+        lots = self.batch.deal_numbered(slots, match.key, self.numbers)
+        if match.starts:
+            openings = match.starts.drawn(lots.bits[::players])
+            self.batch.place(slots, openings, picks=slots // players)
+        else:
+            openings = Positions.from_arrays(match.rules, YARD, players=range(players))
+            self.batch.place(slots, openings, picks=(self.numbers + match.key % players) % players)
 
     def _save(self, games: Ints, folder: Path | None) -> None:
         if folder is None:
             return
-        names = [agent.name for agent in self.match.seated]
-        for at, seat in zip(games.tolist(), self.seats[games].tolist(), strict=True):
-            game = game_on(self.engine.alone(at), position_at(self.openings, at))
-            path = folder / f"game-{self.numbers[at] * len(names) + seat + 1:06}.json"
-            Record.of(game, names[-seat:] + names[:-seat]).save(path)
-
-    def wins(self) -> Scores:
-        """A game that is not over was forfeited by its mover, and a lot gives it to another."""
-        rows, players = self.engine.rows, self.match.rules.players
-        seats_on = np.where(are_over(rows), 0, 1 + one_of(players - 1, rows[:, RANDOM_BITS]))  # type: ignore[arg-type]
-        return self.by_deal((players_in(rows, self.match.rules) + seats_on) % players == self.seats)
-
-    def by_deal(self, per_game: NDArray[Any]) -> Scores:
-        return per_game.reshape(-1, self.match.rules.players).astype(np.float64)
+        clockwise = [agent.name for agent in self.match.seated]
+        for game in games.tolist():
+            seat = self.seats.item(game)
+            names = clockwise[-seat:] + clockwise[:-seat]
+            number = self.numbers[game] * len(names) + seat + 1
+            record = Record.of(self.batch.game_with_history(game), names)
+            record.save(folder / f"game-{number:06}.json")
 
 
-def deals_for(games: int | None, rules: Rules) -> int:
-    """The deals that make up so many games, rounded up with a notice."""
-    games = count_of("games", DEFAULT_GAMES if games is None else games, MOST_GAMES)
-    deals = -(-games // rules.players)
-    if games % rules.players:
-        warnings.warn(
-            f"Playing {deals * rules.players:,} games in place of {games:,}, so that an agent "
-            f"has each of the {rules.players} seats equally often.",
-            stacklevel=4,
-        )
-    return deals
-
-
-def portions(numbers: range, size: int = 1024) -> Iterator[range]:
+def portions(numbers: range, size: int = DEALS_AT_ONCE) -> Iterator[range]:
     """Deals in portions that keep memory small and the progress bar moving."""
     return (numbers[at : at + size] for at in range(0, len(numbers), size))

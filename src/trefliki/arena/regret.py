@@ -1,31 +1,64 @@
-"""What an agent's moves give away against perfect play.
+"""An agent's regret: the winning chances that its moves give away against the best ones.
 
 Over the seats of a deal a perfect player would win one half. An agent's chances fall from there
 only by its own mistakes, so one half less their sum estimates its win rate, with little noise.
 """
 
-import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from trefliki.agents.judge import Chances, Judge
 from trefliki.arena.match import Deals
 from trefliki.arena.results import AgainstPerfect, CostlyMove
-from trefliki.arena.statistics import Sums, adjusted, as_rate, interval
-from trefliki.arena.transcript import NO_CHOICE, Transcript
-from trefliki.engine.rows import CORNER
-from trefliki.game.positions import Positions, positions_in
+from trefliki.arena.statistics import Sums, adjusted, as_rate
+from trefliki.game.positions import Positions
 from trefliki.solver.size import as_good
-from trefliki.support.arrays import Ints
+from trefliki.support.arrays import Doubles, Ints
 
 MISTAKES_KEPT = 10
 
 
+class JudgedMoves(NamedTuple):
+    positions: Positions
+    actions: Ints
+    best_actions: Ints
+    losses: Doubles  # The winning chances that each gave away.
+
+    @classmethod
+    def of(cls, positions: Positions, chances: Chances, actions: Ints) -> "JudgedMoves":
+        """`chances` are the mover's after each action. A FORFEIT gives them all away."""
+        masked_as_worst = np.fmax(chances, -1)
+        with_forfeit = np.pad(masked_as_worst, ((0, 0), (0, 1)))
+        played = with_forfeit[np.arange(len(actions)), actions]
+        losses = masked_as_worst.max(axis=1) - played
+        return cls(positions, actions, masked_as_worst.argmax(axis=1), losses)
+
+    def mistakes(self, beyond: float) -> Ints:
+        """The places of the moves that lost more than so much, worst first."""
+        worst_first = np.argsort(-self.losses, kind="stable")
+        return worst_first[: np.count_nonzero(self.losses > beyond)]
+
+    def costliest(self, beyond: float) -> tuple[CostlyMove, ...]:
+        return _first_different(map(self._described, self.mistakes(beyond).tolist()))
+
+    def _described(self, at: int) -> CostlyMove:
+        state = self.positions.state(at)
+        return CostlyMove(
+            pawns=state.pawns,
+            first=state.player,
+            dice=(state.die or 0,),
+            action=self.actions.item(at),
+            best_action=self.best_actions.item(at),
+            cost=self.losses.item(at),
+        )
+
+
 @dataclass(frozen=True)
 class Regret:
-    """The regrets of separate deals add up."""
+    """Of some deals against `perfect`. The regrets of separate deals add up."""
 
     scores: Sums = field(default_factory=Sums)
     decisions: int = 0
@@ -34,53 +67,30 @@ class Regret:
 
     @classmethod
     def of(cls, deals: Deals, perfect: Judge) -> "Regret":
-        transcript = Transcript.of(deals.engine, deals.openings)
-        by_agent = transcript.rows[:, CORNER] == deals.corners[transcript.games]
-        own = transcript.part(by_agent & (transcript.actions != NO_CHOICE))
-        positions = positions_in(deals.match.rules, own.rows)
-        chances = perfect.own_chances_after(positions)
-        return cls.of_moves(positions, chances, own.actions, own.games, len(deals.seats) // 2)
-
-    @classmethod
-    def of_moves(
-        cls,
-        positions: Positions,
-        chances: Chances,
-        actions: Ints,
-        games: Ints,
-        deals: int,
-        weight: float = 1,
-    ) -> "Regret":
-        """`chances` are the mover's after each action. A deal's two `games` lie side by side."""
-        chances = np.pad(np.fmax(chances, -1), ((0, 0), (0, 1)))  # One more, for a forfeit.
-        costs = chances.max(axis=1) - chances[np.arange(len(chances)), actions]
-
-        def mistake(at: int) -> CostlyMove:
-            game, best = positions.game(at), int(chances[at].argmax())
-            played, cost = int(actions[at]), float(costs[at])
-            return CostlyMove(game.pawns, game.player, (game.die,), played, best, cost)
-
-        worst_first = np.argsort(-costs, kind="stable")[
-            : np.count_nonzero(costs > as_good(positions.rules))
-        ]
+        choices = deals.batch.transcript().choices()
+        own = choices.part(choices.turns.players == deals.seats[choices.games])
+        positions = own.thrown()
+        moves = JudgedMoves.of(positions, perfect.own_chances_after(positions), own.actions)
+        losses_by_game = np.bincount(own.games, moves.losses, len(deals.batch))
+        tolerance = as_good(positions.rules)
         return cls(
-            scores=Sums.of(0.5 - weight * np.bincount(games, costs, 2 * deals).reshape(-1, 2)),
-            decisions=len(costs),
-            best=len(costs) - len(worst_first),
-            mistakes=_costliest(map(mistake, worst_first.tolist())),
+            scores=Sums.of(0.5 - deals.by_deal(losses_by_game)),
+            decisions=len(positions),
+            best=len(positions) - len(moves.mistakes(tolerance)),
+            mistakes=moves.costliest(tolerance),
         )
 
     def __add__(self, other: "Regret") -> "Regret":
         mistakes = sorted(self.mistakes + other.mistakes, key=lambda move: -move.cost)
         return Regret(
-            self.scores + other.scores,
-            self.decisions + other.decisions,
-            self.best + other.best,
-            _costliest(mistakes),
+            scores=self.scores + other.scores,
+            decisions=self.decisions + other.decisions,
+            best=self.best + other.best,
+            mistakes=_first_different(mistakes),
         )
 
     def result(self) -> AgainstPerfect:
-        low, high = interval(*adjusted(self.scores))
+        low, high = adjusted(self.scores).interval
         return AgainstPerfect(
             win_rate=as_rate(self.scores.mean),
             interval=(low, min(high, 0.5)),  # Nobody beats perfect play.
@@ -90,9 +100,11 @@ class Regret:
         )
 
 
-def _costliest(worst_first: Iterable[CostlyMove]) -> tuple[CostlyMove, ...]:
-    """The first few, without repeats."""
-    kept: dict[CostlyMove, None] = {}
-    for move in itertools.takewhile(lambda _: len(kept) < MISTAKES_KEPT, worst_first):
-        kept[move] = None
+def _first_different(worst_first: Iterable[CostlyMove]) -> tuple[CostlyMove, ...]:
+    kept: list[CostlyMove] = []
+    for move in worst_first:
+        if move not in kept:
+            kept.append(move)
+        if len(kept) == MISTAKES_KEPT:
+            break
     return tuple(kept)

@@ -8,7 +8,7 @@ from trefliki.arena.entrants import Entrant
 from trefliki.arena.statistics import Estimate
 from trefliki.game.game import Game
 from trefliki.game.options import Rules, describe
-from trefliki.storage.versioned import JsonResult
+from trefliki.storage.versioned import JsonResult, set_fields
 from trefliki.view.tables import Summarised, Summary, rate_row
 
 _MISTAKES_SHOWN = 5
@@ -87,11 +87,10 @@ class Evaluation(JsonResult, Summarised):
 
     def _stored(self) -> dict[str, Any]:
         """Where an illegal answer would have raised, there is nothing to count."""
-        return {
-            name: one
-            for name, one in vars(self).items()
-            if self.on_illegal or "illegal" not in name
-        }
+        stored = set_fields(self)
+        if not self.on_illegal:
+            del stored["illegal_answers"], stored["opponent_illegal_answers"]
+        return stored
 
     def _summary(self) -> Summary:
         rows = [

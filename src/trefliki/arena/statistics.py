@@ -7,6 +7,7 @@ here is an interval for the mean of the deals.
 import math
 from dataclasses import astuple, dataclass
 from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +23,12 @@ Scores = NDArray[np.float64]  # (deals, seats): the agent's result in each game
 
 @dataclass(frozen=True)
 class Estimate:
-    """A win rate and its 95% interval, as fractions of 1."""
+    """A win rate with its uncertainty.
+
+    Attributes:
+        win_rate: A fraction of 1.
+        interval: Its 95% interval.
+    """
 
     win_rate: float
     interval: tuple[float, float]
@@ -52,15 +58,24 @@ class Sums:
         return self.total / self.deals
 
 
-def counted(sums: Sums) -> tuple[float, float]:
-    """The centre and standard error for wins and losses. Half the unseen deals are won outright."""
+class Mean(NamedTuple):
+    centre: float
+    error: float  # Its standard error.
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        return as_rate(self.centre - Z * self.error), as_rate(self.centre + Z * self.error)
+
+
+def counted(sums: Sums) -> Mean:
+    """For wins and losses. Half the unseen deals are won outright."""
     deals = sums.deals + _UNSEEN
     centre = (sums.total + _UNSEEN / 2) / deals
     variance = (sums.squares + _UNSEEN / 2) / deals - centre**2
-    return centre, math.sqrt(variance / deals)
+    return Mean(centre, math.sqrt(variance / deals))
 
 
-def adjusted(sums: Sums) -> tuple[float, float]:
+def adjusted(sums: Sums) -> Mean:
     """The same for adjusted results, whose unseen deals lie as far out as single games do.
 
     Where the games give no measure of that, wins and losses set the scale.
@@ -69,11 +84,7 @@ def adjusted(sums: Sums) -> tuple[float, float]:
     if sums.deals < _FEWEST_FOR_A_SPREAD or game_variance < 1e-12:
         game_variance = max(game_variance, 0.25)
     scatter = max(sums.squares - sums.total * sums.mean, 0) + _UNSEEN * game_variance
-    return sums.mean, math.sqrt(scatter / max(sums.deals - 1, 1) / sums.deals)
-
-
-def interval(centre: float, error: float) -> tuple[float, float]:
-    return as_rate(centre - Z * error), as_rate(centre + Z * error)
+    return Mean(sums.mean, math.sqrt(scatter / max(sums.deals - 1, 1) / sums.deals))
 
 
 def as_rate(number: float) -> float:

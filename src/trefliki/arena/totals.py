@@ -1,19 +1,16 @@
 """What is kept of played deals, and the result that it adds up to."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import zip_longest
-from pathlib import Path
 from typing import Any
 
 from trefliki.agents.judge import Judge
 from trefliki.arena.entrants import Entrant
-from trefliki.arena.luck.corrections import corrected
-from trefliki.arena.luck.luck import Luck
+from trefliki.arena.luck.adjustment import LuckAdjustment
 from trefliki.arena.match import Deals, Match
 from trefliki.arena.regret import Regret
 from trefliki.arena.results import Evaluation, LuckAdjusted, SeatResult
-from trefliki.arena.statistics import Sums, adjusted, as_rate, counted, interval
-from trefliki.engine.rows import THROWS
+from trefliki.arena.statistics import Sums, adjusted, as_rate, counted
 from trefliki.game.options import Rules
 from trefliki.game.rules import fair_share
 from trefliki.version import __version__
@@ -21,7 +18,7 @@ from trefliki.version import __version__
 
 @dataclass(frozen=True)
 class Totals:
-    """The totals of separate deals add up."""
+    """The totals of separate deals add up. A tournament's folder stores them by these names."""
 
     wins: Sums = field(default_factory=Sums)
     wins_by_seat: tuple[int, ...] = ()
@@ -34,58 +31,43 @@ class Totals:
     opponent_illegal_answers: int = 0
 
     @classmethod
-    def play(
-        cls, match: Match, numbers: range, luck: Luck | None = None, folder: Path | None = None
-    ) -> "Totals":
-        """Play some deals, and save their games if there is a folder."""
-        exact = (
-            match.against[0]
-            if isinstance(match.against[0], Judge) and match.against[0].is_exact
-            else None
-        )
-        deals = Deals(match, numbers, bool(luck or exact), folder)
-        without_luck = Sums.of(corrected(*luck.taken_out(deals))) if luck else Sums()
-        wins, captures = deals.wins(), deals.engine.captures()
-        own = int(captures[deals.engine.every_game, deals.seats].sum())
+    def of(cls, deals: Deals, luck: LuckAdjustment | None) -> "Totals":
+        """The deals must have kept their history wherever `needs_history` says so."""
+        wins = deals.wins()
+        captures, opponent_captures = deals.own_and_others(deals.batch.captures())
+        illegal_answers, opponent_illegal_answers = deals.illegal_answers
+        perfect = _perfect_opponent(deals.match)
         return cls(
             wins=Sums.of(wins),
             wins_by_seat=tuple(int(total) for total in wins.sum(axis=0)),
-            throws=int(deals.engine.rows[:, THROWS].sum()),
-            captures=own,
-            opponent_captures=int(captures.sum()) - own,
-            without_luck=without_luck,
-            regret=Regret.of(deals, exact) if exact else Regret(),
-            illegal_answers=deals.illegal_answers[0],
-            opponent_illegal_answers=deals.illegal_answers[1],
+            throws=int(deals.batch.throws.sum()),
+            captures=captures,
+            opponent_captures=opponent_captures,
+            without_luck=Sums.of(luck.scores(deals).corrected()) if luck else Sums(),
+            regret=Regret.of(deals, perfect) if perfect else Regret(),
+            illegal_answers=illegal_answers,
+            opponent_illegal_answers=opponent_illegal_answers,
         )
 
     def __add__(self, other: "Totals") -> "Totals":
-        by_seat = zip_longest(self.wins_by_seat, other.wins_by_seat, fillvalue=0)
-        sums: dict[str, Any] = {name: own + vars(other)[name] for name, own in vars(self).items()}
-        return replace(Totals(**sums), wins_by_seat=tuple(map(sum, by_seat)))
+        return Totals(**{name: _sum(own, vars(other)[name]) for name, own in vars(self).items()})
 
     def result(
-        self, agent: Entrant, against: Entrant, rules: Rules, seed: int, luck: Luck | None
+        self, agent: Entrant, luck: LuckAdjustment | None, rules: Rules, **options: Any
     ) -> Evaluation:
-        deals, wins = self.wins.deals, sum(self.wins_by_seat)
-        games = deals * rules.players
+        """`rules` and `options` are those of `MatchOptions.result_fields`."""
+        games = self.wins.deals * rules.players
+        wins = sum(self.wins_by_seat)
         return Evaluation(
             agent=agent,
-            against=against,
             rules=rules,
-            seed=seed,
             version=__version__,
             games=games,
             wins=wins,
             win_rate=wins / games,
-            interval=interval(*counted(self.wins)),
+            interval=counted(self.wins).interval,
             fair_share=fair_share(rules),
-            by_seat=tuple(
-                SeatResult(
-                    name, deals, won, won / deals, interval(*counted(Sums(deals, won, won, won)))
-                )
-                for name, won in zip(rules.characters, self.wins_by_seat, strict=True)
-            ),
+            by_seat=tuple(map(self._seat_result, rules.characters, self.wins_by_seat)),
             throws_per_game=self.throws / games,
             captures_per_game=self.captures / games,
             opponent_captures_per_game=self.opponent_captures / games / (rules.players - 1),
@@ -93,9 +75,30 @@ class Totals:
             against_perfect=self.regret.result() if self.regret.scores.deals else None,
             illegal_answers=self.illegal_answers,
             opponent_illegal_answers=self.opponent_illegal_answers,
+            **options,
         )
 
-    def _luck_adjusted(self, luck: Luck) -> LuckAdjusted:
-        centre, error = adjusted(self.without_luck)
-        gain = (counted(self.wins)[1] / error) ** 2
-        return LuckAdjusted(as_rate(centre), interval(centre, error), gain, luck.entrant)
+    def _seat_result(self, character: str, wins: int) -> SeatResult:
+        games = self.wins.deals
+        interval = counted(Sums(games, wins, wins, wins)).interval
+        return SeatResult(character, games, wins, wins / games, interval)
+
+    def _luck_adjusted(self, luck: LuckAdjustment) -> LuckAdjusted:
+        estimate = adjusted(self.without_luck)
+        gain = (counted(self.wins).error / estimate.error) ** 2
+        return LuckAdjusted(as_rate(estimate.centre), estimate.interval, gain, luck.entrant)
+
+
+def needs_history(match: Match, luck: LuckAdjustment | None) -> bool:
+    return bool(luck or _perfect_opponent(match))
+
+
+def _perfect_opponent(match: Match) -> Judge | None:
+    opponent = match.against[0]
+    return opponent if isinstance(opponent, Judge) and opponent.is_exact else None
+
+
+def _sum(one: Any, other: Any) -> Any:
+    if isinstance(one, tuple):
+        return tuple(map(sum, zip_longest(one, other, fillvalue=0)))
+    return one + other

@@ -8,11 +8,12 @@ from rich.console import Console
 from rich.text import Text
 
 from trefliki.agents.agent import AgentSpec, SeatedAgent
+from trefliki.agents.asking import ask
 from trefliki.agents.hints import hint
-from trefliki.agents.lineup import ask
 from trefliki.agents.loading import load_opponents
 from trefliki.errors import FolderError, TreflikiError
-from trefliki.game.game import Game, legal_moves
+from trefliki.game.game import Game
+from trefliki.game.history import legal_throws
 from trefliki.game.options import Rules
 from trefliki.game.records.record import Record
 from trefliki.storage.files import PathLike, user_path
@@ -102,7 +103,7 @@ def _choice(game: Game) -> int | None:
 
 
 def _list_moves(game: Game, chances: dict[int, float]) -> None:
-    for action, move in legal_moves(game).items():
+    for action, move in legal_throws(game.state).items():
         chance = f" ({chances[action]:.1%} to win)" if chances else ""
         _say(f"  {action}: {move_words(move, game.rules)}{chance}")
 

@@ -1,25 +1,24 @@
-"""How plain Python functions become machine code."""
+"""How plain Python functions become machine code, through numba's public interface."""
 
 import functools
 import gc
-import itertools
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any, TypeVar, cast
 
-from numba.core import config
-from numba.core.registry import CPUDispatcher
+import numba
+from numba.core import event
 from numba.extending import register_jitable
 
-from trefliki.compiling.cache import Cache
-from trefliki.compiling.pipeline import InlinePipeline, Pipeline
+from trefliki.compiling.cache import keep_in_cache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_CALLS_IN_PYTHON = 1000
-_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
-INLINE = _OPTIONS | {"forceinline": True, "_nrt": False, "pipeline_class": InlinePipeline}
+# `_nrt` is numba's documented switch for allocating arrays and counting references to them.
+INLINE = {"error_model": "numpy", "forceinline": True, "_nrt": False}
+_COMPILE = {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
+_OURS: set[Callable[..., Any]] = set()
 
 
 def inlined(function: Function) -> Function:
@@ -33,10 +32,10 @@ def inlined(function: Function) -> Function:
 
 def compiled(function: Function, allocates: bool = True) -> Function:
     """Compile a function at its first call. It releases the GIL and checks no bounds."""
-    options = _OPTIONS | {"nopython": True, "nogil": True, "_nrt": allocates}
-    dispatcher = _Dispatcher(function, targetoptions=options, pipeline_class=Pipeline)
-    with suppress(RuntimeError):  # Neither the package's folder nor the user's cache is writable.
-        dispatcher._cache = Cache(function, on_miss=_announce)
+    with _jit_enabled():
+        dispatcher = numba.njit(function, _nrt=allocates, **_COMPILE)
+    keep_in_cache(dispatcher, function)
+    _OURS.add(function)
     return cast(Function, dispatcher)
 
 
@@ -45,20 +44,15 @@ def compiled_in_place(function: Function) -> Function:
     return compiled(function, allocates=False)
 
 
-def compiled_when_hot(function: Function) -> Function:
-    """As `compiled_in_place`, but a script that plays only a game or two is spared the wait.
-
-    The first calls for a single row run as Python. The arrays must all hold integers.
-    """
-    fast, calls = compiled_in_place(function), itertools.count()
-
-    def call(*arguments: Any) -> Any:
-        if next(calls) >= _CALLS_IN_PYTHON or len(arguments[0]) > 1:
-            return fast(*arguments)
-        # A memoryview gives Python's integers, where NumPy's would overflow.
-        return function(*(getattr(one, "data", one) for one in arguments))
-
-    return cast(Function, call)
+@contextmanager
+def _jit_enabled() -> Iterator[None]:
+    """NUMBA_DISABLE_JIT is for debugging a user's own functions. Ours rely on machine words."""
+    was_disabled = numba.config.DISABLE_JIT
+    numba.config.DISABLE_JIT = False
+    try:
+        yield
+    finally:
+        numba.config.DISABLE_JIT = was_disabled
 
 
 @functools.cache
@@ -66,15 +60,25 @@ def _announce() -> None:
     print("trefliki: compiling for this machine (first use only)...", file=sys.stderr)
 
 
-class _Dispatcher(CPUDispatcher):
-    def compile(self, sig: Any) -> Any:
-        # NUMBA_DISABLE_JIT is for debugging a user's own functions. Ours rely on machine words.
-        disabled, config.DISABLE_JIT = config.DISABLE_JIT, False
-        collects = gc.isenabled()
-        gc.disable()  # It would take a tenth of the time.
-        try:
-            return super().compile(sig)
-        finally:
-            config.DISABLE_JIT = disabled
-            if collects:
-                gc.enable()
+class _WhileCompiling(event.Listener):
+    """numba compiles one function at a time, and its callees in between."""
+
+    def __init__(self) -> None:
+        self._under_way: list[ExitStack] = []
+
+    def on_start(self, compilation: Any) -> None:
+        changes = ExitStack()
+        self._under_way.append(changes)
+        if compilation.data["dispatcher"].py_func in _OURS:
+            _announce()
+            changes.enter_context(_jit_enabled())
+            if gc.isenabled():  # It would take a tenth of the time.
+                gc.disable()
+                changes.callback(gc.enable)
+
+    def on_end(self, compilation: Any) -> None:
+        if self._under_way:
+            self._under_way.pop().close()
+
+
+event.register("numba:compile", _WhileCompiling())

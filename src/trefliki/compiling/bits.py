@@ -15,7 +15,7 @@ def count(word: int) -> int:
 
 def wrapped(number: int) -> int:
     """What a signed machine word keeps of a number."""
-    return (number + (1 << 63) & (1 << 64) - 1) - (1 << 63)
+    return (number + 2**63) % 2**64 - 2**63
 
 
 def only_if(condition: int, word: int) -> int:
@@ -64,7 +64,7 @@ def _compiled_count(word):  # type: ignore[no-untyped-def]  # numba compares the
 
 @overload(only_if, jit_options=INLINE)
 def _compiled_only_if(condition, word):  # type: ignore[no-untyped-def]
-    return lambda condition, word: word & -int(condition)
+    return lambda condition, word: word & (0 - condition)
 
 
 @overload(wrapped, jit_options=INLINE)

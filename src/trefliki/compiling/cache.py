@@ -1,63 +1,76 @@
-"""numba's cache, made to follow all inlined code, and to cost at worst a recompilation."""
+"""numba's cache, made to follow inlined code and to survive damage.
+
+This is the one module that uses numba's private names. Where one of them is gone, each process
+compiles anew, which costs only time.
+"""
 
 import functools
 import hashlib
 import pickle
-import re
-import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from pathlib import Path
+from importlib.resources import files
+from importlib.resources.abc import Traversable
 from typing import Any
 
-from numba.core import config
-from numba.core.caching import FunctionCache
-from numba.core.serialize import dumps
+import numba
 
-_IMPORT = re.compile(rb"^(?:from|import) (trefliki[\w.]*)", re.MULTILINE)
+# Compiled code takes functions and constants from these, and from its own package.
+_SHARED_PACKAGES = ("trefliki.compiling", "trefliki.engine", "trefliki.game")
 
 
-class Cache(FunctionCache):
-    def __init__(self, function: Any, on_miss: Callable[[], None]) -> None:
-        super().__init__(function)
-        self._on_miss = on_miss
-        # numba looks at the function's own file only, but code and constants come from imports.
-        stamp = _digest(function.__module__), config.BOUNDSCHECK
-        self._cache_file._source_stamp = stamp
-
-    def _load_overload(self, sig: Any, target_context: Any) -> Any:
-        key = self._index_key(sig, target_context.codegen())
-        try:
-            content, seal = self._cache_file.load(key) or (b"", None)
-            if seal == self._seal(sig, content):
-                return self._impl.rebuild(target_context, pickle.loads(content))  # noqa: S301
-        except Exception:
-            with suppress(OSError):
-                self.flush()
-        return self._on_miss()
-
-    def _save_overload(self, sig: Any, data: Any) -> None:
-        with suppress(Exception):
-            self._impl.locator.ensure_cache_path()
-            content = dumps(self._impl.reduce(data))
-            key = self._index_key(sig, data.codegen)
-            self._cache_file.save(key, (content, self._seal(sig, content)))
-
-    def _seal(self, sig: Any, content: bytes) -> object:
-        """Tells damaged machine code, and an entry that another process has written over."""
-        return hashlib.sha256(content).digest(), str(sig), self._cache_file._source_stamp
+def keep_in_cache(dispatcher: Any, function: Callable[..., Any]) -> None:
+    with suppress(Exception):  # A private name is gone, or no folder can be written.
+        dispatcher._cache = _cache_class()(function)
 
 
 @functools.cache
-def _digest(module: str) -> bytes:
-    """Of a module's source, and of all that it imports from this package, however indirectly."""
-    names = [module]
-    for name in names:
-        names += [found for found in _read(name)[1] if found not in names]
-    return hashlib.sha256(b"".join(_read(name)[0] for name in names)).digest()
+def _cache_class() -> Any:
+    from numba.core.caching import FunctionCache
+    from numba.core.serialize import dumps
+
+    class Cache(FunctionCache):
+        def __init__(self, function: Callable[..., Any]) -> None:
+            super().__init__(function)
+            # numba would look at the function's own file alone.
+            packages = (*_SHARED_PACKAGES, function.__module__.rpartition(".")[0])
+            self._stamp = [*map(_digest, packages), numba.config.BOUNDSCHECK]
+            self._cache_file._source_stamp = self._stamp
+
+        def load_overload(self, sig: Any, target_context: Any) -> Any:
+            try:
+                target_context.refresh()
+                key = self._index_key(sig, target_context.codegen())
+                content, seal = self._cache_file.load(key) or (b"", None)
+                if seal == self._seal(sig, content):
+                    return self._impl.rebuild(target_context, pickle.loads(content))  # noqa: S301
+            except Exception:
+                with suppress(Exception):
+                    self.flush()
+            return None
+
+        def save_overload(self, sig: Any, data: Any) -> None:
+            with suppress(Exception):
+                self._impl.locator.ensure_cache_path()
+                content = dumps(self._impl.reduce(data))
+                key = self._index_key(sig, data.codegen)
+                self._cache_file.save(key, (content, self._seal(sig, content)))
+
+        def _seal(self, sig: Any, content: bytes) -> object:
+            """Tells damaged machine code, and an entry that another process has written over."""
+            return hashlib.sha256(content).digest(), str(sig), self._stamp
+
+    return Cache
 
 
 @functools.cache
-def _read(module: str) -> tuple[bytes, list[str]]:
-    source = Path(sys.modules[module].__file__ or "").read_bytes()
-    return source, [name.decode() for name in _IMPORT.findall(source)]
+def _digest(package: str) -> bytes:
+    return hashlib.sha256(b"".join(_sources(files(package)))).digest()
+
+
+def _sources(folder: Traversable) -> Iterator[bytes]:
+    for entry in sorted(folder.iterdir(), key=lambda entry: entry.name):
+        if entry.name.endswith(".py"):
+            yield entry.read_bytes()
+        elif entry.is_dir() and entry.name != "__pycache__":
+            yield from _sources(entry)

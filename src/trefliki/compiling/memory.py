@@ -12,7 +12,8 @@ _LINE = 64
 
 def aligned_zeros(size: int, dtype: type[np.generic]) -> NDArray[Any]:
     room = np.zeros(size + _LINE, dtype)
-    skipped = -room.ctypes.data % _LINE // room.itemsize
+    bytes_to_next_line = -room.ctypes.data % _LINE
+    skipped = bytes_to_next_line // room.itemsize
     return room[skipped : skipped + size]
 
 

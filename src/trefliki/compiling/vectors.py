@@ -2,6 +2,8 @@
 
 Vectors of one type add, subtract, multiply and divide. A place in an array is an index or a tuple
 of them, and `WIDTH` elements must follow it. Results are the same on every processor.
+
+It is written as numba's guide to low-level extensions describes.
 """
 
 import operator
@@ -32,92 +34,104 @@ class _Model(models.PrimitiveModel):
         super().__init__(manager, vector, ir.VectorType(element, WIDTH))
 
 
-class _Code:
-    """Writes the instructions of one call."""
+class _Call:
+    """Writes the instructions of one call. Its arguments go by their numbers."""
 
     def __init__(self, context: Any, builder: Any, signature: Any, values: Any) -> None:
-        self.context, self.builder = context, builder
-        self.kinds, self.values = signature.args, values
+        self.context = context
+        self.builder = builder
+        self.types = signature.args
+        self.values = values
 
     def pointer(self, argument: int, width: int = WIDTH, rows_on: int = 0) -> Any:
         """To the elements of an array argument, at the place that the next argument gives."""
-        context, builder = self.context, self.builder
-        (kind, place), (value, at) = self.kinds[argument:][:2], self.values[argument:][:2]
-        is_tuple = isinstance(place, types.BaseTuple)
-        indices = (
-            zip(cgutils.unpack_tuple(builder, at), place, strict=True)
-            if is_tuple
-            else [(at, place)]
-        )
-        first = [context.cast(builder, index, its_kind, types.intp) for index, its_kind in indices]
+        context = self.context
+        builder = self.builder
+        array_type = self.types[argument]
+        array = context.make_array(array_type)(context, builder, self.values[argument])
+        first = self._indices(argument + 1)
         first[0] = builder.add(first[0], first[0].type(rows_on))
-        array = context.make_array(kind)(context, builder, value)
         if context.enable_boundscheck:
             last = [*first[:-1], builder.add(first[-1], first[-1].type(width - 1))]
-            cgutils.get_item_pointer(context, builder, kind, array, last, boundscheck=True)
-        pointer = cgutils.get_item_pointer(context, builder, kind, array, first)
-        vector = ir.VectorType(context.get_value_type(kind.dtype), width)
-        return builder.bitcast(pointer, vector.as_pointer())
+            cgutils.get_item_pointer(context, builder, array_type, array, last, boundscheck=True)
+
+        pointer = cgutils.get_item_pointer(context, builder, array_type, array, first)
+        vector_type = ir.VectorType(context.get_value_type(array_type.dtype), width)
+        return builder.bitcast(pointer, vector_type.as_pointer())
 
     def vector(self, argument: int, dtype: Any) -> Any:
-        """A vector or a number as a vector of some type. Fractions round to the nearest."""
-        builder, kind, value = self.builder, self.kinds[argument], self.values[argument]
+        """A vector or a number as a vector of some type."""
+        given = self.types[argument]
+        value = self.values[argument]
         wanted = ir.VectorType(self.context.get_value_type(dtype), WIDTH)
-        if not isinstance(kind, _Vector):
-            number = self.context.cast(builder, value, kind, dtype)
-            return self.shuffled(
-                builder.insert_element(wanted(None), number, ir.IntType(32)(0)), None, [0] * WIDTH
-            )
-        if kind.dtype == dtype:
-            return value
-        grows, to_float = dtype.bitwidth > kind.dtype.bitwidth, dtype in types.real_domain
-        if kind.dtype not in types.real_domain:
-            return (builder.sitofp if to_float else builder.sext if grows else builder.trunc)(
-                value, wanted
-            )
-        if to_float:
-            return (builder.fpext if grows else builder.fptrunc)(value, wanted)
-        rounded = self.call(f"llvm.rint.v{WIDTH}f{kind.dtype.bitwidth}", value)
-        return builder.fptosi(rounded, wanted)
+        if isinstance(given, _Vector):
+            return self._converted(value, given.dtype, dtype, wanted)
+        number = self.context.cast(self.builder, value, given, dtype)
+        in_first_place = self.builder.insert_element(wanted(None), number, ir.IntType(32)(0))
+        return self.shuffled(in_first_place, in_first_place, [0] * WIDTH)
 
     def compared(self, sign: str, one: Any, other: Any) -> Any:
-        is_whole = isinstance(one.type.element, ir.IntType)
-        return (self.builder.icmp_signed if is_whole else self.builder.fcmp_ordered)(
-            sign, one, other
-        )
+        if isinstance(one.type.element, ir.IntType):
+            return self.builder.icmp_signed(sign, one, other)
+        return self.builder.fcmp_ordered(sign, one, other)
 
     def shuffled(self, one: Any, other: Any, order: list[int]) -> Any:
         mask = ir.VectorType(ir.IntType(32), len(order))(order)
-        return self.builder.shuffle_vector(one, other or one, mask)
+        return self.builder.shuffle_vector(one, other, mask)
 
-    def call(self, name: str, *values: Any) -> Any:
-        kind = ir.FunctionType(values[0].type, [value.type for value in values])
-        return self.builder.call(
-            cgutils.get_or_insert_function(self.builder.module, kind, name), values
-        )
+    def _indices(self, argument: int) -> list[Any]:
+        index_types = [self.types[argument]]
+        indices = [self.values[argument]]
+        if isinstance(index_types[0], types.BaseTuple):
+            index_types = list(index_types[0])
+            indices = cgutils.unpack_tuple(self.builder, indices[0])
+        return [
+            self.context.cast(self.builder, index, its_type, types.intp)
+            for index, its_type in zip(indices, index_types, strict=True)
+        ]
+
+    def _converted(self, vector: Any, source: Any, target: Any, wanted: Any) -> Any:
+        """Fractions round to the nearest whole number."""
+        builder = self.builder
+        if source == target:
+            return vector
+        grows = target.bitwidth > source.bitwidth
+        if source in types.real_domain and target in types.real_domain:
+            return builder.fpext(vector, wanted) if grows else builder.fptrunc(vector, wanted)
+        if target in types.real_domain:
+            return builder.sitofp(vector, wanted)
+        if source in types.real_domain:
+            name = f"llvm.rint.v{WIDTH}f{source.bitwidth}"
+            signature = ir.FunctionType(vector.type, [vector.type])
+            rint = cgutils.get_or_insert_function(builder.module, signature, name)
+            return builder.fptosi(builder.call(rint, [vector]), wanted)
+        return builder.sext(vector, wanted) if grows else builder.trunc(vector, wanted)
 
 
-def _emitting(result: Any, kinds: Any, emit: Callable[[_Code], Any]) -> Any:
+def _emitting(result: Any, argument_types: Any, emit: Callable[[_Call], Any]) -> Any:
+    """What an intrinsic returns: its signature, and the function that writes its code."""
+
     def generate(context: Any, *call: Any) -> Any:
-        value = emit(_Code(context, *call))
+        value = emit(_Call(context, *call))
         return context.get_dummy_value() if result is types.void else value
 
-    return result(*kinds), generate
+    return result(*argument_types), generate
 
 
 @intrinsic
 def load(_: Any, array: Any, at: Any) -> Vector:
-    return _emitting(
-        _Vector(array.dtype), (array, at), lambda code: code.builder.load(code.pointer(0), align=1)
-    )
+    def emit(call: _Call) -> Any:
+        return call.builder.load(call.pointer(0), align=1)
+
+    return _emitting(_Vector(array.dtype), (array, at), emit)
 
 
 @intrinsic
 def store(_: Any, array: Any, at: Any, vector: Vector) -> Any:
     """Converts to the array's type."""
 
-    def emit(code: _Code) -> None:
-        code.builder.store(code.vector(2, array.dtype), code.pointer(0), align=1)
+    def emit(call: _Call) -> None:
+        call.builder.store(call.vector(2, array.dtype), call.pointer(0), align=1)
 
     return _emitting(types.void, (array, at, vector), emit)
 
@@ -125,30 +139,32 @@ def store(_: Any, array: Any, at: Any, vector: Vector) -> Any:
 @intrinsic
 def like(_: Any, array: Any, value: Any) -> Vector:
     """A vector, or one number many times, in the type of an array's elements."""
-    return _emitting(_Vector(array.dtype), (array, value), lambda code: code.vector(1, array.dtype))
+    return _emitting(_Vector(array.dtype), (array, value), lambda call: call.vector(1, array.dtype))
 
 
 def _picker(sign: str) -> Any:
     def pick(_: Any, one: Vector, other: Vector) -> Vector:
-        def emit(code: _Code) -> Any:
-            first, second = code.values[0], code.vector(1, one.dtype)
-            return code.builder.select(code.compared(sign, first, second), first, second)
+        def emit(call: _Call) -> Any:
+            first = call.values[0]
+            second = call.vector(1, one.dtype)
+            return call.builder.select(call.compared(sign, first, second), first, second)
 
         return _emitting(one, (one, other), emit)
 
     return intrinsic(pick)
 
 
-larger, smaller = _picker(">"), _picker("<")
+larger = _picker(">")
+smaller = _picker("<")
 
 
 @intrinsic
 def where_above(_: Any, vector: Vector, bound: Any, then: Vector, otherwise: Vector) -> Vector:
     """In the type of `otherwise`."""
 
-    def emit(code: _Code) -> Any:
-        above = code.compared(">", code.values[0], code.vector(1, vector.dtype))
-        return code.builder.select(above, code.vector(2, otherwise.dtype), code.values[3])
+    def emit(call: _Call) -> Any:
+        above = call.compared(">", call.values[0], call.vector(1, vector.dtype))
+        return call.builder.select(above, call.vector(2, otherwise.dtype), call.values[3])
 
     return _emitting(otherwise, (vector, bound, then, otherwise), emit)
 
@@ -157,9 +173,10 @@ def where_above(_: Any, vector: Vector, bound: Any, then: Vector, otherwise: Vec
 def nonzero(_: Any, vector: Vector) -> Any:
     """A word with a bit for each fraction that is not 0."""
 
-    def emit(code: _Code) -> Any:
-        flags = code.builder.fcmp_unordered("!=", code.values[0], code.values[0].type(None))
-        return code.builder.zext(code.builder.bitcast(flags, ir.IntType(WIDTH)), ir.IntType(64))
+    def emit(call: _Call) -> Any:
+        zeros = call.values[0].type(None)
+        flags = call.builder.fcmp_unordered("!=", call.values[0], zeros)
+        return call.builder.zext(call.builder.bitcast(flags, ir.IntType(WIDTH)), ir.IntType(64))
 
     return _emitting(types.int64, (vector,), emit)
 
@@ -168,26 +185,24 @@ def nonzero(_: Any, vector: Vector) -> Any:
 def transpose(_: Any, source: Any, source_at: Any, target: Any, target_at: Any) -> Any:
     """Copy a `SQUARE` of one matrix into another, with its rows as columns."""
 
-    def emit(code: _Code) -> None:
-        rows = [code.builder.load(code.pointer(0, SQUARE, row), align=1) for row in range(SQUARE)]
+    def emit(call: _Call) -> None:
+        rows = [call.builder.load(call.pointer(0, SQUARE, row), align=1) for row in range(SQUARE)]
+        # Interleaving the upper rows with the lower ones, log2(SQUARE) times, turns the square.
         half = SQUARE // 2
-        zips = [
-            [at + side for at in range(start, start + half) for side in (0, SQUARE)]
-            for start in (0, half)
-        ]
+        interleaved = [at + side for at in range(SQUARE) for side in (0, SQUARE)]
+        orders = interleaved[:SQUARE], interleaved[SQUARE:]
         for _ in range(SQUARE.bit_length() - 1):
+            pairs = zip(rows[:half], rows[half:], strict=True)
             rows = [
-                code.shuffled(rows[at], rows[at + half], order)
-                for at in range(half)
-                for order in zips
+                call.shuffled(upper, lower, order) for upper, lower in pairs for order in orders
             ]
         for row in range(SQUARE):
-            code.builder.store(rows[row], code.pointer(2, SQUARE, row), align=1)
+            call.builder.store(rows[row], call.pointer(2, SQUARE, row), align=1)
 
     return _emitting(types.void, (source, source_at, target, target_at), emit)
 
 
-def _arithmetic(function: Any, whole: str, fractional: str) -> None:
+def _define_operator(function: Any, for_integers: str, for_fractions: str) -> None:
     @type_callable(function)
     def typed(_: Any) -> Any:
         def result(one, other):  # type: ignore[no-untyped-def]  # numba reads the annotations.
@@ -198,11 +213,11 @@ def _arithmetic(function: Any, whole: str, fractional: str) -> None:
     @lower_builtin(function, _Vector, _Vector)
     def emit(_: Any, builder: Any, signature: Any, values: Any) -> Any:
         is_fractional = signature.return_type.dtype in types.real_domain
-        return getattr(builder, fractional if is_fractional else whole)(*values)
+        return getattr(builder, for_fractions if is_fractional else for_integers)(*values)
 
 
-for _function in (operator.add, operator.iadd):
-    _arithmetic(_function, "add", "fadd")
-_arithmetic(operator.sub, "sub", "fsub")
-_arithmetic(operator.mul, "mul", "fmul")
-_arithmetic(operator.truediv, "sdiv", "fdiv")
+_define_operator(operator.add, "add", "fadd")
+_define_operator(operator.iadd, "add", "fadd")
+_define_operator(operator.sub, "sub", "fsub")
+_define_operator(operator.mul, "mul", "fmul")
+_define_operator(operator.truediv, "sdiv", "fdiv")

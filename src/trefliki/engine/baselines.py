@@ -1,19 +1,32 @@
-"""The four yardstick players. Their definitions never change.
+"""The four yardstick players. Their definitions never change."""
 
-They live beside the rules so that the batched engine can play them without leaving compiled code.
-"""
+import numpy as np
 
-from trefliki.compiling import inlined
+from trefliki.compiling import compiled, inlined
 from trefliki.compiling.bits import count, lowest, lowest_after, without_lowest
-from trefliki.engine.threats import pursuit, threat
-from trefliki.game.actions import reaches_home, victim_of
+from trefliki.engine.rows import LEGAL, RANDOM_BITS, position_in
+from trefliki.engine.threats import pursuers_of, threat
+from trefliki.game.actions import action_of, reaches_home, victim_of
 from trefliki.game.board import START, Square, Squares, progress_of
+from trefliki.game.deciders import GREEDY, RANDOM, RUNNER
 from trefliki.game.dice import one_of
 from trefliki.game.options import PackedRules
 from trefliki.game.rules import Position, origin
+from trefliki.support.arrays import Ints
 
-RANDOM, RUNNER, GREEDY, HEURISTIC = range(4)
-BASELINES = {"random": RANDOM, "runner": RUNNER, "greedy": GREEDY, "heuristic": HEURISTIC}
+_BELOW_ANY_SCORE = -(2**30)
+
+
+@compiled
+def baseline_actions(baseline: int, rows: Ints, rules: PackedRules) -> Ints:
+    actions = np.zeros(len(rows), np.int64)
+    for game in range(len(rows)):
+        legal = rows[game, LEGAL]
+        if legal:
+            position = position_in(rows, game)
+            landing = baseline_landing(baseline, position, legal, rows[game, RANDOM_BITS], rules)
+            actions[game] = action_of(position.sides[0], landing, position.die)
+    return actions
 
 
 @inlined
@@ -29,29 +42,37 @@ def baseline_landing(
     """The move that a baseline plays."""
     if baseline == RANDOM:
         return random_landing(legal, bits)
-    best, best_score = 0, -(1 << 30)
+    best = 0
+    best_score = _BELOW_ANY_SCORE
     while legal:
-        landing, legal = lowest(legal), without_lowest(legal)
+        landing = lowest(legal)
+        legal = without_lowest(legal)
         score = 0 if baseline == RUNNER else _score(baseline, position, landing, rules)
         # Moves come rearmost pawn first, so a tie goes to the lowest action.
         if score >= best_score:
-            best, best_score = landing, score
+            best = landing
+            best_score = score
     return best
 
 
 @inlined
 def _score(baseline: int, position: Position, landing: Square, rules: PackedRules) -> int:
     sides, corner, _, die = position
-    pawn, enters, comes_home = origin(landing, die), landing == START, reaches_home(landing, die)
-    source, target = progress_of(pawn), progress_of(landing)
+    pawn = origin(landing, die)
+    source = progress_of(pawn)
+    enters = landing == START
+    comes_home = reaches_home(landing, die)
     victim, victim_progress = victim_of(sides, landing)
+    captures = victim != 0
     if baseline == GREEDY:
-        return 1000 * (victim != 0) + 500 * comes_home + 250 * enters + source
+        return 1000 * captures + 500 * comes_home + 250 * enters + source
+
     # The heuristic's score times 60, which makes it a whole number and its ties exact.
+    capture_weight = 60 if count(rules.seated) == 2 else 30
     return (
-        (victim != 0) * (victim_progress + 12) * (60 if count(rules.seated) == 2 else 30)
+        capture_weight * captures * (victim_progress + 12)
         + 60 * 12 * (enters + comes_home)
-        + 10 * threat(pursuit(sides, corner, pawn, rules)) * (source + 12)
-        - 10 * threat(pursuit(sides, corner, landing, rules)) * (target + 12)
+        + 10 * threat(pursuers_of(sides, corner, pawn, rules)) * (source + 12)
+        - 10 * threat(pursuers_of(sides, corner, landing, rules)) * (progress_of(landing) + 12)
         + 6 * source
     )

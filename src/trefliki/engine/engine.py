@@ -1,194 +1,242 @@
-"""The engine, on which `Game`, `Batch`, the environments, matches and training all run.
+"""The games behind a `Game` or a `Batch`, with their dice.
 
-It trusts its callers with game indices and shapes: compiled code checks no bounds. A list of
+It trusts its callers with game numbers and shapes, since compiled code checks no bounds. A list of
 games is always a contiguous int64 array without repeats.
 """
 
-import functools
+import itertools
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from trefliki.compiling import compiled_in_place, compiled_when_hot, inlined
+from trefliki.compiling import compiled_in_place, inlined
+from trefliki.compiling.bits import wrapped
 from trefliki.engine.lanes import empty_lanes, play_in_lanes
-from trefliki.engine.playing import EVENTS, SEATED, Tallies, Tapes, landing_in, play_on
+from trefliki.engine.playing import (
+    DECIDER_BITS,
+    EVENT_COUNT,
+    Deciders,
+    Tallies,
+    Tapes,
+    landing_in,
+    play_on,
+)
 from trefliki.engine.rows import (
-    CAPTURES,
     COLUMNS,
     CORNER,
-    DECIDER_BITS,
-    DECIDERS,
+    GAME_ID,
     LEGAL,
     POSITION_COLUMNS,
     STREAM,
-    TALLY_BITS,
+    THROWS,
 )
-from trefliki.game.board import ACTIONS, CORNERS, Corner
+from trefliki.game.deciders import NO_ACTION
 from trefliki.game.dice import STRIDE, draw, first_counter, lots, random_bits
 from trefliki.game.options import BareRules, PackedRules, Rules, packed
-from trefliki.support.arrays import Flags, Ints
+from trefliki.support.arrays import Ints
 from trefliki.support.machine import refuse_beyond_memory
 from trefliki.support.threads import in_parts
 
-TAPE_ROOM = 512  # Enough for most games.
-NO_ACTION = -1
-ALONE = {action: np.array([action]) for action in range(NO_ACTION, ACTIONS)}  # For one game.
-_ALL_PLAYED, _TAPE_FULL = -1, -2
-_NOBODY = SEATED - 1  # In the place of deciders: the actions are only checked.
-_NO_TALLIES = np.zeros((0, len(EVENTS)), np.int64)
+_TAPE_ROOM = 512  # Enough for most games.
+_BYTES_A_GAME = 8 * (COLUMNS + 12)  # With what dealing and stepping take for a moment.
+_PLAYED, _ILLEGAL, _TAPE_FULL = range(3)
+_GAMES_A_SERIES = 2**36
+_series = itertools.count()
+
+
+class Lots(NamedTuple):
+    """What each game's seed draws beside its dice."""
+
+    seats: Ints  # The player that a learner is to be.
+    bits: Ints  # For picking a start.
+
+
+class HasEngine(Protocol):
+    _engine: "Engine"
+
+
+def engine_of(batch: HasEngine) -> "Engine":
+    """The way behind `Batch`, for the modules that may import the engine."""
+    return batch._engine
+
+
+def new_game_ids() -> int:
+    """The first of a long series of game ids that nothing else in this process uses."""
+    return next(_series) % (2**63 // _GAMES_A_SERIES) * _GAMES_A_SERIES
 
 
 class Engine:
-    """Games under one set of rules. The cycle is `deal`, `seat`, then `advance`.
+    """Games under one set of rules. The cycle is `deal`, `seat`, then `advance`."""
 
-    With `room` for some throws, it keeps a tape of each game, and makes more room as needed.
-    """
-
-    def __init__(self, rules: Rules, size: int, threads: int = 1, room: int = 0) -> None:
-        self.rules, self.packed, self.threads = rules, packed(rules), threads
-        self._bare = self.packed[:]
-        refuse_beyond_memory(size, 2 * 8 * COLUMNS)
-        self.rows = np.zeros((size, COLUMNS), np.int64)
-        self.tapes: Tapes = np.zeros((size, room), np.int16)
-        self.tallies = _NO_TALLIES
-        self.every_game = np.arange(size, dtype=np.int64)
+    def __init__(
+        self, rules: Rules, size: int, threads: int = 1, taped: bool = False, tallied: bool = False
+    ) -> None:
+        self.rules = rules
+        self.packed = packed(rules)
+        self.bare = self.packed[:]
         self.corners = np.array(rules.corners, np.int64)
+        self.threads = threads
 
-    def deal(self, games: Ints, keys: Ints, numbers: Ints) -> Ints:
-        """Set up games `numbers` of their seeds' keys, before their first throw.
+        refuse_beyond_memory(size, _BYTES_A_GAME)
+        self.every_game = np.arange(size, dtype=np.int64)
+        self.rows = np.zeros((size, COLUMNS), np.int64)
+        self.deciders: Deciders = np.zeros(size, np.int64)
+        self.tapes: Tapes = np.zeros((size, _TAPE_ROOM if taped else 0), np.int16)
+        self.tallies: Tallies = np.zeros((size if tallied else 0, EVENT_COUNT), np.int64)
+        self.next_id = new_game_ids()
 
-        The lot says who starts. Returns (2, games): the lot for a learner's seat, and random bits.
-        """
+    def deal(self, games: Ints, keys: Ints, numbers: Ints) -> Lots:
+        """Set up games `numbers` of their seeds' keys, before the throw of a starter by lot."""
         drawn = np.empty((2, len(games)), np.int64)
-        self.rows[games] = 0
-        for kept in (self.tapes, self.tallies):
-            if kept.size:
-                kept[games] = 0
-        _deal(self.rows, games, keys, numbers, self.corners, drawn)
-        return drawn
+        _deal(self.rows, games, keys, numbers, self.next_id, self.corners, drawn)
+        self.next_id += len(games)
+        if self.tapes.size:
+            self.tapes[games] = 0
+        if self.tallies.size:
+            self.tallies[games] = 0
+        return Lots(drawn[0], drawn[1])
 
-    def place(self, games: Ints, positions: Ints) -> None:
+    def place(self, games: Ints, rows: Ints) -> None:
         """Let games that were just dealt begin from other positions."""
-        self.rows[games, :POSITION_COLUMNS] = positions[:, :POSITION_COLUMNS]
+        self.rows[games, :POSITION_COLUMNS] = rows[:, :POSITION_COLUMNS]
 
-    def count_events(self) -> None:
-        self.tallies = np.zeros((len(self.rows), len(EVENTS)), np.int64)
+    def script(self, game: int, dice: Sequence[int]) -> None:
+        """Put some throws before those of a game that was just dealt."""
+        self.rows[game, STREAM] = wrapped(self.rows.item(game, STREAM) - len(dice) * STRIDE)
+        while self.tapes.shape[1] < len(dice):
+            self.lengthen_tapes()
+        self.tapes[game, : len(dice)] = dice
 
-    def seat(self, games: Ints, deciders: Ints) -> None:
-        """Say who moves for each player."""
-        self.rows[games, DECIDERS] = self.decider_words(deciders)
+    def next_counter(self, game: int) -> int:
+        """The counter of the throw after the waiting one."""
+        return self.rows.item(game, STREAM) + (self.rows.item(game, THROWS) + 1) * STRIDE
 
-    def decider_words(self, deciders: Ints) -> Ints:
-        return deciders @ (1 << DECIDER_BITS * self.corners)
+    def set_next_counter(self, game: int, counter: int) -> None:
+        """Give a game other dice after its waiting throw."""
+        throws = self.rows.item(game, THROWS)
+        self.rows[game, STREAM] = wrapped(counter - (throws + 1) * STRIDE)
+        self.tapes[game, throws:] = 0
 
-    def advance(self, games: Ints, actions: Ints | None = None, deciders: int = SEATED) -> int:
+    def decider_words(self, by_player: Ints) -> Deciders:
+        """From (..., players) deciders to the form of `deciders`."""
+        return by_player @ (1 << (DECIDER_BITS * self.corners))
+
+    def advance(self, games: Ints, actions: Ints | None = None, by_hand: bool = False) -> bool:
         """Play an action or NO_ACTION in each game, and on until it ends or somebody is asked.
 
-        Returns -1, or else the place in `games` of the first illegal action, with nothing played.
-        `deciders` takes the place of those that are seated.
+        Returns False, with nothing played, if any action is illegal. `by_hand` asks for every
+        move whoever is seated, and needs tapes.
         """
-        actions = np.full(len(games), NO_ACTION) if actions is None else actions
+        if actions is None:
+            actions = np.full(len(games), NO_ACTION)
         if not self.tapes.size:
-            return self._advance_in_lanes(games, actions, deciders)
-        rules = self._bare
-        outcome = _advance(self.rows, self.tapes, self.tallies, games, actions, deciders, rules)
+            return self._advance_in_lanes(games, actions)
+
+        deciders = None if by_hand else self.deciders
+        outcome = _advance(self.rows, self.tapes, self.tallies, deciders, games, actions, self.bare)
         if outcome == _TAPE_FULL:
-            self.make_room()
-            return self.advance(games, None, deciders)
-        return outcome
+            self.lengthen_tapes()
+            return self.advance(games, None, by_hand)
+        return outcome == _PLAYED
 
-    def _advance_in_lanes(self, games: Ints, actions: Ints, deciders: int) -> int:
-        def play(some: slice, deciders: int = deciders) -> int:
-            arrays = self.rows, empty_lanes(), self.tallies
-            return _advance_many(*arrays, games[some], actions[some], deciders, self.packed)
+    def lengthen_tapes(self) -> None:
+        more = max(self.tapes.shape[1], _TAPE_ROOM)
+        self.tapes = np.hstack([self.tapes, np.zeros((len(self.rows), more), np.int16)])
 
-        if self.threads > 1 and (illegal := play(slice(None), _NOBODY)) >= 0:
-            return illegal
-        return in_parts(self.threads, len(games), play)[0]
+    def forget_history(self, game: int) -> None:
+        """Let a game's count of throws, and its tape, start at the waiting throw."""
+        counter = self.next_counter(game)
+        self.rows[game, THROWS] = 0
+        self.set_next_counter(game, counter)
 
     def alone(self, game: int) -> "Engine":
-        """A copy of one game, in an engine of its own."""
-        twin, one = object.__new__(Engine), slice(game, game + 1)
-        arrays = {"rows": self.rows[one].copy(), "tapes": self.tapes[one].copy()}
-        twin.__dict__.update(
-            self.__dict__, every_game=self.every_game[:1], tallies=_NO_TALLIES, **arrays
-        )
+        """A copy of one game, in an engine of its own, with a tape."""
+        one = slice(game, game + 1)
+        twin = object.__new__(Engine)
+        vars(twin).update(vars(self))
+        twin.every_game = self.every_game[:1]
+        twin.rows = self.rows[one].copy()
+        twin.deciders = self.deciders[one].copy()
+        twin.tapes = self.tapes[one].copy()
+        twin.tallies = self.tallies[:0]
+        if not twin.tapes.size:
+            twin.lengthen_tapes()
+            twin.forget_history(0)
         return twin
 
-    def make_room(self) -> None:
-        self.tapes = np.pad(self.tapes, ((0, 0), (0, self.tapes.shape[1] or TAPE_ROOM)))
+    def _advance_in_lanes(self, games: Ints, actions: Ints) -> bool:
+        def play(some: slice) -> None:
+            arrays = self.rows, empty_lanes(), self.tallies, self.deciders
+            _advance_in_lanes(*arrays, games[some], actions[some], self.bare)
 
-    def captures(self) -> Ints:
-        """(games, players): the captures that each player has made."""
-        return share_of(self.rows[:, CAPTURES, None], self.corners)
-
-
-def share_of(tallies: Ints, corners: Ints) -> Ints:
-    return tallies >> TALLY_BITS * corners & (1 << TALLY_BITS) - 1
-
-
-def are_over(rows: Ints) -> Flags:
-    """Which of some games at rest have ended."""
-    ended: Flags = rows[:, LEGAL] == 0
-    return ended
+        if not _check_actions(self.rows, games, actions):
+            return False
+        in_parts(self.threads, len(games), play)
+        return True
 
 
-def players_in(rows: Ints, rules: Rules) -> Ints:
-    """Whose turn it is in each row; the winner where the game is over."""
-    return _players_at(rules.corners).take(rows[:, CORNER])
-
-
-@functools.cache
-def _players_at(corners: tuple[Corner, ...]) -> Ints:
-    return np.searchsorted(corners, range(CORNERS))
-
-
-@compiled_when_hot
-def _deal(rows: Ints, games: Ints, keys: Ints, numbers: Ints, corners: Ints, drawn: Ints) -> None:
-    for place in range(len(games)):
-        rows[games[place], STREAM] = counter = first_counter(keys[place], numbers[place])
-        first, drawn[0, place] = lots(counter, len(corners))
-        drawn[1, place] = random_bits(draw(counter - 2 * STRIDE))
-        rows[games[place], CORNER] = corners[first]
+@compiled_in_place
+def _deal(
+    rows: Ints, games: Ints, keys: Ints, numbers: Ints, first_id: int, corners: Ints, drawn: Ints
+) -> None:
+    for at in range(len(games)):
+        game = games[at]
+        counter = first_counter(keys[at], numbers[at])
+        starter, seat = lots(counter, len(corners))
+        for column in range(COLUMNS):
+            rows[game, column] = 0
+        rows[game, CORNER] = corners[starter]
+        rows[game, GAME_ID] = first_id + at
+        rows[game, STREAM] = counter
+        drawn[0, at] = seat
+        drawn[1, at] = random_bits(draw(counter - 2 * STRIDE))
 
 
 @inlined
-def _first_illegal(rows: Ints, games: Ints, actions: Ints) -> int:
-    for place in range(len(games)):
-        game, action = games[place], actions[place]
-        stays = (action == NO_ACTION) | (action == 0) & (rows[game, LEGAL] == 0)  # It is over.
-        if not stays | (landing_in(rows, game, action) != 0):
-            return place
-    return _ALL_PLAYED
+def _are_legal(rows: Ints, games: Ints, actions: Ints) -> bool:
+    """A game that is over takes action 0, and ignores it."""
+    are_legal = True
+    for at in range(len(games)):
+        game = games[at]
+        action = actions[at]
+        is_ignored = (action == NO_ACTION) | ((action == 0) & (rows[game, LEGAL] == 0))
+        are_legal &= is_ignored | (landing_in(rows, game, action) != 0)
+    return are_legal
 
 
-@compiled_when_hot
+@compiled_in_place
+def _check_actions(rows: Ints, games: Ints, actions: Ints) -> bool:
+    return _are_legal(rows, games, actions)
+
+
+@compiled_in_place
 def _advance(
     rows: Ints,
     tapes: Tapes,
     tallies: Tallies,
+    deciders: Deciders | None,
     games: Ints,
     actions: Ints,
-    deciders: int,
     bare: BareRules,
 ) -> int:
-    outcome, rules = _first_illegal(rows, games, actions), PackedRules(*bare)
-    for place in range(len(games) if outcome < 0 else 0):
-        if not play_on(rows, tapes, tallies, games[place], actions[place], deciders, rules):
+    if not _are_legal(rows, games, actions):
+        return _ILLEGAL
+    outcome = _PLAYED
+    for at in range(len(games)):
+        if not play_on(rows, tapes, tallies, deciders, games[at], actions[at], PackedRules(*bare)):
             outcome = _TAPE_FULL
     return outcome
 
 
 @compiled_in_place
-def _advance_many(
+def _advance_in_lanes(
     rows: Ints,
     lanes: Ints,
     tallies: Tallies,
+    deciders: Deciders,
     games: Ints,
     actions: Ints,
-    deciders: int,
-    rules: PackedRules,
-) -> int:
-    outcome = _first_illegal(rows, games, actions)
-    if outcome < 0 and deciders != _NOBODY:
-        play_in_lanes(rows, lanes, tallies, games, actions, deciders, rules)
-    return outcome
+    bare: BareRules,
+) -> None:
+    play_in_lanes(rows, lanes, tallies, deciders, games, actions, PackedRules(*bare))

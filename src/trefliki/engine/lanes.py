@@ -3,6 +3,7 @@
 Games are copied from their rows into a few dozen *lanes*, stored column by column. One pass plays
 a throw in every lane without a branch, so LLVM turns it into vector instructions where the
 processor has them. Between passes, a game that has come to rest makes way for the next one.
+A set of lanes is a word with a bit for each.
 """
 
 import numpy as np
@@ -10,22 +11,22 @@ import numpy as np
 from trefliki.compiling import inlined
 from trefliki.compiling.bits import index_of, lowest, only_if, without_lowest
 from trefliki.compiling.memory import scratch
-from trefliki.engine.baselines import RANDOM, baseline_landing, random_landing
+from trefliki.engine.baselines import baseline_landing, random_landing
 from trefliki.engine.playing import (
-    EVENTS,
-    SEATED,
+    EVENT_COUNT,
+    Deciders,
     Tallies,
+    capture_tally,
     decider_at,
+    event_tallies,
     is_asked,
     landing_in,
-    tallied,
 )
 from trefliki.engine.rows import (
     ACROSS,
     CAPTURES,
     COLUMNS,
     CORNER,
-    DECIDERS,
     DIE,
     LEFT,
     LEGAL,
@@ -37,6 +38,7 @@ from trefliki.engine.rows import (
     THROWS,
 )
 from trefliki.game.board import CORNERS, SIX
+from trefliki.game.deciders import RANDOM
 from trefliki.game.dice import STRIDE, draw, face, random_bits
 from trefliki.game.options import PackedRules
 from trefliki.game.rules import Position, has_won, landings, played
@@ -44,14 +46,20 @@ from trefliki.support.arrays import Ints
 
 LANES = 32
 _EVERY_LANE = (1 << LANES) - 1
-# More columns: the game, its next draw, a die that was thrown before, the move, and the tallies.
-_GAME, _COUNTER, _LYING, _CHOSEN, _TALLIES = range(COLUMNS, COLUMNS + 5)
-_EVENTS = len(EVENTS)
-_STAYS = -1  # In the place of the next move.
+
+# A lane has the columns of a row, and these.
+_GAME = COLUMNS
+_DECIDERS = COLUMNS + 1
+_COUNTER = COLUMNS + 2  # Of the current throw.
+_OLD_DIE = COLUMNS + 3  # A die that still waits from before, or 0.
+_CHOSEN = COLUMNS + 4  # The landing to play next, or _STAYS.
+_TALLIES = COLUMNS + 5
+
+_STAYS = -1
 
 
 def empty_lanes() -> Ints:
-    lanes = scratch((_TALLIES + _EVENTS) * LANES, np.int64)
+    lanes = scratch((_TALLIES + EVENT_COUNT) * LANES, np.int64)
     lanes.fill(0)
     return lanes
 
@@ -61,32 +69,39 @@ def play_in_lanes(
     rows: Ints,
     lanes: Ints,
     tallies: Tallies,
+    deciders: Deciders,
     games: Ints,
     actions: Ints,
-    deciders: int,
     rules: PackedRules,
 ) -> None:
     """What `play_on` does, for each of some games."""
-    free, taken, all_random = _EVERY_LANE, 0, True
+    free = _EVERY_LANE
+    entered = 0
+    all_are_random = True
     while True:
-        while free and taken < len(games):
-            lane, free = index_of(lowest(free)), without_lowest(free)
-            _enter(lanes, lane, rows, games[taken], actions[taken], deciders)
-            taken, all_random = taken + 1, all_random and not lanes[_at(DECIDERS, lane)]
+        while free and entered < len(games):
+            game = games[entered]
+            _enter(lanes, index_of(lowest(free)), rows, game, actions[entered], deciders[game])
+            all_are_random &= deciders[game] == RANDOM
+            free = without_lowest(free)
+            entered += 1
         if free == _EVERY_LANE:
             return
+
         _count_moves(lanes)
         if len(tallies):
-            _tally(lanes)
+            _count_events(lanes)
         _play_moves(lanes, rules)
         _throw_dice(lanes)
-        resting = _pick_moves(lanes, rules)
-        if not all_random:
+        resting = _pick_at_random(lanes, rules)
+        if not all_are_random:
             resting |= _ask_deciders(lanes, ~free, rules)
-        resting, free = resting & ~free, free | resting
-        while resting:
-            _leave(lanes, index_of(lowest(resting)), rows, tallies)
-            resting = without_lowest(resting)
+
+        leaving = resting & ~free
+        free |= resting
+        while leaving:
+            _leave(lanes, index_of(lowest(leaving)), rows, tallies)
+            leaving = without_lowest(leaving)
 
 
 @inlined
@@ -97,23 +112,26 @@ def _at(column: int, lane: int) -> int:
 
 @inlined
 def _position(lanes: Ints, lane: int, die: int) -> Position:
-    own, left = lanes[_at(OWN, lane)], lanes[_at(LEFT, lane)]
-    sides = own, left, lanes[_at(ACROSS, lane)], lanes[_at(RIGHT, lane)]
+    sides = (
+        lanes[_at(OWN, lane)],
+        lanes[_at(LEFT, lane)],
+        lanes[_at(ACROSS, lane)],
+        lanes[_at(RIGHT, lane)],
+    )
     return Position(sides, lanes[_at(CORNER, lane)], lanes[_at(MISSES, lane)], die)
 
 
 @inlined
 def _decider(lanes: Ints, lane: int) -> int:
-    return decider_at(lanes[_at(DECIDERS, lane)], lanes[_at(CORNER, lane)])
+    return decider_at(lanes[_at(_DECIDERS, lane)], lanes[_at(CORNER, lane)])
 
 
 @inlined
 def _enter(lanes: Ints, lane: int, rows: Ints, game: int, action: int, deciders: int) -> None:
     for column in range(COLUMNS):
         lanes[_at(column, lane)] = rows[game, column]
-    if deciders != SEATED:
-        lanes[_at(DECIDERS, lane)] = deciders
     lanes[_at(_GAME, lane)] = game
+    lanes[_at(_DECIDERS, lane)] = deciders
     lanes[_at(_COUNTER, lane)] = rows[game, STREAM] + rows[game, THROWS] * STRIDE
     lanes[_at(_CHOSEN, lane)] = landing_in(rows, game, action) or _STAYS
 
@@ -122,84 +140,95 @@ def _enter(lanes: Ints, lane: int, rows: Ints, game: int, action: int, deciders:
 def _leave(lanes: Ints, lane: int, rows: Ints, tallies: Tallies) -> None:
     game = lanes[_at(_GAME, lane)]
     for column in range(COLUMNS):
-        if column != DECIDERS:
-            rows[game, column] = lanes[_at(column, lane)]
-    rows[game, MISSES], lanes[_at(_CHOSEN, lane)] = 0, _STAYS
+        rows[game, column] = lanes[_at(column, lane)]
+    rows[game, MISSES] = 0
     if not rows[game, LEGAL]:
         rows[game, DIE] = 0
+    lanes[_at(_CHOSEN, lane)] = _STAYS
     if len(tallies):
-        for event in range(_EVENTS):
+        for event in range(EVENT_COUNT):
             tallies[game, event] += lanes[_at(_TALLIES + event, lane)]
             lanes[_at(_TALLIES + event, lane)] = 0
 
 
 @inlined
-def _throw_dice(lanes: Ints) -> None:
-    for lane in range(LANES):
-        drawn, waiting = draw(lanes[_at(_COUNTER, lane)]), lanes[_at(_LYING, lane)]
-        lanes[_at(DIE, lane)] = waiting | only_if(waiting == 0, face(drawn))
-        lanes[_at(RANDOM_BITS, lane)] = random_bits(drawn)
-
-
-@inlined
-def _pick_moves(lanes: Ints, rules: PackedRules) -> int:
-    """Pick as `random` does. Returns the lanes whose game is over."""
-    over = 0
-    for lane in range(LANES):
-        own = lanes[_at(OWN, lane)]
-        legal = only_if(not has_won(own, rules), landings(own, lanes[_at(DIE, lane)], rules))
-        lanes[_at(LEGAL, lane)] = legal
-        lanes[_at(_CHOSEN, lane)] = random_landing(legal, lanes[_at(RANDOM_BITS, lane)])
-        over |= has_won(own, rules) << lane
-    return over
-
-
-@inlined
-def _ask_deciders(lanes: Ints, taken: int, rules: PackedRules) -> int:
-    """Let the other baselines pick, one lane at a time. Returns the lanes that have to wait."""
-    waiting = thinking = 0
-    for lane in range(LANES):
-        legal, decider = lanes[_at(LEGAL, lane)], _decider(lanes, lane)
-        waiting |= is_asked(decider, legal) << lane
-        thinking |= ((without_lowest(legal) != 0) & (decider != RANDOM)) << lane
-    thinking &= taken & ~waiting
-    while thinking:
-        lane, thinking = index_of(lowest(thinking)), without_lowest(thinking)
-        position, legal = _position(lanes, lane, lanes[_at(DIE, lane)]), lanes[_at(LEGAL, lane)]
-        landing = baseline_landing(_decider(lanes, lane), position, legal, 0, rules)
-        lanes[_at(_CHOSEN, lane)] = landing
-    return waiting
-
-
-@inlined
 def _count_moves(lanes: Ints) -> None:
     for lane in range(LANES):
-        goes = lanes[_at(_CHOSEN, lane)] != _STAYS
-        landing = only_if(goes, lanes[_at(_CHOSEN, lane)])
-        lanes[_at(CAPTURES, lane)] += tallied(_position(lanes, lane, 0), landing)[0]
-        lanes[_at(_COUNTER, lane)] += only_if(goes, STRIDE)
-        lanes[_at(THROWS, lane)] += goes
+        chosen = lanes[_at(_CHOSEN, lane)]
+        goes_on = chosen != _STAYS
+        position = _position(lanes, lane, 0)
+        lanes[_at(CAPTURES, lane)] += capture_tally(position, only_if(goes_on, chosen))
+        lanes[_at(_COUNTER, lane)] += only_if(goes_on, STRIDE)
+        lanes[_at(THROWS, lane)] += goes_on
 
 
 @inlined
-def _tally(lanes: Ints) -> None:
+def _count_events(lanes: Ints) -> None:
     for lane in range(LANES):
+        chosen = lanes[_at(_CHOSEN, lane)]
         position = _position(lanes, lane, lanes[_at(DIE, lane)])
-        added = tallied(position, max(lanes[_at(_CHOSEN, lane)], 0))
-        for event in range(_EVENTS):
+        added = event_tallies(position, only_if(chosen != _STAYS, chosen))
+        for event in range(EVENT_COUNT):
             lanes[_at(_TALLIES + event, lane)] += added[event]
 
 
 @inlined
 def _play_moves(lanes: Ints, rules: PackedRules) -> None:
     for lane in range(LANES):
-        chosen, die = lanes[_at(_CHOSEN, lane)], lanes[_at(DIE, lane)]
-        goes, landing = chosen != _STAYS, only_if(chosen != _STAYS, chosen)
+        chosen = lanes[_at(_CHOSEN, lane)]
+        die = lanes[_at(DIE, lane)]
+        stays = chosen == _STAYS
         # A lane that stays plays an unusable six, which moves nothing. Skipping it would need
         # masked stores, and those are slow on AVX2.
-        position = _position(lanes, lane, die if goes else SIX)
-        sides, lanes[_at(CORNER, lane)], misses, _ = played(position, landing, rules)
-        for column in range(CORNERS):
-            lanes[_at(OWN + column, lane)] = sides[column]
-        lanes[_at(MISSES, lane)] = misses | only_if(not goes, position.misses)
-        lanes[_at(_LYING, lane)] = only_if(not goes, die)
+        before = _position(lanes, lane, SIX if stays else die)
+        after = played(before, only_if(not stays, chosen), rules)
+        for side in range(CORNERS):
+            lanes[_at(OWN + side, lane)] = after.sides[side]
+        lanes[_at(CORNER, lane)] = after.corner
+        lanes[_at(MISSES, lane)] = after.misses | only_if(stays, before.misses)
+        lanes[_at(_OLD_DIE, lane)] = only_if(stays, die)
+
+
+@inlined
+def _throw_dice(lanes: Ints) -> None:
+    for lane in range(LANES):
+        drawn = draw(lanes[_at(_COUNTER, lane)])
+        old_die = lanes[_at(_OLD_DIE, lane)]
+        lanes[_at(DIE, lane)] = old_die | only_if(old_die == 0, face(drawn))
+        lanes[_at(RANDOM_BITS, lane)] = random_bits(drawn)
+
+
+@inlined
+def _pick_at_random(lanes: Ints, rules: PackedRules) -> int:
+    """This also picks every forced move. Returns the lanes whose game is over."""
+    finished = 0
+    for lane in range(LANES):
+        own = lanes[_at(OWN, lane)]
+        is_over = has_won(own, rules)
+        legal = only_if(not is_over, landings(own, lanes[_at(DIE, lane)], rules))
+        lanes[_at(LEGAL, lane)] = legal
+        lanes[_at(_CHOSEN, lane)] = random_landing(legal, lanes[_at(RANDOM_BITS, lane)])
+        finished |= is_over << lane
+    return finished
+
+
+@inlined
+def _ask_deciders(lanes: Ints, taken: int, rules: PackedRules) -> int:
+    """Let the other baselines pick, one lane at a time. Returns the lanes that have to wait."""
+    waiting = 0
+    choosing = 0
+    for lane in range(LANES):
+        legal = lanes[_at(LEGAL, lane)]
+        decider = _decider(lanes, lane)
+        waiting |= is_asked(decider, legal) << lane
+        choosing |= ((without_lowest(legal) != 0) & (decider != RANDOM)) << lane
+
+    choosing &= taken & ~waiting
+    while choosing:
+        lane = index_of(lowest(choosing))
+        choosing = without_lowest(choosing)
+        position = _position(lanes, lane, lanes[_at(DIE, lane)])
+        legal = lanes[_at(LEGAL, lane)]
+        landing = baseline_landing(_decider(lanes, lane), position, legal, 0, rules)
+        lanes[_at(_CHOSEN, lane)] = landing
+    return waiting

@@ -11,11 +11,7 @@ from trefliki.compiling import inlined
 from trefliki.compiling.bits import count, only_if, without_lowest
 from trefliki.engine.baselines import baseline_landing
 from trefliki.engine.rows import (
-    ASK_ALWAYS,
-    ASK_CHOICES,
     CAPTURES,
-    DECIDER_BITS,
-    DECIDERS,
     DIE,
     LEGAL,
     OWN,
@@ -26,51 +22,63 @@ from trefliki.engine.rows import (
     position_in,
     put_position,
 )
-from trefliki.game.actions import landing_of, reaches_home, victim_of
-from trefliki.game.board import PATH, START, Corner, Square, Squares
+from trefliki.game.actions import EVENTS, landing_of, reaches_home, victim_of
+from trefliki.game.board import START, Corner, Square, Squares
+from trefliki.game.deciders import ASK_ALWAYS, ASK_CHOICES
 from trefliki.game.dice import STRIDE, draw, face, random_bits
 from trefliki.game.options import PackedRules
 from trefliki.game.rules import Position, has_won, landings, played
 from trefliki.support.arrays import Ints
 
 Tapes = NDArray[np.int16]  # (games, room). Without any room, nothing is kept.
-# (games, EVENTS), with TALLY_BITS for each corner. Without any games, nothing is counted.
-Tallies = Ints
-EVENTS = ("capture", "captured", "enter", "home", "squares")
-DIE_BITS = 3
-DIE_MASK = (1 << DIE_BITS) - 1
-SEATED = -1  # In the place of deciders: those in each game's row.
+Tallies = Ints  # (games, EVENTS). Without any games, nothing is counted.
+Deciders = Ints  # (games,): a word with DECIDER_BITS for each corner.
+
+DECIDER_BITS = 4
+EVENT_COUNT = len(EVENTS)
+_DIE_BITS = 3
 
 
 @inlined
 def taped_throw(entry: int) -> tuple[int, Square]:
-    """The die and the landing."""
-    return entry & DIE_MASK, 1 << (entry >> DIE_BITS) >> 1
+    """The die and the landing of an entry."""
+    die = entry & ((1 << _DIE_BITS) - 1)
+    return die, (1 << (entry >> _DIE_BITS)) >> 1
 
 
 @inlined
-def tallied(position: Position, landing: Square) -> tuple[int, int, int, int, int]:
+def capture_tally(position: Position, landing: Square) -> int:
+    victim, _ = victim_of(position.sides, landing)
+    return (victim != 0) << (TALLY_BITS * position.corner)
+
+
+@inlined
+def event_tallies(position: Position, landing: Square) -> tuple[int, int, int, int, int]:
     """What a move adds to the tally of each of the EVENTS."""
     sides, corner, _, die = position
-    victim, one = victim_of(sides, landing)[0], 1 << TALLY_BITS * corner
+    victim, _ = victim_of(sides, landing)
+    victims_corner = (corner + victim) & 3
+    one = 1 << (TALLY_BITS * corner)
     return (
-        only_if(victim != 0, one),
-        (victim != 0) << TALLY_BITS * (corner + victim & 3),
+        capture_tally(position, landing),
+        (victim != 0) << (TALLY_BITS * victims_corner),
         only_if(landing == START, one),
         only_if(reaches_home(landing, die), one),
-        only_if(landing > START, die << TALLY_BITS * corner),
+        only_if(landing > START, die << (TALLY_BITS * corner)),
     )
 
 
 @inlined
 def decider_at(deciders: int, corner: Corner) -> int:
-    return (deciders & PATH) >> DECIDER_BITS * corner & (1 << DECIDER_BITS) - 1
+    # With the sign masked off, vector instructions can do the shift.
+    return ((deciders & 0xFFFF) >> (DECIDER_BITS * corner)) & ((1 << DECIDER_BITS) - 1)
 
 
 @inlined
 def is_asked(decider: int, legal: Squares) -> bool:
-    is_choice = without_lowest(legal) != 0
-    return (legal != 0) & (decider == ASK_ALWAYS) | is_choice & (decider == ASK_CHOICES)
+    has_move = legal != 0
+    has_choice = without_lowest(legal) != 0
+    return (has_move & (decider == ASK_ALWAYS)) | (has_choice & (decider == ASK_CHOICES))
 
 
 @inlined
@@ -83,37 +91,70 @@ def play_on(
     rows: Ints,
     tapes: Tapes,
     tallies: Tallies,
+    deciders: Deciders | None,
     game: int,
     action: int,
-    deciders: int,
     rules: PackedRules,
 ) -> bool:
-    """Play the action, if legal, and then all that `deciders` can. False if the tape ran out."""
-    position, throws, room = position_in(rows, game), rows[game, THROWS], tapes.shape[1]
-    landing, legal = landing_in(rows, game, action), 0
-    seated = rows[game, DECIDERS] if deciders == SEATED else deciders
-    while not has_won(position.sides[0], rules) and not 0 < room <= throws:
-        drawn = draw(rows[game, STREAM] + throws * STRIDE)
+    """Play the action, if it is legal, and then all that the deciders can.
+
+    Without deciders everybody is asked for every move, and numba leaves the baselines out, which
+    shortens a first start. Returns False if the tape ran out.
+    """
+    position = position_in(rows, game)
+    throws = rows[game, THROWS]
+    landing = landing_in(rows, game, action)
+    legal = 0
+    is_taped = tapes.shape[1] > 0
+    has_room = True
+    while not has_won(position.sides[0], rules):
         sides, corner, misses, die = position
-        if not die:
-            die = tapes[game, throws] if room and tapes[game, throws] else face(drawn)
+        if is_taped:
+            has_room = throws < tapes.shape[1]
+            if not has_room:
+                break
+            die = die or tapes[game, throws]
+        drawn = draw(rows[game, STREAM] + throws * STRIDE)
+        die = die or face(drawn)
         legal = landings(sides[0], die, rules)
         position = Position(sides, corner, 0 if legal else misses, die)
-        if not landing:
-            landing, decider = legal, decider_at(seated, corner)
-            if is_asked(decider, legal):
-                rows[game, RANDOM_BITS] = random_bits(drawn)
+
+        if legal and not landing:
+            bits = random_bits(drawn)
+            if deciders is not None:
+                landing = _decided(deciders[game], position, legal, bits, rules)
+            if not landing:
+                rows[game, RANDOM_BITS] = bits
                 break
-            if without_lowest(legal):
-                landing = baseline_landing(decider, position, legal, random_bits(drawn), rules)
-        if room:
-            tapes[game, throws] = die | count(2 * landing - (landing != 0)) << DIE_BITS
-        rows[game, CAPTURES] += tallied(position, landing)[0]
+
+        if is_taped:
+            progress_plus_one = count(only_if(landing != 0, 2 * landing - 1))
+            tapes[game, throws] = die | (progress_plus_one << _DIE_BITS)
+        rows[game, CAPTURES] += capture_tally(position, landing)
         if len(tallies):
-            for event in range(len(EVENTS)):
-                tallies[game, event] += tallied(position, landing)[event]
+            added = event_tallies(position, landing)
+            for event in range(EVENT_COUNT):
+                tallies[game, event] += added[event]
+
         position = played(position, landing, rules)
-        throws, landing, legal = throws + 1, 0, 0
+        throws += 1
+        landing = 0
+        legal = 0
+
     put_position(rows, game, position)
-    rows[game, LEGAL], rows[game, THROWS] = legal, throws
-    return legal != 0 or has_won(position.sides[0], rules)
+    rows[game, LEGAL] = legal
+    rows[game, THROWS] = throws
+    return has_room
+
+
+@inlined
+def _decided(
+    deciders: int, position: Position, legal: Squares, bits: int, rules: PackedRules
+) -> Square:
+    """The move that is played without asking, or 0."""
+    decider = decider_at(deciders, position.corner)
+    if is_asked(decider, legal):
+        return 0
+    if without_lowest(legal):
+        return baseline_landing(decider, position, legal, bits, rules)
+    return legal

@@ -1,30 +1,38 @@
-"""The array form of a position: one row of 64-bit words.
+"""The array form of a position: one row of 64-bit words."""
 
-Search needs the first columns only, agents see a few more, and the engine has them all.
-"""
+from typing import Protocol
 
 from trefliki.compiling import inlined
 from trefliki.game.rules import Position
 from trefliki.support.arrays import Ints
 
-OWN, LEFT, ACROSS, RIGHT, CORNER, MISSES, DIE = range(POSITION_COLUMNS := 7)
+# A `Position`, which is all that a search needs.
+OWN, LEFT, ACROSS, RIGHT, CORNER, MISSES, DIE = range(7)
+POSITION_COLUMNS = 7
 
-LEGAL = 7  # The landings of the waiting throw. A game at rest has none only once it is over.
+# `Positions` has these too. None of them gives away the dice to come.
+LEGAL = 7  # The landings of the waiting throw.
 RANDOM_BITS = 8  # What a random player picks by.
-OPEN_COLUMNS = 9
+GAME_ID = 9
+OPEN_COLUMNS = 10
 
-STREAM = 9  # The counter of the game's first throw.
-THROWS = 10
-DECIDERS = 11  # Who makes each corner's moves, in DECIDER_BITS each.
-CAPTURES = 12  # The captures that each corner has made, in TALLY_BITS each.
+# Only the `Engine` has these.
+STREAM = 10  # The counter of the game's first throw.
+THROWS = 11
+CAPTURES = 12  # A tally.
 COLUMNS = 13
 
-DECIDER_BITS = 4
-TALLY_BITS = 16
+TALLY_BITS = 16  # A tally is a count for each corner, in one word.
 
-# A decider is a baseline's number, or one of these two, for which the engine stops and asks.
-ASK_CHOICES = 4
-ASK_ALWAYS = 5
+
+class HasRows(Protocol):
+    @property
+    def _rows(self) -> Ints: ...
+
+
+def rows_of(positions: HasRows) -> Ints:
+    """The way behind `Positions`, for the modules that may import the engine."""
+    return positions._rows
 
 
 @inlined
@@ -40,5 +48,7 @@ def position_at(rows: Ints, at: int) -> Position:
 
 @inlined
 def put_position(rows: Ints, at: int, position: Position) -> None:
-    sides, rows[at, CORNER], rows[at, MISSES], rows[at, DIE] = position
-    rows[at, OWN], rows[at, LEFT], rows[at, ACROSS], rows[at, RIGHT] = sides
+    rows[at, OWN], rows[at, LEFT], rows[at, ACROSS], rows[at, RIGHT] = position.sides
+    rows[at, CORNER] = position.corner
+    rows[at, MISSES] = position.misses
+    rows[at, DIE] = position.die

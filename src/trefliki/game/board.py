@@ -39,7 +39,7 @@ def seen_from(squares: Squares, corners_on: int) -> Squares:
     """Our track squares as the progress of the player who sits `corners_on` clockwise."""
     on_track = squares & TRACK
     shift = CORNER_GAP * corners_on
-    return (on_track >> shift | on_track << (TRACK_SQUARES - shift)) & TRACK
+    return ((on_track >> shift) | (on_track << (TRACK_SQUARES - shift))) & TRACK
 
 
 @inlined

@@ -18,41 +18,35 @@ def rules_text(rules: Rules) -> str:
         "A pawn needs the exact throw for a free home square. Whoever first has all pawns home "
         "wins.",
     ]
-    changed = changed_options(rules)
-    lines += [
-        f"House rule: {option['help']}" for name, option in HOUSE_RULES.items() if name in changed
-    ]
-    return "\n".join(
-        lines if rules.move_in_home else [*lines, "A pawn in the home stays where it is."]
-    )
+    for name, option in HOUSE_RULES.items():
+        if name in changed_options(rules):
+            lines.append(f"House rule: {option['help']}")
+    if not rules.move_in_home:
+        lines.append("A pawn in the home stays where it is.")
+    return "\n".join(lines)
 
 
 def pawns_text(rules: Rules, pawns: Pawns, player: Player) -> str:
     """Everyone's pawns, with the others' also on the squares as `player` counts them."""
-    lines = []
-    for other in (*range(player, rules.players), *range(player)):
-        shift = CORNER_GAP * (rules.corners[other] - rules.corners[player])
-        places = [
-            place_text(at)
-            + (
-                f" (your square {(at + shift) % TRACK_SQUARES})"
-                if shift and 0 <= at < TRACK_SQUARES
-                else ""
-            )
-            for at in pawns[other]
-        ]
-        who = (
-            f"{rules.characters[other]}, starting on your square {shift % TRACK_SQUARES},"
-            if shift
-            else f"You are {rules.characters[other]}, and"
+    own_places = ", ".join(map(place_text, pawns[player]))
+    lines = [f"You are {rules.characters[player]}, and have pawns in: {own_places}."]
+    for seats_on in range(1, rules.players):
+        other = (player + seats_on) % rules.players
+        start = CORNER_GAP * (rules.corners[other] - rules.corners[player]) % TRACK_SQUARES
+        places = ", ".join(_opposing_place_text(progress, start) for progress in pawns[other])
+        lines.append(
+            f"{rules.characters[other]}, starting on your square {start}, has pawns in: {places}."
         )
-        lines.append(f"{who} {'has' if shift else 'have'} pawns in: {', '.join(places)}.")
     return "\n".join(lines)
 
 
 def place_text(progress: int) -> str:
-    return (
-        "the yard"
-        if progress == YARD
-        else f"{'home ' * (progress >= TRACK_SQUARES)}square {progress}"
-    )
+    if progress == YARD:
+        return "the yard"
+    return f"square {progress}" if progress < TRACK_SQUARES else f"home square {progress}"
+
+
+def _opposing_place_text(progress: int, start: int) -> str:
+    if not 0 <= progress < TRACK_SQUARES:
+        return place_text(progress)
+    return f"{place_text(progress)} (your square {(progress + start) % TRACK_SQUARES})"

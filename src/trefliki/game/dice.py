@@ -6,7 +6,6 @@ any other, so results are the same for every batch size, thread count and worker
 
 import hashlib
 import secrets
-from typing import NamedTuple
 
 from trefliki.compiling import inlined
 from trefliki.compiling.bits import wrapped
@@ -22,14 +21,9 @@ _FIRST_FACTOR = 0xBF58476D1CE4E5B9 - (1 << 64)
 _SECOND_FACTOR = 0x94D049BB133111EB - (1 << 64)
 
 
-class Stream(NamedTuple):
-    """A game's dice: the counter of its first throw."""
-
-    counter: int
-
-
 def checked_seed(seed: object) -> int:
-    if (number := whole_number("seed", seed, 0)) >> 4096:  # JSON could not hold it.
+    number = whole_number("seed", seed, 0)
+    if number.bit_length() > 4096:  # JSON could not hold it.
         raise ArgumentError("seed must have no more than 4,096 bits.")
     return number
 
@@ -44,10 +38,11 @@ def seed_key(seed: int | None, purpose: str = "play") -> int:
 
 @inlined
 def draw(counter: int) -> int:
+    """The counter, scrambled. Each mask undoes the sign that a shift drags in."""
     word = wrapped(counter)
-    word = wrapped((word ^ (word >> 30) & (1 << 34) - 1) * _FIRST_FACTOR)
-    word = wrapped((word ^ (word >> 27) & (1 << 37) - 1) * _SECOND_FACTOR)
-    return word ^ (word >> 31) & (1 << 33) - 1
+    word = wrapped((word ^ ((word >> 30) & (2**34 - 1))) * _FIRST_FACTOR)
+    word = wrapped((word ^ ((word >> 27) & (2**37 - 1))) * _SECOND_FACTOR)
+    return word ^ ((word >> 31) & (2**33 - 1))
 
 
 @inlined
@@ -64,14 +59,14 @@ def face(drawn: int) -> int:
 
 @inlined
 def random_bits(drawn: int) -> int:
-    """The lower half of a draw: chance for a random player that uses up no dice."""
+    """The lower half of a draw: what a random player picks by, without using up dice."""
     return drawn & _HALF
 
 
 @inlined
-def one_of(choices: int, chance: int) -> int:
-    """A uniform pick from `range(choices)` by the lower half of `chance`."""
-    return ((chance & _HALF) * choices) >> _HALF_BITS
+def one_of(choices: int, bits: int) -> int:
+    """A uniform pick from `range(choices)` by the lower half of some random `bits`."""
+    return ((bits & _HALF) * choices) >> _HALF_BITS
 
 
 @inlined

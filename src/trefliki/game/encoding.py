@@ -1,17 +1,20 @@
-"""What users bring of their own: an encoding, and positions to start from."""
+"""An encoding turns positions into observations. It is one of ours, or a user's function."""
 
 from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from trefliki.engine.encoding import observation_size
 from trefliki.errors import ArgumentError
+from trefliki.game.observation import SIZES
 from trefliki.game.options import Rules
 from trefliki.game.positions import Positions
 from trefliki.game.samples import sample_positions
+from trefliki.support.checks import choice
 from trefliki.support.messages import shown
 from trefliki.support.user_code import blaming, name_of, resolved
+
+_NUMBERS = "biuf"  # NumPy's kinds of them.
 
 
 class Encoding:
@@ -19,23 +22,18 @@ class Encoding:
 
     def __init__(self, spec: Any) -> None:
         self.name = name_of(spec)
-        self.function = resolved(spec, "encoding")
-        if not callable(self.function):
-            self.label, self.size = self.function, observation_size(self.function)
-            self.function = None
-        self.space = getattr(self.function, "space", None)
-        self.shape: tuple[int, ...] | None = None if self.function else (self.size,)
+        self.function = None  # A user's own.
+        self.space = None  # The function's, if it declares one.
+        self.shape: tuple[int, ...] | None = None  # Of one observation, once that is known.
         self.dtype = np.dtype(np.float32)
-        if self.space is not None:
-            if (
-                getattr(self.space, "shape", None) is None
-                or getattr(self.space, "dtype", None) is None
-            ):
-                raise ArgumentError(
-                    f"The space of encoding {self.name} must be one for arrays, such as a Box, "
-                    f"not {shown(self.space)}."
-                )
-            self.shape, self.dtype = tuple(self.space.shape), np.dtype(self.space.dtype)
+
+        found = resolved(spec, "encoding")
+        if callable(found):
+            self.function = found
+            self._declare_space(getattr(found, "space", None))
+        else:
+            self.label = choice("observation encoding", found, SIZES)
+            self.shape = (SIZES[self.label],)
 
     @classmethod
     def of(cls, spec: Any) -> "Encoding":
@@ -51,20 +49,38 @@ class Encoding:
         if self.function is None:
             return positions.observe(self.label)
         with blaming(f"The encoding {self.name}"):
-            seen = np.asarray(self.function(positions[:]))
-            if seen.dtype.kind in "biuf":
-                finite = seen.dtype.kind != "f" or np.isfinite(seen).all()
-                seen = seen.astype(self.dtype) if finite else seen  # A copy, which it cannot reuse.
-        shape = seen.shape[1:] if self.shape is None else self.shape
-        if seen.dtype.kind not in "biuf" or seen.shape != (len(positions), *shape) or 0 in shape:
+            observations = np.asarray(self.function(positions[:]))
+
+        shape = observations.shape[1:] if self.shape is None else self.shape
+        expected = (len(positions), *shape)
+        if observations.dtype.kind not in _NUMBERS or observations.shape != expected or 0 in shape:
             raise ArgumentError(
                 f"The encoding {self.name} must return numbers with a row for each position, here "
-                f"of shape {(len(positions), *shape)}, not {seen.dtype} of shape {seen.shape}."
+                f"of shape {expected}, not {observations.dtype} of shape {observations.shape}."
             )
-        if not np.isfinite(seen).all():
+        self.shape = shape
+        return self._converted(observations)
+
+    def _converted(self, observations: NDArray[Any]) -> NDArray[Any]:
+        """A copy, which the function cannot write to again."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            converted = observations.astype(self.dtype)
+        # A cast to integers would hide a NaN, and one to smaller floats may overflow.
+        if not np.isfinite(converted if self.dtype.kind == "f" else observations).all():
             raise ArgumentError(
                 f"The encoding {self.name} returned NaN or infinity. It also gets finished games, "
                 "whose die is 0, and observers who have no move."
             )
-        self.shape = shape
-        return seen
+        return converted
+
+    def _declare_space(self, space: Any) -> None:
+        if space is None:
+            return
+        if getattr(space, "shape", None) is None or getattr(space, "dtype", None) is None:
+            raise ArgumentError(
+                f"The space of encoding {self.name} must be one for arrays, such as a Box, "
+                f"not {shown(space)}."
+            )
+        self.space = space
+        self.shape = tuple(space.shape)
+        self.dtype = np.dtype(space.dtype)

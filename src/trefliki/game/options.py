@@ -35,14 +35,16 @@ class Rules:
         pawns: 1 to 4 for each player. The home keeps its four squares.
         characters: Who plays. Players are numbered clockwise from Treflik, in whatever order
             they are named here.
-
-    The others are house rules. This is their one table: the commands, the configs, the page and
-    the solver's files all follow it.
+        move_in_home: Pawns may move on inside the home, by exact throw.
+        tries: The throws in a turn of a player who can use nothing but a six: 1 or 3.
+        forced_entry: A six must enter a pawn if it can.
+        forced_clearing: While a pawn waits in the yard, the one on the start square must move.
     """
 
     players: int
     pawns: int
     characters: tuple[str, ...]
+    # The table of house rules. Commands, configs, the page and the solver's files all follow it.
     move_in_home: bool = _house_rule((False, True), "Pawns may move on inside the home.")
     tries: int = _house_rule((1, 3), "Who can use nothing but a six has 3 throws, not 1.")
     forced_entry: bool = _house_rule((False, True), "A six must enter a pawn if it can.")
@@ -85,10 +87,11 @@ class Rules:
     @cached_property
     def _packed(self) -> "PackedRules":
         neighbours = zip(self.corners, self.corners[1:] + self.corners[:1], strict=True)
+        gaps = {corner: (after - corner) % CORNERS for corner, after in neighbours}
         return PackedRules(
             self.pawns,
             seated=sum(1 << corner for corner in self.corners),
-            gaps=sum((after - corner) % CORNERS << 2 * corner for corner, after in neighbours),
+            gaps=sum(gap << (2 * corner) for corner, gap in gaps.items()),
             **{name: int(getattr(self, name)) for name in HOUSE_RULES},
         )
 
@@ -131,6 +134,10 @@ def checked_rules(rules: object) -> Rules:
     return rules
 
 
+def rules_or_default(rules: object) -> Rules:
+    return Rules() if rules is None else checked_rules(rules)
+
+
 def packed(rules: Rules) -> PackedRules:
     return checked_rules(rules)._packed
 
@@ -146,8 +153,6 @@ def rules_from(options: Mapping[str, Any], other_keys: Iterable[str] = ()) -> Ru
 
     `other_keys` are the caller's own keywords, offered as choices when one is misspelt.
     """
-    if isinstance(options.get("rules"), Rules):
-        raise RulesError("Each rule is a keyword here: pass **dataclasses.asdict(rules).")
     for name in options:
         if name not in (*OPTIONS, "preset"):
             raise RulesError(unknown("option", name, (*OPTIONS, "preset", *other_keys)))
@@ -180,7 +185,7 @@ def _chosen(name: str, value: object) -> object:
     choices = HOUSE_RULES[name]["choices"]
     plain = value.item() if isinstance(value, np.generic) else value
     if type(plain) is not type(choices[0]) or plain not in choices:
-        listed = "true or false" if choices[1] is True else "{} or {}".format(*choices)
+        listed = " or ".join(str(one).lower() for one in choices)
         raise RulesError(f"{name} must be {listed}, not {shown(value)}.")
     return plain
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from trefliki.compiling.bits import index_of, lowest
+from trefliki.compiling.bits import index_of, lowest, without_lowest
 from trefliki.errors import PositionError
-from trefliki.game.board import CORNERS, PATH_SQUARES, YARD, Corner, Sides, seen_from, turned
+from trefliki.game.board import CORNERS, PATH_SQUARES, YARD, Corner, Side, Sides, seen_from, turned
 from trefliki.game.options import Rules, packed
 from trefliki.game.rules import Position, has_won
 from trefliki.support.checks import whole_number
@@ -30,50 +30,55 @@ def sides_of(pawns: Any, rules: Rules, winner: Corner | None = None) -> Sides:
     if pawns is None:
         return 0, 0, 0, 0
     by_corner = [0] * CORNERS
-    players = _listed(pawns, rules.players, "pawns", "lists, one for each player")
-    for player, (corner, placed) in enumerate(zip(rules.corners, players, strict=True)):
-        side = by_corner[corner] = _side(placed, player, rules)
+    by_player = _listed(pawns, rules.players, "pawns", "lists, one for each player")
+    for player, corner in enumerate(rules.corners):
+        side = _side(by_player[player], player, rules)
         if has_won(side, packed(rules)) and corner != winner:
             won = PositionError(f"Player {player} has already won. Leave a pawn outside the home.")
             raise with_reason(won, "alreadyWon", player=player)
         for other, other_corner in enumerate(rules.corners[:player]):
             if shared := side & seen_from(by_corner[other_corner], corner - other_corner):
-                place = index_of(lowest(shared))
-                clash = PositionError(
-                    f"Player {player}'s pawn at progress {place} shares its "
-                    f"square with a pawn of player {other}. A square holds one pawn."
-                )
-                raise with_reason(clash, "sharedSquare", player=player, other=other, progress=place)
+                raise _shared_square(player, other, index_of(lowest(shared)))
+        by_corner[corner] = side
     return by_corner[0], by_corner[1], by_corner[2], by_corner[3]
 
 
-def _progress(side: int, pawns: int) -> tuple[int, ...]:
-    placed = []
+def _progress(side: Side, pawns: int) -> tuple[int, ...]:
+    rising = [YARD] * (pawns - side.bit_count())
     while side:
-        placed.append(side.bit_length() - 1)
-        side ^= 1 << placed[-1]
-    return (*placed, *[YARD] * (pawns - len(placed)))
+        rising.append(index_of(lowest(side)))
+        side = without_lowest(side)
+    return tuple(reversed(rising))
 
 
-def _side(placed: Any, player: int, rules: Rules) -> int:
+def _side(placed: Any, player: int, rules: Rules) -> Side:
     side = 0
     for value in _listed(placed, rules.pawns, f"Player {player}'s pawns", "progress values"):
         name = f"The progress of player {player}'s pawn"
         progress = whole_number(name, value, YARD, PATH_SQUARES - 1, PositionError)
-        if progress != YARD:
-            if side >> progress & 1:
-                clash = PositionError(
-                    f"Player {player} has two pawns at progress {progress}. "
-                    "A square holds one pawn."
-                )
-                raise with_reason(clash, "twoPawns", player=player, progress=progress)
-            side |= 1 << progress
+        if progress == YARD:
+            continue
+        if side & (1 << progress):
+            clash = PositionError(
+                f"Player {player} has two pawns at progress {progress}. A square holds one pawn."
+            )
+            raise with_reason(clash, "twoPawns", player=player, progress=progress)
+        side |= 1 << progress
     return side
+
+
+def _shared_square(player: int, other: int, progress: int) -> PositionError:
+    clash = PositionError(
+        f"Player {player}'s pawn at progress {progress} shares its square with a pawn of "
+        f"player {other}. A square holds one pawn."
+    )
+    return with_reason(clash, "sharedSquare", player=player, other=other, progress=progress)
 
 
 def _listed(values: Any, length: int, name: str, items: str) -> list[Any]:
     is_list = isinstance(values, Iterable) and not isinstance(values, str | bytes | Mapping)
-    listed = list(values) if is_list and getattr(values, "shape", None) != () else []
+    is_scalar_array = getattr(values, "shape", None) == ()
+    listed = list(values) if is_list and not is_scalar_array else []
     if len(listed) != length:
         raise PositionError(
             f"{name} must be {length} {items} (-1 is the yard), not {shown(values)}."

@@ -1,154 +1,361 @@
-"""Many positions at once, as an agent may see them: without the dice to come."""
+"""Many moments of the game at once: the batched form of `State`."""
 
-from collections.abc import Iterable
+import functools
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
-from trefliki.compiling import compiled
-from trefliki.compiling.bits import count, lowest, without_lowest
-from trefliki.engine.encoding import observation_size, observed
-from trefliki.engine.engine import players_in
-from trefliki.engine.rows import CORNER, DIE, LEGAL, OPEN_COLUMNS, OWN, RANDOM_BITS
-from trefliki.errors import ArgumentError, PositionError
-from trefliki.game.board import CORNERS, YARD, progress_of
+from trefliki.engine.encoding import MOVERS, masks_of, observations_of
+from trefliki.engine.engine import Engine, new_game_ids
+from trefliki.engine.reading import (
+    NONE_WRONG,
+    hashes_of,
+    pawns_in,
+    redraw_bits,
+    rows_from,
+    winners_in,
+)
+from trefliki.engine.rows import (
+    CORNER,
+    DIE,
+    GAME_ID,
+    MISSES,
+    OPEN_COLUMNS,
+    POSITION_COLUMNS,
+    RANDOM_BITS,
+    position_at,
+)
+from trefliki.engine.tree import first_unthrown, play_each, throw_each
+from trefliki.errors import ArgumentError, PositionError, TreflikiError
+from trefliki.game.board import CORNERS
 from trefliki.game.dice import draw, random_bits
-from trefliki.game.game import Game, engine_of, game_at
-from trefliki.game.options import Rules, describe, packed
-from trefliki.game.state import State, row_of
-from trefliki.support.arrays import Floats, Ints, Masks
-from trefliki.support.checks import whole_number
+from trefliki.game.game import Game, game_on
+from trefliki.game.indexing import integers, picked_places, repeats_among
+from trefliki.game.observation import SIZES
+from trefliki.game.options import BareRules, Rules, checked_rules, describe
+from trefliki.game.rules import payoffs
+from trefliki.game.state import State, state_at
+from trefliki.support.arrays import Flags, Floats, Ints, Masks
+from trefliki.support.checks import as_array, choice, whole_number
 from trefliki.support.messages import shown
 
 
 class Positions:
-    """Many positions under one set of rules. `n` below is `len(positions)`.
+    """Many states under one set of rules: before a throw, waiting for a move, or over.
 
-    Indexing with a mask, a slice or a list of numbers gives `Positions` again.
+    It is an immutable value, and holds no dice to come. Make one with `of` or `from_arrays`.
+    Indexing with a boolean mask, a slice or a list of numbers gives `Positions` again. Below, `n`
+    is `len(positions)`.
     """
 
-    rules: Rules
+    __slots__ = ("__weakref__", "_observers", "_rows", "_rules")
+    _rules: Rules
     _rows: Ints
-    _observers: Ints | None = None  # Corners, unless they are the movers'.
+    _observers: Ints  # Their corners, or MOVERS.
 
     def __init__(self, *arguments: Any) -> None:
-        raise ArgumentError("Positions are made with Positions.of([game_or_state, ...]).")
+        raise ArgumentError("Positions are made with Positions.of or Positions.from_arrays.")
 
     @staticmethod
-    def of(games_or_states: "Iterable[Game | State | Positions]") -> "Positions":
-        """The positions of some games or states under the same rules. Each waits for a move."""
+    def of(games_or_states: "Iterable[Game | State | Positions] | Positions") -> "Positions":
+        """The positions of some games or states, in their order.
+
+        Args:
+            games_or_states: One or more, all under the same rules. `Positions` among them are
+                joined.
+        """
         given: Any = games_or_states
         is_one = isinstance(given, Positions) or not isinstance(given, Iterable)
-        parts = [_waiting(one, at) for at, one in enumerate([given] if is_one else given)]
-        if len({rules for rules, _ in parts}) != 1:
+        items = [given] if is_one else list(given)
+        first_id = new_game_ids()
+        parts = [_rows_of_item(item, place, first_id) for place, item in enumerate(items)]
+        if len({item.rules for item in items}) != 1:
             raise PositionError(
                 "Positions.of needs one or more games or states, all with the same rules."
             )
-        return positions_in(parts[0][0], np.concatenate([rows for _, rows in parts]))
+        rows = np.concatenate(parts)
+        if len(items) > 1:
+            _part_copies(rows, rows[:, RANDOM_BITS])
+        return positions_in(items[0].rules, rows)
 
-    def __getitem__(self, which: Any) -> "Positions":
-        picked = which if isinstance(which, slice) else np.atleast_1d(np.arange(len(self))[which])
-        if getattr(picked, "ndim", 1) != 1:
-            raise ArgumentError(f"Pick positions by a mask, a slice or a list, not {shown(which)}.")
-        observers = None if self._observers is None else self._observers[picked].copy()
-        return positions_in(self.rules, self._rows[picked, :OPEN_COLUMNS].copy(), observers)
+    @staticmethod
+    def from_arrays(
+        rules: Rules,
+        pawns: ArrayLike,
+        players: ArrayLike = 0,
+        dice: ArrayLike = 0,
+        misses: ArrayLike = 0,
+    ) -> "Positions":
+        """Positions from the arrays that they show. An impossible one is refused, by its index.
 
-    def __repr__(self) -> str:
-        return f"<{type(self).__name__}: {len(self):,} with {describe(self.rules)}>"
+        A single number, or a single placement of pawns, stands for all `n` positions.
 
-    def __len__(self) -> int:
-        return len(self._rows)
+        Args:
+            rules: The options of the game.
+            pawns: (n, players, pawns): each pawn's progress, in any order. -1 is the yard.
+            players: (n,): whose turn it is; the winner where the pawns show a finished game.
+            dice: (n,): the throw that waits to be played, or 0 if it is not thrown yet.
+            misses: (n,): with `tries=3`, the tries that are used up.
+        """
+        placement = (checked_rules(rules).players, rules.pawns)
+        given = {"players": players, "dice": dice, "misses": misses}
+        size = _common_length(as_array(pawns), *map(as_array, given.values()))
+        placed = integers("pawns", pawns, (size, *placement))
+        movers, faces, tries = (integers(name, one, (size,)) for name, one in given.items())
+
+        corners = np.array(rules.corners)
+        rows, wrong = rows_from(placed, corners, movers, faces, tries, rules._packed)
+        if wrong != NONE_WRONG:
+            arguments = [one[wrong].tolist() for one in (placed, movers, faces, tries)]
+            arguments[2] = arguments[2] or None
+            _refuse(wrong, lambda: State(rules, *arguments))
+        rows[:, GAME_ID] = new_game_ids() + np.arange(size)
+        return positions_in(rules, rows)
 
     @property
-    def players(self) -> Ints:
-        """(n,): who must move; the winner where a game is over."""
-        return players_in(self._rows, self.rules)
-
-    @property
-    def dice(self) -> Ints:
-        """(n,): the throw that waits to be played; 0 where a game is over."""
-        return self._rows[:, DIE].copy()
+    def rules(self) -> Rules:
+        """The options of the game, which all the positions share."""
+        return self._rules
 
     @property
     def pawns(self) -> Ints:
-        """(n, players, pawns): progress values, falling, as in `Game.pawns`."""
-        return _pawns(
-            self._rows,
-            np.zeros(len(self), np.int64),
-            np.array(self.rules.corners),
-            self.rules.pawns,
-        )
+        """(n, players, pawns): each pawn's progress, falling, with the players in their order."""
+        return self._pawns_from(np.zeros(len(self), np.int64))
+
+    @property
+    def players(self) -> Ints:
+        """(n,): who must throw or move; the winner where a game is over."""
+        return _players_by_corner(self._rules).take(self._rows[:, CORNER])
+
+    @property
+    def dice(self) -> Ints:
+        """(n,): the throw that waits to be played; 0 before the throw, and where a game is over."""
+        return self._rows[:, DIE].copy()
+
+    @property
+    def misses(self) -> Ints:
+        """(n,): with `tries=3`, the tries that are used up in this turn."""
+        return self._rows[:, MISSES].copy()
 
     @property
     def observers(self) -> Ints:
         """(n,): whom an observation is for: the mover, unless an environment names another."""
-        if self._observers is None:
+        if not len(self._observers):
             return self.players
-        return np.searchsorted(self.rules.corners, self._observers)
+        return _players_by_corner(self._rules).take(self._observers)
 
     @property
     def sides(self) -> Ints:
-        """(n, players, pawns): the same as `pawns`, clockwise from the observer."""
-        return _pawns(self._rows, self.observers, np.array(self.rules.corners), self.rules.pawns)
+        """(n, players, pawns): as `pawns`, with the players clockwise from the observer."""
+        return self._pawns_from(self.observers)
+
+    @property
+    def winners(self) -> Ints:
+        """(n,): the winner of each game, or -1 while it runs."""
+        return winners_in(self._rows, self._bare)
+
+    @property
+    def over(self) -> Flags:
+        """(n,): which games have ended."""
+        return self.winners >= 0
+
+    @property
+    def returns(self) -> Floats:
+        """(n, players): each player's reward, as the environments pay it: all 0 until the end."""
+        return _payoffs_by_winner(self._rules).take(self.winners, axis=0)
+
+    @property
+    def hashes(self) -> NDArray[np.uint64]:
+        """(n,) uint64: equal for equal states, and the same in every process."""
+        return hashes_of(self._rows)
+
+    @property
+    def game_ids(self) -> Ints:
+        """(n,): a number that is constant through each game, and differs between games."""
+        return self._rows[:, GAME_ID].copy()
+
+    def throw(self, faces: ArrayLike) -> "Positions":
+        """After a throw each: waiting for the move, or before the next throw if it is unusable.
+
+        Args:
+            faces: (n,), or one for all: from 1 to 6. Finished games ignore theirs.
+        """
+        thrown = integers("faces", faces, (len(self),))
+        rows, wrong = throw_each(self._rows, thrown, self._bare)
+        if wrong != NONE_WRONG:
+            _refuse(wrong, lambda: self.state(wrong).throw(thrown.item(wrong)))
+        return positions_in(self._rules, rows)
+
+    def play(self, actions: ArrayLike) -> "Positions":
+        """After a move each, and before the next throw.
+
+        Args:
+            actions: (n,), or one for all. Finished games ignore theirs. Every other position must
+                wait for a move, in which its action is legal.
+        """
+        chosen = integers("actions", actions, (len(self),))
+        rows, wrong = play_each(self._rows, chosen, self._bare)
+        if wrong != NONE_WRONG:
+            _refuse(wrong, lambda: self.state(wrong).play(chosen.item(wrong)))
+        return positions_in(self._rules, rows)
 
     def action_masks(self) -> Masks:
-        """(n, 4) int8: the legal actions; all 0 where the observer has no move."""
-        return observed(self._rows, self._observers, 0, packed(self.rules))[1]
+        """(n, 4) int8: 1 for each legal action. All are 0 where the observer has no move."""
+        return masks_of(self._rows, self._observers)
 
     def observe(self, encoding: str = "features") -> Floats:
-        """(n, size) float32: a fresh observation of each game, for its observer."""
-        return observed(
-            self._rows, self._observers, observation_size(encoding), packed(self.rules)
-        )[0]
+        """(n, size) float32: a fresh observation of each position, for its observer.
+
+        Args:
+            encoding: `"features"` for 318 values, or `"board"` for 190.
+        """
+        encoding = choice("observation encoding", encoding, SIZES)
+        return observations_of(self._rows, self._observers, encoding, self._bare)
+
+    def state(self, index: int) -> State:
+        """One position as a `State`.
+
+        Args:
+            index: Its place. A negative one counts from the end.
+        """
+        return state_at(self._rules, position_at(self._rows, self._checked_index(index)))
 
     def game(self, index: int) -> Game:
-        """One position as a `Game` without history, and with dice of its own."""
-        row = self._rows[whole_number("index", index, -len(self), len(self) - 1)]
-        return game_at(self.rules, row, draw(~row.item(RANDOM_BITS)))
+        """One position as a `Game` without history, and with dice of its own.
+
+        Args:
+            index: Its place. A position before its throw is thrown on, until somebody can move.
+        """
+        row = self._rows[self._checked_index(index)]
+        engine = Engine(self._rules, 1, taped=True)
+        engine.rows[0, :OPEN_COLUMNS] = row[:OPEN_COLUMNS]
+        engine.set_next_counter(0, draw(~row.item(RANDOM_BITS)))
+        if not row[DIE]:
+            engine.advance(engine.every_game, by_hand=True)
+            engine.forget_history(0)
+        return game_on(engine)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __getitem__(self, which: Any) -> "Positions":
+        places = picked_places(which, len(self))
+        picked = self._take(places)
+        if not isinstance(which, slice):
+            _part_copies(picked._rows, places)
+        return picked
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Positions):
+            return NotImplemented
+        mine = self._rows[:, :POSITION_COLUMNS]
+        theirs = other._rows[:, :POSITION_COLUMNS]
+        return self._rules == other._rules and np.array_equal(mine, theirs)
+
+    def __hash__(self) -> int:
+        return hash(self.hashes.tobytes())
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {len(self):,} with {describe(self._rules)}>"
+
+    @property
+    def _bare(self) -> BareRules:
+        return self._rules._packed[:]
+
+    def _take(self, places: Ints) -> "Positions":
+        """Some positions, with the open columns alone. Copies keep the same random bits."""
+        rows = self._rows.take(places, axis=0)
+        if rows.shape[1] > OPEN_COLUMNS:
+            rows = rows[:, :OPEN_COLUMNS].copy()
+        observers = self._observers.take(places) if len(self._observers) else MOVERS
+        return positions_in(self._rules, rows, observers)
+
+    def _pawns_from(self, firsts: Ints) -> Ints:
+        return pawns_in(self._rows, firsts, np.array(self._rules.corners), self._rules.pawns)
+
+    def _checked_index(self, index: int) -> int:
+        return whole_number("index", index, -len(self), len(self) - 1) % len(self)
 
 
-def positions_in(rules: Rules, rows: Ints, observers: Ints | None = None) -> Positions:
-    """Rows as `Positions`. They may go to a user only with the open columns alone."""
+def positions_in(rules: Rules, rows: Ints, observers: Ints = MOVERS) -> Positions:
+    """Rows as `Positions`, unchecked. Nothing may change them afterwards."""
     positions = object.__new__(Positions)
-    positions.rules, positions._rows, positions._observers = rules, rows, observers
+    positions._rules = rules
+    positions._rows = rows
+    positions._observers = observers
     return positions
 
 
-def rows_of(positions: Positions) -> Ints:
-    """The positions in their array form."""
-    return positions._rows
+def as_positions(asked: Game | State | Positions) -> Positions:
+    """A game, a state or positions as their movers see them, for the length of one call."""
+    if isinstance(asked, Positions):
+        return positions_in(asked.rules, asked._rows)
+    if isinstance(asked, Game):
+        return positions_in(asked.rules, asked._rows.copy())
+    if isinstance(asked, State):
+        return Positions.of([asked])
+    raise ArgumentError(f"Expected a Game, a State or Positions, not {shown(asked)}.")
 
 
-def positions_of(games: list[Game]) -> Positions:
-    """The positions of some games that share their rules."""
-    rows = [engine_of(game).rows[:, :OPEN_COLUMNS] for game in games]
-    return positions_in(games[0].rules, np.concatenate(rows))
+def seen_by(positions: Positions, player: int) -> Positions:
+    """The same positions, with one player as their observer."""
+    observers = np.full(len(positions), positions.rules.corners[player])
+    return positions_in(positions.rules, positions._rows, observers)
 
 
-def _waiting(one: object, place: int) -> tuple[Rules, Ints]:
-    if isinstance(one, Positions | Game):
-        rows = (one._rows if isinstance(one, Positions) else engine_of(one).rows)[:, :OPEN_COLUMNS]
-    elif isinstance(one, State):
-        rows = row_of(one)
-        rows[0, RANDOM_BITS] = random_bits(draw(hash(one) + place))
-    else:
-        raise PositionError(f"Positions.of takes games and states, not {shown(one)}.")
-    if not rows[:, LEGAL].all():
+def refuse_unthrown(positions: Positions, purpose: str) -> None:
+    """For whatever needs a waiting move. Finished games pass."""
+    wrong = first_unthrown(positions._rows, positions._bare)
+    if wrong != NONE_WRONG:
         raise PositionError(
-            f"Item {place}, {one!r}, does not wait for a move. Leave out finished games, and "
-            "call throw(face) on a state until it has a die."
+            f"{purpose} needs positions that wait for a move, and the one at index {wrong} is "
+            "before its throw. Call throw(faces), and keep those with a die: "
+            "positions[positions.dice > 0]."
         )
-    return one.rules, rows
 
 
-@compiled
-def _pawns(rows: Ints, firsts: Ints, corners: Ints, pawns: int) -> Ints:
-    placed = np.full((len(rows), len(corners), pawns), YARD)
-    for game in range(len(rows)):
-        for player in range(len(corners)):
-            corner = corners[(firsts[game] + player) % len(corners)]
-            side = rows[game, OWN + (corner - rows[game, CORNER]) % CORNERS]
-            while side:
-                placed[game, player, count(side) - 1] = progress_of(lowest(side))
-                side = without_lowest(side)
-    return placed
+def _rows_of_item(item: object, place: int, first_id: int) -> Ints:
+    if isinstance(item, Positions | Game):
+        return item._rows[:, :OPEN_COLUMNS]
+    if not isinstance(item, State):
+        raise PositionError(f"Positions.of takes games and states, not {shown(item)}.")
+    rows = item._rows
+    rows[0, RANDOM_BITS] = random_bits(draw(hash(item) + place))
+    rows[0, GAME_ID] = first_id + place
+    return rows
+
+
+def _part_copies(rows: Ints, origins: Ints) -> None:
+    """Copies of one position get dice and random picks of their own."""
+    copies = repeats_among(origins)
+    if len(copies):
+        redraw_bits(rows, copies)
+
+
+def _common_length(pawns: NDArray[Any], *columns: NDArray[Any]) -> int:
+    """That of the first argument of `from_arrays` which has an entry for each position."""
+    if pawns.ndim == 3:
+        return len(pawns)
+    return next((len(column) for column in columns if column.ndim == 1), 1)
+
+
+def _refuse(index: int, attempt: Callable[[], State]) -> None:
+    """`State` says what is wrong with one position."""
+    try:
+        attempt()
+    except TreflikiError as problem:
+        raise type(problem)(f"At index {index}: {problem}") from None
+
+
+@functools.cache
+def _players_by_corner(rules: Rules) -> Ints:
+    return np.searchsorted(rules.corners, range(CORNERS))
+
+
+@functools.cache
+def _payoffs_by_winner(rules: Rules) -> Floats:
+    """The last row is for winner -1."""
+    winners = [*range(rules.players), None]
+    return np.array([payoffs(winner, rules) for winner in winners], np.float32)

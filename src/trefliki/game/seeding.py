@@ -1,11 +1,10 @@
-"""Which game each slot of an engine plays next."""
+"""Which game each slot of a batch plays next."""
 
 from collections.abc import Sequence
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
-from trefliki.engine.engine import Engine
 from trefliki.errors import ArgumentError
 from trefliki.game.dice import seed_key
 from trefliki.support.arrays import Ints
@@ -21,7 +20,8 @@ class Seeding:
     """Without a seed it draws one at its first deal, so that earlier copies each get their own."""
 
     def __init__(self, size: int) -> None:
-        self.keys, self.numbers = np.zeros(size, np.int64), np.zeros(size, np.int64)
+        self.keys = np.zeros(size, np.int64)
+        self.numbers = np.zeros(size, np.int64)  # Of the game that each slot has now.
         self.started = False
 
     def start(self, seed: Seeds, slots: Ints) -> None:
@@ -30,21 +30,27 @@ class Seeding:
         A slot with a seed of its own plays that seed's games of slot 0. None lets a slot go on.
         """
         if not self.started:
-            self.keys[:], self.numbers[:] = seed_key(None), np.arange(len(self.keys)) - _NEXT_GAME
+            self.keys[:] = seed_key(None)
+            self.numbers[:] = np.arange(len(self.keys)) - _NEXT_GAME
             self.started = True
+        if seed is None:
+            return
         if isinstance(seed, list | tuple | range) or getattr(seed, "ndim", False):
-            seeds = list(cast(Sequence[int | None], seed))
-            if len(seeds) != len(self.keys):
-                raise ArgumentError(
-                    f"Give one seed, or a list of {len(self.keys)}, not {shown(seed)}."
-                )
-            seeded = [slot for slot in slots.tolist() if seeds[slot] is not None]
-            self.keys[seeded] = [seed_key(seeds[slot]) for slot in seeded]
-            self.numbers[seeded] = -_NEXT_GAME
-        elif seed is not None:
-            self.keys[slots], self.numbers[slots] = seed_key(cast(int, seed)), slots - _NEXT_GAME
+            self._start_each(list(cast(Any, seed)), slots)
+        else:
+            self.keys[slots] = seed_key(cast(int, seed))
+            self.numbers[slots] = slots - _NEXT_GAME
 
-    def deal(self, engine: Engine, games: Ints) -> Ints:
-        """The next game in some slots. Returns what `Engine.deal` does."""
-        self.numbers[games] = numbers = self.numbers[games] + _NEXT_GAME
-        return engine.deal(games, self.keys[games], numbers)
+    def next_games(self, slots: Ints) -> tuple[Ints, Ints]:
+        """The key and the number of the next game in some slots."""
+        numbers = self.numbers[slots] + _NEXT_GAME
+        self.numbers[slots] = numbers
+        return self.keys[slots], numbers
+
+    def _start_each(self, seeds: list[int | None], slots: Ints) -> None:
+        if len(seeds) != len(self.keys):
+            size = len(self.keys)
+            raise ArgumentError(f"Give one seed, or a list of {size}, not {shown(seeds)}.")
+        seeded = [slot for slot in slots.tolist() if seeds[slot] is not None]
+        self.keys[seeded] = [seed_key(seeds[slot]) for slot in seeded]
+        self.numbers[seeded] = -_NEXT_GAME

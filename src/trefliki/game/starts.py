@@ -1,15 +1,15 @@
-"""Positions that games begin from."""
+"""Users' own positions for games to begin from."""
 
 import hashlib
 from typing import Any
 
 import numpy as np
 
-from trefliki.engine.rows import POSITION_COLUMNS
 from trefliki.errors import ArgumentError, PositionError
 from trefliki.game.dice import one_of
 from trefliki.game.options import Rules, describe
-from trefliki.game.positions import Positions, rows_of
+from trefliki.game.positions import Positions
+from trefliki.game.tree import stored_form
 from trefliki.support.arrays import Ints
 from trefliki.support.user_code import blaming, name_of, resolved, source_digest
 
@@ -20,34 +20,36 @@ class Starts:
     """`Positions` to draw from, or a function `(count, numpy_generator) -> Positions`."""
 
     def __init__(self, spec: Any, rules: Rules) -> None:
-        self._rules, self._source = rules, resolved(spec, "starts")
+        self._rules = rules
+        self._source = resolved(spec, "starts")
         self.name = name_of(spec) if isinstance(spec, str) or callable(spec) else "positions"
         if callable(self._source):
-            self.rows_for(np.arange(2))
+            self.drawn(np.arange(2))  # So that its faults show at once.
         else:
-            self._source = self._rows(self._source)
+            self._source = self._checked(self._source)
 
-    def rows_for(self, random_bits: Ints) -> Ints:
+    def drawn(self, random_bits: Ints) -> Positions:
         """A start for each game, by bits that its seed has drawn."""
-        if not callable(self._source):
-            return self._source[one_of(len(self._source), random_bits)]  # type: ignore[arg-type, no-any-return]
+        if isinstance(self._source, Positions):
+            return self._source._take(one_of(len(self._source), random_bits))  # type: ignore[arg-type]
+
+        rng = np.random.default_rng(random_bits[:_GAMES_THAT_SEED])
         with blaming(f"The starts function {self.name}"):
-            made = self._source(
-                len(random_bits), np.random.default_rng(random_bits[:_GAMES_THAT_SEED])
-            )
-        if len(rows := self._rows(made)) != len(random_bits):
+            made = self._source(len(random_bits), rng)
+        positions = self._checked(made)
+        if len(positions) != len(random_bits):
             raise ArgumentError(
                 f"The starts function {self.name} was asked for {len(random_bits)} positions, and "
-                f"returned {len(rows)}."
+                f"returned {len(positions)}."
             )
-        return rows
+        return positions
 
     def fingerprint(self) -> str | None:
         if callable(self._source):
             return source_digest(self.name)
-        return hashlib.sha256(self._source[:, :POSITION_COLUMNS].tobytes()).hexdigest()
+        return hashlib.sha256(stored_form(self._source).tobytes()).hexdigest()
 
-    def _rows(self, given: Any) -> Ints:
+    def _checked(self, given: Any) -> Positions:
         try:
             positions = Positions.of(given)
         except PositionError as problem:
@@ -57,4 +59,10 @@ class Starts:
                 f"Cannot start from {self.name}: games with {describe(self._rules)} need at least "
                 f"one start under the same rules, not {positions!r}."
             )
-        return rows_of(positions)
+        if not positions.dice.all():
+            index = int(positions.dice.argmin())
+            raise PositionError(
+                f"Cannot start from {self.name}: index {index}, {positions.state(index)!r}, does "
+                "not wait for a move. Leave out finished games, and throw until there is a die."
+            )
+        return positions

@@ -6,25 +6,42 @@ from typing import Any, NamedTuple, SupportsIndex
 import numpy as np
 
 from trefliki.compiling.bits import lowest, without_lowest
-from trefliki.engine.encoding import observation_size, observed
+from trefliki.engine.encoding import MOVERS, observations_of
 from trefliki.errors import IllegalActionError, PositionError
 from trefliki.game.actions import action_of, landing_of, victim_of
 from trefliki.game.board import ACTIONS, CORNERS, SIX, Player, Square, Squares, progress_of, turned
 from trefliki.game.description import pawns_text, place_text, rules_text
-from trefliki.game.options import Rules, checked_rules, packed
+from trefliki.game.observation import SIZES
+from trefliki.game.options import Rules, checked_rules
 from trefliki.game.placement import Pawns, corner_of, pawns_of, sides_of
-from trefliki.game.rules import Position, has_won, landings, origin, payoffs, played
+from trefliki.game.rules import (
+    Position,
+    has_won,
+    landings,
+    needs_six,
+    origin,
+    payoffs,
+    played,
+    thrown,
+)
 from trefliki.support.arrays import Floats, Ints
-from trefliki.support.checks import whole_number
+from trefliki.support.checks import choice, whole_number
 
 
 class Move(NamedTuple):
-    """What an action would do."""
+    """What an action would do.
+
+    Attributes:
+        action: The action, from 0 to 3.
+        source: The pawn's progress before the move. -1 is the yard.
+        target: Its progress after the move.
+        captured: The player who loses a pawn, or None.
+    """
 
     action: int
-    source: int  # The pawn's progress before the move; -1 is the yard.
-    target: int  # Its progress after the move.
-    captured: Player | None  # The player who loses a pawn, if any does.
+    source: int
+    target: int
+    captured: Player | None
 
 
 class State:
@@ -37,6 +54,7 @@ class State:
         pawns: For each player, the progress of each pawn. By default all are in the yard.
         player: Whose turn it is; the winner if the pawns show a finished game.
         die: A throw that waits to be played. By default the player is about to throw.
+        misses: With `tries=3`, the tries that the player has used up in this turn.
     """
 
     __slots__ = ("_legal", "_position", "_rules")
@@ -50,22 +68,29 @@ class State:
         pawns: Sequence[Sequence[int]] | None = None,
         player: int = 0,
         die: int | None = None,
+        misses: int = 0,
     ) -> "State":
         corner = corner_of("player", player, checked_rules(rules))
-        state = state_at(
-            rules, Position(turned(sides_of(pawns, rules, corner), corner), corner, 0, 0)
-        )
+        sides = turned(sides_of(pawns, rules, winner=corner), corner)
+        misses = whole_number("misses", misses, 0, rules.tries - 1, PositionError)
+        state = state_at(rules, Position(sides, corner, misses, 0))
+        if misses and (state.winner is not None or not needs_six(sides[0], rules._packed)):
+            raise PositionError(
+                f"Player {player} has only one try with pawns at {state.pawns[player]}, so "
+                "misses must be 0."
+            )
         if die is None:
             return state
-        if state.winner is not None or (thrown := state.throw(die)).die is None:
+        if state.winner is not None or state.throw(die).die is None:
             raise PositionError(
                 f"Player {player} cannot use a {die} with pawns at {state.pawns[player]}, so no "
-                "state waits with it. Leave out die, and call throw() to see what follows."
+                "state waits with it. Leave out the die, and call throw() to see what follows."
             )
-        return thrown
+        return state.throw(die)
 
     @property
     def rules(self) -> Rules:
+        """The options of the game."""
         return self._rules
 
     @property
@@ -84,7 +109,13 @@ class State:
         return self._position.die or None
 
     @property
+    def misses(self) -> int:
+        """The tries that the player has used up in this turn. It is 0 once a throw is usable."""
+        return self._position.misses
+
+    @property
     def winner(self) -> Player | None:
+        """The player who has won, or None while the game runs."""
         return self.player if has_won(self._position.sides[0], self._rules._packed) else None
 
     @property
@@ -93,58 +124,67 @@ class State:
         return payoffs(self.winner, self._rules)
 
     def throw(self, face: SupportsIndex) -> "State":
-        """After a throw: waiting for the move, or before the next throw if no pawn can use it."""
+        """After a throw: waiting for the move, or before the next throw if no pawn can use it.
+
+        Args:
+            face: What the die shows, from 1 to 6.
+        """
         die = whole_number("A die", face, 1, SIX, PositionError)
         if self._legal or self.winner is not None:
-            raise IllegalActionError(self._refusal("throw"))
-        sides, corner, misses, _ = self._position
-        if (thrown := state_at(self._rules, Position(sides, corner, 0, die)))._legal:
-            return thrown
-        return state_at(
-            self._rules, played(Position(sides, corner, misses, die), 0, self._rules._packed)
-        )
+            raise self._refusal("Another throw")
+        return state_at(self._rules, thrown(self._position, die, self._rules._packed))
 
     def legal_actions(self) -> list[int]:
         """The legal actions, rising. Empty before a throw, and at the end."""
-        own, die = self._position.sides[0], self._position.die
-        return [action_of(own, landing, die) for landing in self._landings()]
+        sides, _, _, die = self._position
+        return [action_of(sides[0], landing, die) for landing in self._landings()]
 
     def moves(self) -> list[Move]:
         """What each of the legal actions would do."""
         return [move_to(self._position, landing, self._rules) for landing in self._landings()]
 
     def play(self, action: SupportsIndex) -> "State":
-        """After a move, and before the next throw."""
-        position, action = self._position, checked_action(action)
-        if not (landing := landing_of(position.sides[0], self._legal, position.die, action)):
-            raise IllegalActionError(self._refusal(action))
+        """After a move, and before the next throw.
+
+        Args:
+            action: One of `legal_actions()`. Any other raises `IllegalActionError`.
+        """
+        action = checked_action(action)
+        position = self._position
+        landing = landing_of(position.sides[0], self._legal, position.die, action)
+        if not landing:
+            raise self._refusal(f"Action {action}")
         return state_at(self._rules, played(position, landing, self._rules._packed))
 
     def observe(self, encoding: str = "features") -> Floats:
-        """The observation of the player whose turn it is. Before the throw it shows no die."""
-        return observed(row_of(self), None, observation_size(encoding), packed(self._rules))[0][0]  # type: ignore[no-any-return]
+        """The observation of the player whose turn it is. Before the throw it shows no die.
+
+        Args:
+            encoding: `"features"` for 318 values, or `"board"` for 190.
+        """
+        encoding = choice("observation encoding", encoding, SIZES)
+        bare = self._rules._packed[:]
+        observation: Floats = observations_of(self._rows, MOVERS, encoding, bare)[0]
+        return observation
 
     def describe(self) -> str:
         """The rules in force, the position, and the moves numbered by action, in plain English."""
-        names, misses = self._rules.characters, self._position.misses
+        names = self._rules.characters
         if self.winner is not None:
             now = [f"The game is over: {names[self.winner]} has won."]
-        elif self.die is None:
-            now = [f"You are about to throw{f', for try {misses + 1}' if misses else ''}."]
-        else:
+        elif self.die:
             now = [f"You have thrown a {self.die}. Your moves:"]
+        elif self.misses:
+            now = [f"You are about to throw, for try {self.misses + 1}."]
+        else:
+            now = ["You are about to throw."]
         for action, source, target, captured in self.moves():
+            way = f"from {place_text(source)} to {place_text(target)}"
             capture = "" if captured is None else f", capturing a pawn of {names[captured]}"
-            now.append(
-                f"Move {action}: from {place_text(source)} to {place_text(target)}{capture}."
-            )
-        return "\n\n".join(
-            [
-                rules_text(self._rules),
-                pawns_text(self._rules, self.pawns, self.player),
-                "\n".join(now),
-            ]
-        )
+            now.append(f"Move {action}: {way}{capture}.")
+
+        board = pawns_text(self._rules, self.pawns, self.player)
+        return "\n\n".join([rules_text(self._rules), board, "\n".join(now)])
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, State):
@@ -164,59 +204,58 @@ class State:
         if self.winner is not None:
             return f"<State won by player {self.winner}: {self.pawns}>"
         task = f"play a {self.die}" if self.die else "throw"
-        tries = f" (try {self._position.misses + 1})" if self._position.misses else ""
+        tries = f" (try {self.misses + 1})" if self.misses else ""
         return f"<State: player {self.player} to {task}{tries} in {self.pawns}>"
 
+    @property
+    def _rows(self) -> Ints:
+        """The state as one row, with no random bits and no game id."""
+        sides, corner, misses, die = self._position
+        return np.array([(*sides, corner, misses, die, self._legal, 0, 0)], np.int64)
+
     def _landings(self) -> list[Square]:
-        legal, found = self._legal, []
+        """By rising action."""
+        legal = self._legal
+        found = []
         while legal:
             found.append(lowest(legal))
             legal = without_lowest(legal)
         return found[::-1]
 
-    def _refusal(self, wish: object) -> str:
+    def _refusal(self, attempt: str) -> IllegalActionError:
         if self.winner is not None:
-            return f"The game is over: player {self.winner} has won. Start a new one."
-        if self.die is None:
-            return f"Player {self.player} has not thrown yet. Call throw(face) first."
-        fault = "Another throw" if wish == "throw" else f"Action {wish}"
-        return (
-            f"{fault} is not legal for player {self.player} with a {self.die} and pawns at "
-            f"{self.pawns[self.player]}. The legal actions are {self.legal_actions()}."
-        )
-
-
-# What the rest of the package needs of a state, kept off the class that users see.
+            message = f"The game is over: player {self.winner} has won. Start a new one."
+        elif self.die is None:
+            message = f"Player {self.player} has not thrown yet. Call throw(face) first."
+        else:
+            message = (
+                f"{attempt} is not legal for player {self.player} with a {self.die} and pawns at "
+                f"{self.pawns[self.player]}. The legal actions are {self.legal_actions()}."
+            )
+        return IllegalActionError(message)
 
 
 def state_at(rules: Rules, position: Position) -> State:
-    state, die = object.__new__(State), position.die
-    state._rules, state._position = rules, position
-    state._legal = die and landings(position.sides[0], die, rules._packed)
+    """A state without any check. Pickles name this function."""
+    state = object.__new__(State)
+    state._rules = rules
+    state._position = position
+    state._legal = landings(position.sides[0], position.die, rules._packed) if position.die else 0
     return state
 
 
-def position_of(state: State) -> Position:
-    return state._position
-
-
-def row_of(state: State) -> Ints:
-    """(1, OPEN_COLUMNS): the state in its array form."""
-    return np.array([(*state._position.sides, *state._position[1:], state._legal, 0)], np.int64)
-
-
 def checked_action(action: Any) -> int:
-    if type(action) is int and 0 <= action < ACTIONS:
+    if type(action) is int and 0 <= action < ACTIONS:  # The usual case, in a fifth of the time.
         return action
     return whole_number("An action", action, 0, ACTIONS - 1, IllegalActionError)
 
 
 def move_to(position: Position, landing: Square, rules: Rules) -> Move:
     sides, corner, _, die = position
-    corners_on = victim_of(sides, landing)[0]
+    corners_on, _ = victim_of(sides, landing)
     return Move(
-        action_of(sides[0], landing, die),
-        progress_of(origin(landing, die)),
-        progress_of(landing),
-        rules.corners.index((corner + corners_on) % CORNERS) if corners_on else None,
+        action=action_of(sides[0], landing, die),
+        source=progress_of(origin(landing, die)),
+        target=progress_of(landing),
+        captured=rules.corners.index((corner + corners_on) % CORNERS) if corners_on else None,
     )

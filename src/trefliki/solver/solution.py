@@ -4,19 +4,20 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
-from trefliki.engine.rows import CORNER, MISSES, OWN
-from trefliki.engine.tree import every_throw
+from trefliki.engine.rows import CORNER, OWN, rows_of
 from trefliki.errors import RulesError
-from trefliki.game.board import CORNERS, SIX, YARD, turned
-from trefliki.game.options import Rules, describe, packed
+from trefliki.game.board import CORNERS, YARD
+from trefliki.game.options import Rules, describe
 from trefliki.game.placement import corner_of, sides_of
+from trefliki.game.positions import Positions
+from trefliki.game.state import State
+from trefliki.game.tree import outcomes
 from trefliki.solver.cache import table_path, whole_table
 from trefliki.solver.layout import layout_of
 from trefliki.solver.size import count_states, refuse_unsolvable, solvable
 from trefliki.solver.table_file import TableFile
-from trefliki.support.arrays import Ints
+from trefliki.support.arrays import Doubles
 
 _PAWNS_SOLVED_IN_PASSING = 3
 
@@ -42,9 +43,10 @@ class Solution:
 
     def chances(self, pawns: Sequence[Sequence[int]], first: int) -> tuple[float, ...]:
         """Each player's chances in a placement, before player `first` throws."""
-        corner = corner_of("first", first, self.rules)
-        turn = (*turned(sides_of(pawns, self.rules), corner), corner, 0, 0)
-        return tuple(turn_chances(self, np.array([turn]))[0, self.rules.corners].tolist())
+        corner_of("first", first, self.rules)
+        sides_of(pawns, self.rules)  # Nobody may have won.
+        [chances] = turn_chances(self, Positions.of([State(self.rules, pawns, first)]))
+        return tuple(chances.tolist())
 
     def __repr__(self) -> str:
         return f"<Solution for {describe(self.rules)}>"
@@ -81,24 +83,25 @@ def _cached(rules: Rules) -> TableFile:
     return TableFile(table_path(layout_of(rules)), layout_of(rules))
 
 
-def turn_chances(solution: Solution, turns: Ints) -> NDArray[np.float64]:
-    """(n, 4): each corner's chances in turns (see `engine.tree`), finished ones included."""
-    layout, every = solution._layout, np.arange(len(turns))
-    corners = turns[:, CORNER]
-    other_corners = sum(solution.rules.corners) - corners
-    gaps = (other_corners - corners) % CORNERS
-    own, other = turns[:, OWN], turns[every, OWN + gaps]
-    running = layout.homes[layout.numbers(own)] < solution.rules.pawns
+def turn_chances(solution: Solution, turns: Positions) -> Doubles:
+    """(n, 2): each player's chances in positions before their throws, finished ones included."""
+    layout = solution._layout
+    rows = rows_of(turns)
+    corners = rows[:, CORNER]
+    gaps = (sum(solution.rules.corners) - 2 * corners) % CORNERS
+    own = rows[:, OWN]
+    other = rows[np.arange(len(rows)), OWN + gaps]
+
+    running = ~turns.over
     cells = layout.cells_of(own[running], other[running], gaps[running])
     thrower = np.ones(len(turns))
     thrower[running] = 0.5 + solution._values[cells] / (2.0 * layout.certain)
+    both = np.column_stack([thrower, 1 - thrower])
+    chances = np.where(turns.players[:, None] == 0, both, both[:, ::-1])
+
     # The table holds the first of three tries. The later ones are a throw or two from its entries.
-    if len(late := np.flatnonzero(turns[:, MISSES])):
-        following, ends = every_throw(turns[late], packed(solution.rules))
-        starts = np.append(0, ends.ravel()[:-1])
-        asked = np.repeat(corners[late], np.diff(ends[:, -1], prepend=0))
-        after = turn_chances(solution, following)[np.arange(len(following)), asked]
-        thrower[late] = np.maximum.reduceat(after, starts).reshape(-1, SIX).mean(axis=1)
-    chances = np.zeros((len(turns), CORNERS))
-    chances[every, corners], chances[every, other_corners] = thrower, 1 - thrower
+    is_later_try = turns.misses > 0
+    if is_later_try.any():
+        following = outcomes(turns[is_later_try])
+        chances[is_later_try] = following.expected(turn_chances(solution, following.positions))
     return chances

@@ -46,17 +46,17 @@ def header(kind: str, version: int = FORMAT_VERSION) -> dict[str, Any]:
 
 
 def check_version(version: object, newest: int, source: str, error: type[TreflikiError]) -> int:
-    """The `format_version` of a file, if this release reads it. `source` names the file."""
+    """The `format_version` of a file, if this release reads it. `source` opens the message."""
     version = int_if_whole(version)
     if type(version) is int and 1 <= version <= newest:
         return version
     if type(version) is int and version > newest:
         message = f"format_version is {shown(version)}, and this release reads up to {newest}"
-        raise with_reason(error(f"{source}: its {message}. Upgrade trefliki."), "newer")
+        raise with_reason(error(f"{source} {message}. Upgrade trefliki."), "newer")
 
     found = "missing" if version is None else shown(version)
     message = f"format_version is {found}, and must be a whole number without quotes, such as 1"
-    raise with_reason(error(f"{source}: its {message}."), "noVersion")
+    raise with_reason(error(f"{source} {message}."), "noVersion")
 
 
 def as_json(kind: str, result: Any) -> str:
@@ -101,7 +101,7 @@ def from_json(
 
     if not isinstance(document, dict) or document.pop("format", None) != f"trefliki {kind}":
         raise unusable("it holds something else", "notRecord")
-    check_version(document.pop("format_version", None), newest, source, error)
+    check_version(document.pop("format_version", None), newest, f"{source}: its", error)
     try:
         return validated(document, shape)
     except ValueError as problem:
@@ -124,13 +124,16 @@ def validated(document: Any, shape: type[Stored]) -> Stored:
     return result
 
 
-def _stored_fields(result: Any) -> dict[str, Any]:
-    """A dataclass may name the fields to store with a method `_stored`."""
-    if hasattr(result, "_stored"):
-        values = result._stored()
-    else:
-        values = {field.name: getattr(result, field.name) for field in fields(result)}
+def set_fields(result: Any) -> dict[str, Any]:
+    """A dataclass's fields, but for those that are None or do not take part in comparisons."""
+    values = {field.name: getattr(result, field.name) for field in fields(result) if field.compare}
     return {name: value for name, value in values.items() if value is not None}
+
+
+def _stored_fields(result: Any) -> dict[str, Any]:
+    """A dataclass may say with a method `_stored` what is to be stored of it."""
+    stored: dict[str, Any] = result._stored() if hasattr(result, "_stored") else set_fields(result)
+    return stored
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

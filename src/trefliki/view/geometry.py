@@ -5,7 +5,8 @@ written out, and the others are the same quarter turned clockwise.
 """
 
 from trefliki.game.board import CORNER_GAP, CORNERS, TRACK_SQUARES, YARD
-from trefliki.game.game import Game, Throw
+from trefliki.game.game import Game
+from trefliki.game.history import Throw
 from trefliki.game.options import Rules
 from trefliki.game.state import State
 

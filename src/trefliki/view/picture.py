@@ -5,7 +5,8 @@ from functools import cache, lru_cache
 
 from PIL import Image, ImageDraw, ImageFont
 
-from trefliki.game.game import Game, last_move
+from trefliki.game.game import Game
+from trefliki.game.history import last_move
 from trefliki.game.options import CHARACTERS
 from trefliki.view.geometry import CENTRE, pawn_cells, route, yard_centre
 from trefliki.view.pieces import COLOURS, INK, NIGHT, PIECE_CELLS, SNOW, die, figure
@@ -25,7 +26,7 @@ def picture(game: Game, is_thrown: bool = True) -> Image.Image:
     """The board, the die, whose turn it is and the last move, as an RGB image."""
     rules = game.rules
     image = _empty_board(rules.corners).copy()
-    if move := last_move(game):
+    if move := last_move(game.history):
         *passed, reached = route(move, rules)
         for cell in passed:
             _put(image, _footprint(rules.corners[move.player]), cell)

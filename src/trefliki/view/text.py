@@ -2,7 +2,8 @@
 
 from rich.text import Text
 
-from trefliki.game.game import Game, last_move
+from trefliki.game.game import Game
+from trefliki.game.history import last_move
 from trefliki.game.options import CHARACTERS
 from trefliki.view.geometry import CENTRE, HOMES, PATHS, SIDE, TRACK, YARDS, Cell, pawn_cells
 from trefliki.view.words import for_console, status, throw_words
@@ -21,7 +22,7 @@ def board_text(game: Game, is_thrown: bool = True) -> Text:
         cells = (marks.get((column, row), ("", "")) for column in range(SIDE))
         lines.append(Text.assemble(*((mark.center(_CELL_WIDTH), style) for mark, style in cells)))
     lines.append(_names(game, 3, 2))
-    if move := last_move(game):
+    if move := last_move(game.history):
         lines.append(Text(for_console(throw_words(move, game.rules))))
     if is_thrown:
         lines.append(Text(for_console(status(game)), STYLES[game.rules.corners[game.player]]))

@@ -2,7 +2,8 @@
 
 import sys
 
-from trefliki.game.game import Game, Throw
+from trefliki.game.game import Game
+from trefliki.game.history import Throw
 from trefliki.game.options import Rules
 from trefliki.support.messages import printable
 from trefliki.view.geometry import place_of

@@ -7,10 +7,11 @@ from typing import Any
 from trefliki.agents.judge import Judge
 from trefliki.arena.analysis import Analysis
 from trefliki.game.board import PATH_SQUARES, YARD
-from trefliki.game.game import Game, Throw
+from trefliki.game.game import Game
+from trefliki.game.history import Throw
 from trefliki.game.options import CHARACTERS, HOUSE_RULES, PRESETS, Rules
 from trefliki.game.records.record import bytes_of
-from trefliki.game.state import State, position_of
+from trefliki.game.state import State
 from trefliki.support.messages import printable
 from trefliki.view.geometry import CENTRE, PATHS, pawn_cells, place_of, route, yard_centre
 from trefliki.view.pieces import COLOURS, PIECE_CELLS
@@ -118,8 +119,7 @@ def _try(state: State) -> int | None:
     """Which of several tries for a six is due, if the thrower has several."""
     if state.die or state.winner is not None:
         return None
-    misses, missed = position_of(state).misses, position_of(state.throw(1)).misses
-    return misses + 1 if misses or missed else None
+    return state.misses + 1 if state.misses or state.throw(1).misses else None
 
 
 def _moves(state: State) -> list[Json]:

@@ -16,8 +16,8 @@ from starlette.exceptions import HTTPException as RoutingError
 from trefliki.agents.hints import hint, judge_at_hand
 from trefliki.arena.analysis import analyse
 from trefliki.errors import RecordError, TreflikiError
-from trefliki.game.game import checked_set_up
 from trefliki.game.options import rules_from
+from trefliki.game.placement import sides_of
 from trefliki.game.positions import Positions
 from trefliki.game.records.record import Record, bytes_of, record_from
 from trefliki.game.state import State
@@ -72,7 +72,8 @@ class _Study(_Table):
 
     def state(self) -> State:
         """After the throw, if there is one."""
-        checked_set_up(rules := rules_from(self.rules), self.pawns)  # Nobody may have won.
+        rules = rules_from(self.rules)
+        sides_of(self.pawns, rules)  # Nobody may have won.
         state = State(rules, self.pawns, self.player)
         return state if self.die is None else state.throw(self.die)
 

@@ -5,12 +5,11 @@ import secrets
 from collections import OrderedDict
 from collections.abc import Iterable, Sequence
 from threading import Lock
-from typing import cast
 
 from trefliki.agents.hints import is_perfect_at_hand
 from trefliki.agents.loading import AGENT_NAMES, is_built_in, load_seated
 from trefliki.errors import AgentError, ArgumentError, TreflikiError
-from trefliki.game.dice import Stream, first_counter, seed_key
+from trefliki.game.dice import seed_key
 from trefliki.game.game import Game
 from trefliki.game.options import Rules
 from trefliki.game.records.record import Record, waits_for_move
@@ -32,7 +31,7 @@ class Room:
     def __init__(self, own_agents: Iterable[str], seed: int | None) -> None:
         specs = [*AGENT_NAMES, *(spec for spec in own_agents if not is_built_in(spec))]
         self.agents = {printable(spec, 1000): load_seated(spec, seed) for spec in specs}
-        self._key, self._numbers, self._listing = seed_key(seed), itertools.count(), Lock()
+        self._seed, self._numbers, self._listing = seed, itertools.count(), Lock()
         self._sittings: OrderedDict[str, Sitting] = OrderedDict()
 
     def offered(self, rules: Rules) -> list[str]:
@@ -51,11 +50,12 @@ class Room:
             self.seated(Seat(label, printable(name.strip()) or label or character), rules)
             for (label, name, _), character in zip(seats, rules.characters, strict=True)
         ]
-        dice = Stream(first_counter(self._key, next(self._numbers)))
+        number = next(self._numbers)
+        dice = seed_key(self._seed, f"game {number}") if number else self._seed
         if isinstance(table, Rules):
             sitting = Sitting(Game(rules, dice), seats, 0, False)
         else:
-            game = table.game(cast(int, dice))
+            game = table.game(dice)
             sitting = Sitting(game, seats, len(table.throws), waits_for_move(table))
         with self._listing:
             self._sittings.setdefault(game_id := game_id or secrets.token_hex(12), sitting)

@@ -6,7 +6,7 @@ from threading import Lock
 from typing import NamedTuple, cast
 
 from trefliki.agents.agent import SeatedAgent
-from trefliki.agents.lineup import ask
+from trefliki.agents.asking import ask
 from trefliki.errors import AgentError, IllegalActionError, TreflikiError
 from trefliki.game.game import Game, opening_of
 from trefliki.game.records.record import Record, record_until

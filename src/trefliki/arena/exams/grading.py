@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 
 from trefliki.agents.agent import AgentSpec
-from trefliki.agents.lineup import checked_on_illegal, legal_answers
+from trefliki.agents.asking import ask_batch, checked_on_illegal
 from trefliki.arena.entrants import Entrant, enter
-from trefliki.arena.exams.paper import GAMES, RULES, VERSION, paper
+from trefliki.arena.exams.exam_file import GAMES, RULES, VERSION, read_exam
 from trefliki.arena.match import portions
-from trefliki.arena.regret import Regret
+from trefliki.arena.regret import JudgedMoves
 from trefliki.arena.results import CostlyMove, mistake_lines
-from trefliki.arena.statistics import Z, adjusted
+from trefliki.arena.statistics import Sums, Z, adjusted
 from trefliki.game.encoding import Encoding
+from trefliki.solver.size import as_good
 from trefliki.storage.versioned import JsonResult
 from trefliki.support.checks import whole_number
 from trefliki.support.progress import progress_bar
@@ -47,7 +48,8 @@ class Exam(JsonResult, Summarised):
             rate_row("Wins against perfect play", self.win_rate, self.interval),
         ]
         notes = ["The win rate is an estimate, with its 95% interval. Perfect play has 50%."]
-        notes += [f"Illegal answers: {self.illegal_answers:,}."] * bool(self.illegal_answers)
+        if self.illegal_answers:
+            notes.append(f"Illegal answers: {self.illegal_answers:,}.")
         title = f"{self.agent.name} in exam {self.exam_version}: {self.positions:,} positions"
         return Summary(title, rows, notes + mistake_lines(self.mistakes))
 
@@ -68,34 +70,35 @@ def exam(
 
     The other arguments are those of `evaluate`.
     """
-    every, chances, games = paper()
+    every, chances, games = read_exam()
     asked = len(every) if positions is None else whole_number("positions", positions, 1, len(every))
-    on_illegal, parts, illegal = checked_on_illegal(on_illegal), [], 0
+    on_illegal = checked_on_illegal(on_illegal)
     player, entrant = enter(agent, RULES, Encoding.of(observation))
     player.prepare(RULES)
+
+    answers = []
     with progress_bar(f"{asked:,} positions", asked, progress) as report:
         for some in portions(range(asked), min(asked // 50 + 1, _MOST_AT_ONCE)):
-            actions, wrong = legal_answers(player, every[some.start : some.stop], on_illegal)
-            parts.append(actions)
-            illegal += int(wrong.sum())
+            answers.append(ask_batch(player, every[some.start : some.stop], on_illegal))
             report(some.stop)
+    actions = np.concatenate([one.actions for one in answers])
+    moves = JudgedMoves.of(every[:asked], chances[:asked], actions)
+
     # Each position that is asked stands in for those that are not.
-    seats, weight = 2 * games[:asked] + every.players[:asked], len(every) / asked
-    regret = Regret.of_moves(
-        every[:asked], chances[:asked], np.concatenate(parts), seats, GAMES, weight
-    )
-    found, (rate, error) = regret.result(), adjusted(regret.scores)
+    seats = 2 * games[:asked] + moves.positions.players
+    losses = len(every) / asked * np.bincount(seats, moves.losses, 2 * GAMES)
+    rate, error = adjusted(Sums.of(0.5 - losses.reshape(-1, 2)))
     return Exam(
-        entrant,
-        VERSION,
-        __version__,
-        asked,
-        found.best_share,
-        (0.5 - rate) * 2 * GAMES / len(every),
-        _damped(rate),
-        (_damped(rate - Z * error), _damped(min(rate + Z * error, 0.5))),
-        found.mistakes,
-        illegal,
+        agent=entrant,
+        exam_version=VERSION,
+        version=__version__,
+        positions=asked,
+        best_share=1 - len(moves.mistakes(as_good(RULES))) / asked,
+        mean_loss=(0.5 - rate) * 2 * GAMES / len(every),
+        win_rate=_damped(rate),
+        interval=(_damped(rate - Z * error), _damped(min(rate + Z * error, 0.5))),
+        mistakes=moves.costliest(as_good(RULES)),
+        illegal_answers=sum(int(one.were_illegal.sum()) for one in answers),
     )
 
 

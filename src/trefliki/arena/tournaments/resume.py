@@ -17,7 +17,7 @@ from trefliki.version import __version__
 _PLAN_FILE = "plan.json"
 _OWN_NAMES = (RESULTS_FILE, "parts", *REPORT_FILES)
 # Releases whose parts may be added to ours, since they play and count the same games.
-_SAME_GAMES = ("0.1.0", __version__)
+_SAME_GAMES = ("0.1.0", "0.2.0", __version__)
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,8 @@ class _Played:
 
 class Progress:
     def __init__(self, folder: Path, plan: Plan) -> None:
-        self._folder, self._plan = folder, plan
+        self._folder = folder
+        self._plan = plan
         if (folder / _PLAN_FILE).exists():
             self._compare(read_json(folder / _PLAN_FILE, "tournament plan", Plan))
         elif taken := [name for name in _OWN_NAMES if (folder / name).exists()]:
@@ -62,8 +63,12 @@ class Progress:
             )
         write_whole(folder / _PLAN_FILE, as_json("tournament plan", plan))
 
-    def recall(self, part: Part) -> Totals | None:
-        """A part's totals, if the same agents have played it."""
+    def recall(self, parts: list[Part]) -> dict[Part, Totals]:
+        """The totals of those parts that the same agents have played."""
+        recalled = {part: self._stored_totals(part) for part in parts}
+        return {part: totals for part, totals in recalled.items() if totals is not None}
+
+    def _stored_totals(self, part: Part) -> Totals | None:
         if not self._path(part).exists():
             return None
         try:

@@ -2,25 +2,25 @@
 
 import itertools
 import warnings
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import closing, nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
 
 from trefliki.agents.agent import AgentSpec, SeatedAgent
-from trefliki.arena.entrants import Entrant, enter
-from trefliki.arena.luck.luck import Luck
-from trefliki.arena.match import Match, deals_for, match_seed, portions
+from trefliki.arena.entrants import Entrant
+from trefliki.arena.match import Deals, portions
+from trefliki.arena.options import MatchOptions
+from trefliki.arena.seeds import tournament_match_seed
 from trefliki.arena.statistics import Estimate, adjusted, counted
-from trefliki.arena.totals import Totals
+from trefliki.arena.totals import Totals, needs_history
 from trefliki.arena.tournaments.ratings import rate
 from trefliki.arena.tournaments.reports import write_reports
 from trefliki.arena.tournaments.resume import Part, Plan, Progress
 from trefliki.arena.tournaments.standings import Standings
 from trefliki.errors import ArgumentError
-from trefliki.game.dice import checked_seed, seed_key
-from trefliki.game.encoding import Encoding
-from trefliki.game.options import Rules, checked_rules
+from trefliki.game.options import Rules
 from trefliki.storage.files import PathLike
 from trefliki.storage.folders import locked_folder
 from trefliki.support.cluster import run_jobs
@@ -55,31 +55,42 @@ def tournament(
 
     The other arguments are those of `evaluate`.
     """
-    rules = checked_rules(Rules() if rules is None else rules)
-    seed, deals = checked_seed(seed), deals_for(games, rules)
-    (specs, names), encoding = _listed(agents), Encoding.of(observation)
-    players, entrants = zip(*(enter(spec, rules, encoding) for spec in specs), strict=True)
-    luck = Luck(luck_adjusted, rules) if luck_adjusted else None
-    games, judge = deals * rules.players, luck.entrant if luck else None
-    plan = Plan(_named(entrants, names), rules, seed, games, encoding.name, judge, __version__)
+    options = MatchOptions(
+        rules=rules, games=games, seed=seed, luck_adjusted=luck_adjusted, observation=observation
+    )
+    specs, names = _listed(agents)
+    players, entrants = zip(*map(options.enter, specs), strict=True)
+    plan = Plan(
+        agents=_named(entrants, names),
+        rules=options.rules,
+        seed=options.seed,
+        games=options.deals * options.rules.players,
+        observation=options.encoding.name,
+        judge=options.luck.entrant if options.luck else None,
+        version=__version__,
+    )
     parts = _parts(plan)
+
     with nullcontext() if out is None else locked_folder(out) as folder:
-        kept = folder and Progress(folder, plan)
-        played = {part: totals for part in parts if kept and (totals := kept.recall(part))}
+        stored = None if folder is None else Progress(folder, plan)
+        played = {} if stored is None else stored.recall(parts)
         _warn_of_unseen_changes(players, plan, played)
         left = [part for part in parts if part not in played]
         for player in players:
-            player.prepare(rules)
-        jobs = run_jobs(_Field(players, plan, luck), left, scheduler, [*specs, observation])
+            player.prepare(options.rules)
+
+        jobs = run_jobs(_Field(players, options), left, scheduler, [*specs, observation])
         with closing(jobs), progress_bar("Tournament", len(parts), progress) as report:
             report(len(played))
             for index, totals in jobs:
                 played[left[index]] = totals
-                if kept:
-                    kept.keep(left[index], totals)
+                if stored is not None:
+                    stored.keep(left[index], totals)
                 report(len(played))
-        standings = _standings(plan, {part: played[part] for part in parts}, luck)
-        if folder:
+
+        # In their own order, so that it does not matter which part finished first.
+        standings = _standings(plan, {part: played[part] for part in parts}, options)
+        if folder is not None:
             write_reports(standings, folder)
     return standings
 
@@ -89,20 +100,22 @@ class _Field:
     """All that a worker needs to play any part."""
 
     players: tuple[SeatedAgent, ...]
-    plan: Plan
-    luck: Luck | None
+    options: MatchOptions
 
     def __call__(self, part: Part) -> Totals:
-        key, rules = _key(self.plan, part.agent, part.against), self.plan.rules
-        agent, against = self.players[part.agent].fresh(), self.players[part.against].fresh()
-        match, totals = Match(agent, (against,) * (rules.players - 1), rules, key), Totals()
+        options = self.options
+        agent = self.players[part.agent].fresh()
+        against = [self.players[part.against].fresh()] * (options.rules.players - 1)
+        match = options.match(agent, against, _seed(options, part.agent, part.against))
+        totals = Totals()
         for numbers in portions(range(part.start, part.stop)):
-            totals += Totals.play(match, numbers, self.luck)
+            deals = Deals(match, numbers, needs_history(match, options.luck))
+            totals += Totals.of(deals, options.luck)
         return totals
 
 
-def _key(plan: Plan, agent: int, against: int) -> int:
-    return seed_key(plan.seed, f"match {agent} {against}")
+def _seed(options: MatchOptions, agent: int, against: int) -> int:
+    return tournament_match_seed(options.seed, f"{agent} {against}")
 
 
 def _warn_of_unseen_changes(
@@ -155,26 +168,31 @@ def _parts(plan: Plan) -> list[Part]:
     ]
 
 
-def _standings(plan: Plan, parts: dict[Part, Totals], luck: Luck | None) -> Standings:
-    """Parts are added in their own order, so that it does not matter which finished first."""
-    agents, played = plan.agents, dict[tuple[int, int], Totals]()
+def _standings(plan: Plan, parts: dict[Part, Totals], options: MatchOptions) -> Standings:
+    by_pair: dict[tuple[int, int], Totals] = defaultdict(Totals)
     for part, totals in parts.items():
-        played[part.agent, part.against] = played.get((part.agent, part.against), Totals()) + totals
+        by_pair[part.agent, part.against] += totals
+
+    agents = plan.agents
     table: list[list[Estimate | None]] = [[None] * len(agents) for _ in agents]
     matches = []
-    for (agent, against), totals in played.items():
-        seed = match_seed(_key(plan, agent, against))
-        matches.append(totals.result(agents[agent], agents[against], plan.rules, seed, luck))
-        best = matches[-1].luck_adjusted or matches[-1]
-        table[agent][against] = Estimate(best.win_rate, best.interval)
+    means = {}
+    for (agent, against), totals in by_pair.items():
+        fields = options.result_fields([agents[against]])
+        fields["seed"] = _seed(options, agent, against)
+        match = totals.result(agents[agent], options.luck, **fields)
+        matches.append(match)
+        means[agent, against] = (
+            adjusted(totals.without_luck) if options.luck else counted(totals.wins)
+        )
+
+        surest = match.luck_adjusted or match
+        table[agent][against] = Estimate(surest.win_rate, surest.interval)
         if plan.rules.players == 2:
-            low, high = best.interval
-            table[against][agent] = Estimate(1 - best.win_rate, (1 - high, 1 - low))
-    measured = {
-        pair: adjusted(totals.without_luck) if luck else counted(totals.wins)
-        for pair, totals in played.items()
-    }
-    ratings, differences = rate([agent.name for agent in agents], measured, plan.rules.players)
+            low, high = surest.interval
+            table[against][agent] = Estimate(1 - surest.win_rate, (1 - high, 1 - low))
+
+    ratings, differences = rate([agent.name for agent in agents], means, plan.rules.players)
     return Standings(
         agents=agents,
         rules=plan.rules,

@@ -7,6 +7,7 @@ that order.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,139 +15,118 @@ from trefliki.compiling import compiled_in_place, inlined
 from trefliki.compiling.bits import index_of, lowest, without_lowest
 from trefliki.compiling.memory import aligned_zeros, scratch
 from trefliki.compiling.vectors import WIDTH, larger, like, load, nonzero, store
-from trefliki.engine.encoding import FEATURES_SIZE
+from trefliki.game.observation import FEATURES_SIZE
 from trefliki.support.arrays import Floats, Ints
 
-Layer = tuple[Floats, Floats]  # The weights, inputs by outputs, and the bias.
+_PAIR = 2 * WIDTH  # Two vectors of sums keep the processor busy, and still fit its registers.
+START, INPUTS, OUTPUTS = range(3)  # The columns of `shapes`.
+RELU = 0.0  # As the floor of a layer's outputs.
+LINEAR = -np.inf
 
-PAIR = 2 * WIDTH  # Two vectors of sums keep the processor busy, and still fit its registers.
-FIRST, FAN_IN, OUTPUTS = range(3)  # The columns of `shapes`.
-NO_FLOOR = -np.inf
+
+class Network(NamedTuple):
+    """What compiled code needs for a forward pass."""
+
+    numbers: Floats
+    shapes: Ints  # (layers, 3)
+    units: Floats  # Rows to work in, each wide enough for any layer or observation.
 
 
 class Stack:
     """Layers in one array, `numbers`: each has a row for its bias, then one for each input."""
 
-    def __init__(self, layers: Sequence[Layer]) -> None:
-        # The outputs are padded with zeros to whole vectors.
-        grids = [
-            np.pad(np.vstack((bias, weight)), ((0, 0), (0, -len(bias) % WIDTH)))
-            for weight, bias in layers
-        ]
-        starts = np.cumsum([0, *(grid.size for grid in grids)])
-        self.numbers = np.concatenate(
-            [grid.ravel() for grid in grids], out=aligned_zeros(starts[-1], np.float32)
-        )
-        self.shapes = np.array(
-            [
-                (start, len(grid) - 1, grid.shape[1])
-                for start, grid in zip(starts, grids, strict=False)
-            ]
-        )
-        self._width = (
-            max(int(self.shapes[:, OUTPUTS].max()), FEATURES_SIZE) // PAIR * PAIR + 2 * PAIR
-        )
+    def __init__(self, layers: Sequence[tuple[Floats, Floats]]) -> None:
+        grids = []
+        shapes = []
+        size = 0
+        for weight, bias in layers:
+            to_whole_vectors = -len(bias) % WIDTH
+            grid = np.pad(np.vstack((bias, weight)), ((0, 0), (0, to_whole_vectors)))
+            grids.append(grid.ravel())
+            shapes.append((size, len(weight), grid.shape[1]))
+            size += grid.size
+        self.numbers = np.concatenate(grids, out=aligned_zeros(size, np.float32))
+        self.shapes = np.array(shapes)
+        widest = max(int(self.shapes[:, OUTPUTS].max()), FEATURES_SIZE)
+        self._width = (widest // _PAIR + 2) * _PAIR
 
-    def arrays(self, rows: int = 2) -> tuple[Floats, Ints, Floats]:
-        """For compiled code, with `units` to work in: rows that hold any layer or observation."""
+    def arrays(self, rows: int) -> tuple[Floats, Ints, Floats]:
+        """A `Network` for the calling thread. numba is quicker to take it as separate arrays."""
         units = scratch(rows * self._width, np.float32).reshape(rows, self._width)
         return self.numbers, self.shapes, units
 
+    def forward(self, inputs: Floats, activation: str) -> Floats:
+        """The padded outputs for a batch, with the activation after all layers but the last."""
+        for layer, width in enumerate(self.shapes[:, OUTPUTS]):
+            if layer > 0:
+                inputs = np.tanh(inputs) if activation == "tanh" else np.fmax(inputs, 0)
+            outputs = np.empty((len(inputs), width), np.float32)
+            _dense_rows(inputs, *self.arrays(2), layer, outputs)
+            inputs = outputs
+        return outputs
+
 
 @inlined
-def dense(
-    numbers: Floats,
-    shapes: Ints,
-    layer: int,
-    units: Floats,
-    source: int,
-    at: int,
-    target: int,
-    floor: float,
-) -> None:
-    """From the inputs at `units[source, at:]` to the layer's outputs in `units[target]`."""
-    start, inputs, width = shapes[layer, FIRST], shapes[layer, FAN_IN], shapes[layer, OUTPUTS]
-    for column in range(0, width, PAIR):
-        second = WIDTH if column + WIDTH < width else 0  # The last may stand alone.
-        one, two = load(numbers, start + column), load(numbers, start + column + second)
-        for first in range(0, inputs, PAIR):
-            active = (
-                nonzero(load(units, (source, at + first)))
-                | nonzero(load(units, (source, at + first + WIDTH))) << WIDTH
-            )
-            active &= -1 if inputs - first >= PAIR else (1 << inputs - first) - 1
+def dense(network: Network, layer: int, source: int, target: int, floor: float) -> None:
+    """From the inputs in one row of the units to the layer's outputs in another."""
+    numbers, shapes, units = network
+    start = shapes[layer, START]
+    inputs = shapes[layer, INPUTS]
+    width = shapes[layer, OUTPUTS]
+    for column in range(0, width, _PAIR):
+        to_second = WIDTH if column + WIDTH < width else 0  # The last vector may stand alone.
+        first_sums = load(numbers, start + column)
+        second_sums = load(numbers, start + column + to_second)
+        for base in range(0, inputs, _PAIR):
+            active = nonzero(load(units, (source, base)))
+            active |= nonzero(load(units, (source, base + WIDTH))) << WIDTH
+            if inputs - base < _PAIR:
+                active &= (1 << (inputs - base)) - 1
             while active:
-                index, active = first + index_of(lowest(active)), without_lowest(active)
-                scale, row = (
-                    like(numbers, units[source, np.uint64(at + index)]),
-                    start + (1 + index) * width + column,
-                )
-                one += scale * load(numbers, row)
-                if second:
-                    two += scale * load(numbers, row + WIDTH)
-        store(units, (target, column + second), larger(two, floor))
-        store(units, (target, column), larger(one, floor))
+                index = base + index_of(lowest(active))
+                active = without_lowest(active)
+                scale = like(numbers, units[source, np.uint64(index)])
+                weights_at = start + (1 + index) * width + column
+                first_sums += scale * load(numbers, weights_at)
+                if to_second:
+                    second_sums += scale * load(numbers, weights_at + WIDTH)
+        store(units, (target, column + to_second), larger(second_sums, floor))
+        store(units, (target, column), larger(first_sums, floor))
 
 
 @inlined
-def sum_listed(
-    numbers: Floats, shapes: Ints, listed: Ints, used: int, units: Floats, target: int
-) -> None:
-    """The first layer with its ReLU, for inputs that are all 0 but for those listed."""
+def floor_of(network: Network, layer: int) -> float:
+    """A ReLU follows every layer but the last."""
+    return RELU if layer + 1 < len(network.shapes) else LINEAR
+
+
+@inlined
+def sparse_first_layer(network: Network, ones: Ints, how_many: int, target: int) -> None:
+    """The first layer with its ReLU, for inputs that are all 0 but for the listed `ones`."""
+    numbers, shapes, units = network
     width = shapes[0, OUTPUTS]
-    for column in range(0, width - 3 * WIDTH, 4 * WIDTH):
-        one, two = load(numbers, column), load(numbers, column + WIDTH)
-        three, four = load(numbers, column + 2 * WIDTH), load(numbers, column + 3 * WIDTH)
-        for at in range(used):
-            row = (1 + listed[at]) * width + column
-            one += load(numbers, row)
-            two += load(numbers, row + WIDTH)
-            three += load(numbers, row + 2 * WIDTH)
-            four += load(numbers, row + 3 * WIDTH)
-        store(units, (target, column), larger(one, 0))
-        store(units, (target, column + WIDTH), larger(two, 0))
-        store(units, (target, column + 2 * WIDTH), larger(three, 0))
-        store(units, (target, column + 3 * WIDTH), larger(four, 0))
-    for column in range(width - width % (4 * WIDTH), width, WIDTH):
-        one = load(numbers, column)
-        for at in range(used):
-            one += load(numbers, (1 + listed[at]) * width + column)
-        store(units, (target, column), larger(one, 0))
+    in_fours = width - width % (4 * WIDTH)
+    for column in range(0, in_fours, 4 * WIDTH):
+        first = load(numbers, column)
+        second = load(numbers, column + WIDTH)
+        third = load(numbers, column + 2 * WIDTH)
+        fourth = load(numbers, column + 3 * WIDTH)
+        for at in range(how_many):
+            weights_at = (1 + ones[at]) * width + column
+            first += load(numbers, weights_at)
+            second += load(numbers, weights_at + WIDTH)
+            third += load(numbers, weights_at + 2 * WIDTH)
+            fourth += load(numbers, weights_at + 3 * WIDTH)
+        store(units, (target, column), larger(first, RELU))
+        store(units, (target, column + WIDTH), larger(second, RELU))
+        store(units, (target, column + 2 * WIDTH), larger(third, RELU))
+        store(units, (target, column + 3 * WIDTH), larger(fourth, RELU))
 
-
-@inlined
-def finish(numbers: Floats, shapes: Ints, layer: int, units: Floats) -> int:
-    """From `units[0]` through `layer` and the rest, with ReLU between. Returns the last row."""
-    row = 0
-    for depth in range(layer, len(shapes)):
-        dense(
-            numbers,
-            shapes,
-            depth,
-            units,
-            row,
-            0,
-            1 - row,
-            0.0 if depth + 1 < len(shapes) else NO_FLOOR,
-        )
-        row = 1 - row
-    return row
-
-
-def forward(inputs: Floats, stack: Stack, activation: str) -> Floats:
-    """The padded outputs for a batch, with the activation after all layers but the last."""
-    for layer, width in enumerate(stack.shapes[:, OUTPUTS]):
-        outputs = np.empty((len(inputs), width), np.float32)
-        _dense_rows(inputs, *stack.arrays(), layer, outputs)
-        is_last = layer + 1 == len(stack.shapes)
-        inputs = (
-            outputs
-            if is_last
-            else np.tanh(outputs)
-            if activation == "tanh"
-            else np.fmax(outputs, 0)
-        )
-    return inputs
+    for column in range(in_fours, width, WIDTH):
+        sums = load(numbers, column)
+        for at in range(how_many):
+            sums += load(numbers, (1 + ones[at]) * width + column)
+        store(units, (target, column), larger(sums, RELU))
 
 
 @compiled_in_place
@@ -156,6 +136,6 @@ def _dense_rows(
     for row in range(len(inputs)):
         for column in range(inputs.shape[1]):
             units[0, column] = inputs[row, column]
-        dense(numbers, shapes, layer, units, 0, 0, 1, NO_FLOOR)
+        dense(Network(numbers, shapes, units), layer, 0, 1, LINEAR)
         for column in range(0, outputs.shape[1], WIDTH):
             store(outputs, (row, column), load(units, (1, column)))

@@ -1,7 +1,7 @@
 """Winning chances from a value network, with expectimax look-ahead over the dice.
 
-Chances are always by corner of the board, so they need no turning as the die goes round. A `Tree`
-holds its levels one after another, and so does each turn's share of the next level.
+Chances are by corner of the board, so they need no turning as the die goes round. A `Tree` holds
+its levels one after another, and so does each turn's share of the next level.
 """
 
 from typing import NamedTuple
@@ -10,45 +10,54 @@ import numpy as np
 
 from trefliki.compiling import compiled, inlined
 from trefliki.compiling.bits import lowest_after
-from trefliki.engine.networks.layers import NO_FLOOR, dense, sum_listed
+from trefliki.engine.networks.layers import Network, dense, floor_of, sparse_first_layer
 from trefliki.engine.networks.seats import waits_for
-from trefliki.engine.networks.value_inputs import MOST_LISTED, list_inputs
-from trefliki.engine.playing import SEATED, Tallies, Tapes, play_on
+from trefliki.engine.networks.value_inputs import MOST_ONES, list_ones
+from trefliki.engine.playing import Deciders, Tallies, Tapes, play_on
 from trefliki.engine.rows import CORNER, LEGAL, OWN, POSITION_COLUMNS, position_in, put_position
-from trefliki.engine.threats import is_seated
-from trefliki.engine.tree import MOST_FOLLOWING, best_of, put_moves, put_throws
+from trefliki.engine.tree import MOST_OUTCOMES, best_of, put_moves, put_throws
 from trefliki.game.actions import action_of
 from trefliki.game.board import ACTIONS, CORNERS, SIX
-from trefliki.game.options import PackedRules
-from trefliki.game.rules import has_won
+from trefliki.game.options import BareRules, PackedRules
+from trefliki.game.rules import has_won, is_seated
 from trefliki.support.arrays import Floats, Ints
 
-# The network takes some turns through each layer together, so that one need not wait for another.
-_TOGETHER = 16
-UNIT_ROWS = 2 * _TOGETHER
+# A group of leaves goes through each layer together, so that one need not wait for another.
+_GROUP = 16
+UNIT_ROWS = 2 * _GROUP
+_LARGEST_LOGIT = 30
 
 
 class Tree(NamedTuple):
     turns: Ints
-    ends: Ints  # (turns, 6): where those that follow each face end.
+    ends: Ints  # (turns, 6): where the outcomes of each face end.
     chances: Floats  # (turns, 4)
-    listed: Ints  # (_TOGETHER, MOST_LISTED + 2), to work in: the turn, the count and the inputs.
+    leaves: Ints  # (_GROUP, 2): a turn, and how many of its inputs are 1.
+    ones: Ints  # (_GROUP, MOST_ONES): which.
 
 
 @compiled
 def chances_of(
-    turns: Ints, numbers: Floats, shapes: Ints, units: Floats, depth: int, rules: PackedRules
+    turns: Ints,
+    corners: Ints,
+    numbers: Floats,
+    shapes: Ints,
+    units: Floats,
+    depth: int,
+    bare: BareRules,
 ) -> Floats:
-    roots = ACTIONS if depth else 16 * _TOGETHER
-    tree, chances = _tree(roots, depth), np.empty((len(turns), CORNERS), np.float32)
-    for first in range(0, len(turns), roots):
-        some = min(roots, len(turns) - first)
-        for turn in range(some):
-            put_position(tree.turns, turn, position_in(turns, first + turn))
-        _search(tree, some, numbers, shapes, units, depth, rules)
-        for turn in range(some):
-            for corner in range(CORNERS):
-                chances[first + turn, corner] = tree.chances[turn, corner]
+    """(n, players): the chances of the players at `corners`."""
+    most_roots = ACTIONS if depth else 16 * _GROUP
+    tree = _empty_tree(most_roots, depth)
+    chances = np.empty((len(turns), len(corners)), np.float32)
+    for first in range(0, len(turns), most_roots):
+        roots = min(most_roots, len(turns) - first)
+        for root in range(roots):
+            put_position(tree.turns, root, position_in(turns, first + root))
+        _search(tree, roots, Network(numbers, shapes, units), depth, PackedRules(*bare))
+        for root in range(roots):
+            for player in range(len(corners)):
+                chances[first + root, player] = tree.chances[root, corners[player]]
     return chances
 
 
@@ -57,6 +66,7 @@ def play(
     rows: Ints,
     tapes: Tapes,
     tallies: Tallies,
+    deciders: Deciders,
     games: Ints,
     seated: Ints,
     number: int,
@@ -64,95 +74,94 @@ def play(
     shapes: Ints,
     units: Floats,
     depth: int,
-    rules: PackedRules,
+    bare: BareRules,
 ) -> bool:
-    tree = _tree(ACTIONS, depth)
+    """For `play_seats`."""
+    rules = PackedRules(*bare)
+    tree = _empty_tree(ACTIONS, depth)
     for at in range(len(games)):
-        while waits_for(number, rows, games[at], seated, rules):
-            position, legal = position_in(rows, games[at]), rows[games[at], LEGAL]
+        game = games[at]
+        while waits_for(number, rows, game, seated, rules):
+            position = position_in(rows, game)
+            legal = rows[game, LEGAL]
             moves = put_moves(tree.turns, 0, position, legal, rules)
-            _search(tree, moves, numbers, shapes, units, depth, rules)
+            _search(tree, moves, Network(numbers, shapes, units), depth, rules)
             landing = lowest_after(legal, best_of(tree.chances, 0, moves, position.corner))
             action = action_of(position.sides[0], landing, position.die)
-            if not play_on(rows, tapes, tallies, games[at], action, SEATED, rules):
+            if not play_on(rows, tapes, tallies, deciders, game, action, rules):
                 return False
     return True
 
 
 @compiled
-def _tree(roots: int, depth: int) -> Tree:
+def _empty_tree(roots: int, depth: int) -> Tree:
     size = roots
     for _ in range(depth):
-        size = roots + size * MOST_FOLLOWING
+        size = roots + size * MOST_OUTCOMES
     return Tree(
-        np.empty((size, POSITION_COLUMNS), np.int64),
-        np.empty((size, SIX), np.int64),
-        np.empty((size, CORNERS), np.float32),
-        np.empty((_TOGETHER, MOST_LISTED + 2), np.int64),
+        turns=np.empty((size, POSITION_COLUMNS), np.int64),
+        ends=np.empty((size, SIX), np.int64),
+        chances=np.empty((size, CORNERS), np.float32),
+        leaves=np.empty((_GROUP, 2), np.int64),
+        ones=np.empty((_GROUP, MOST_ONES), np.int64),
     )
 
 
 @inlined
-def _search(
-    tree: Tree,
-    roots: int,
-    numbers: Floats,
-    shapes: Ints,
-    units: Floats,
-    depth: int,
-    rules: PackedRules,
-) -> None:
+def _search(tree: Tree, roots: int, network: Network, depth: int, rules: PackedRules) -> None:
     """Fill in the chances of a tree's first turns."""
-    turns, ends, chances, _ = tree
-    start, stop = 0, roots
+    turns, ends, chances, _, _ = tree
+    level_start = 0
+    level_stop = roots
     for _ in range(depth):
-        at = stop
-        for turn in range(start, stop):
+        at = level_stop
+        for turn in range(level_start, level_stop):
             at = put_throws(turns, at, ends[turn], position_in(turns, turn), rules)
-        start, stop = stop, at
-    _estimate(tree, start, stop, numbers, shapes, units, rules)
-    for turn in range(start - 1, -1, -1):
-        at = ends[turn - 1, SIX - 1] if turn else roots
+        level_start = level_stop
+        level_stop = at
+
+    _estimate_leaves(tree, level_start, level_stop, network, rules)
+
+    for turn in range(level_start - 1, -1, -1):
         for corner in range(CORNERS):
             chances[turn, corner] = 0
+        start = ends[turn - 1, SIX - 1] if turn else roots
         for face in range(SIX):
-            pick, at = best_of(chances, at, ends[turn, face], turns[turn, CORNER]), ends[turn, face]
+            best = best_of(chances, start, ends[turn, face], turns[turn, CORNER])
             for corner in range(CORNERS):
-                chances[turn, corner] += chances[pick, corner]
+                chances[turn, corner] += chances[best, corner]
+            start = ends[turn, face]
         for corner in range(CORNERS):
             chances[turn, corner] /= np.float32(SIX)
 
 
 @inlined
-def _estimate(
-    tree: Tree,
-    start: int,
-    stop: int,
-    numbers: Floats,
-    shapes: Ints,
-    units: Floats,
-    rules: PackedRules,
+def _estimate_leaves(
+    tree: Tree, start: int, stop: int, network: Network, rules: PackedRules
 ) -> None:
-    turns, _, chances, listed = tree
+    turns, _, chances, leaves, ones = tree
     turn = start
     while turn < stop:
-        some = 0
-        while turn < stop and some < _TOGETHER:
+        size = 0
+        while turn < stop and size < _GROUP:
             if turn == start or not _repeats(turns, turn):
-                listed[some, 0] = turn
-                listed[some, 1] = list_inputs(listed[some, 2:], position_in(turns, turn), rules)
-                some += 1
+                leaves[size, 0] = turn
+                leaves[size, 1] = list_ones(ones[size], position_in(turns, turn), rules)
+                size += 1
             turn += 1
-        for at in range(some):
-            sum_listed(numbers, shapes, listed[at, 2:], listed[at, 1], units, at)
+
+        # The layers take turns in the two halves of the units.
+        for leaf in range(size):
+            sparse_first_layer(network, ones[leaf], leaves[leaf, 1], leaf)
         source = 0
-        for layer in range(1, len(shapes)):
-            target, floor = _TOGETHER - source, 0.0 if layer + 1 < len(shapes) else NO_FLOOR
-            for at in range(some):
-                dense(numbers, shapes, layer, units, source + at, 0, target + at, floor)
+        for layer in range(1, len(network.shapes)):
+            target = _GROUP - source
+            for leaf in range(size):
+                dense(network, layer, source + leaf, target + leaf, floor_of(network, layer))
             source = target
-        for at in range(some):
-            _put_chances(chances, turns, listed[at, 0], units[source + at], rules)
+        for leaf in range(size):
+            _put_chances(chances, turns, leaves[leaf, 0], network.units[source + leaf], rules)
+
     for turn in range(start + 1, stop):
         if _repeats(turns, turn):
             for corner in range(CORNERS):
@@ -170,17 +179,18 @@ def _repeats(turns: Ints, turn: int) -> bool:
 
 @inlined
 def _put_chances(
-    chances: Floats, turns: Ints, turn: int, scores: Floats, rules: PackedRules
+    chances: Floats, turns: Ints, turn: int, logits: Floats, rules: PackedRules
 ) -> None:
-    """From a score for each side to chances by corner. A game that is won needs no estimate."""
-    thrower, total = turns[turn, CORNER], np.float32(1)
+    """A softmax, from a logit for each side to chances by corner. A won game needs no estimate."""
+    thrower = turns[turn, CORNER]
+    total = np.float32(1)
     chances[turn, thrower] = total
     for side in range(1, CORNERS):
         odds = np.float32(0)
         if is_seated(thrower, side, rules) and not has_won(turns[turn, OWN], rules):
-            lead = scores[side] - scores[0]
-            odds = np.exp(lead if lead < 30 else np.float32(30))
-        chances[turn, (thrower + side) % CORNERS] = odds
+            lead = logits[side] - logits[0]
+            odds = np.exp(lead if lead < _LARGEST_LOGIT else np.float32(_LARGEST_LOGIT))
+        chances[turn, (thrower + side) & 3] = odds
         total += odds
     for corner in range(CORNERS):
         chances[turn, corner] /= total

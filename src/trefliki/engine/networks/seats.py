@@ -1,18 +1,18 @@
-"""Networks that play inside the engine, without a way through Python for each move."""
+"""Letting a network play its seats in compiled code, without a way through Python for each move."""
 
 from collections.abc import Callable
 from typing import Any
 
 from trefliki.compiling import inlined
-from trefliki.compiling.bits import count
 from trefliki.engine.engine import Engine
 from trefliki.engine.rows import CORNER, LEGAL
 from trefliki.game.options import PackedRules
+from trefliki.game.rules import player_at
 from trefliki.support.arrays import Ints
 from trefliki.support.threads import in_parts
 
 
-def play_with(
+def play_seats(
     play: Callable[..., bool],
     network: Callable[[], tuple[Any, ...]],
     engine: Engine,
@@ -20,18 +20,21 @@ def play_with(
     seated: Ints,
     number: int,
 ) -> None:
-    """`play` returns False if a tape ran out. `network` gives its arrays for the calling thread."""
+    """Play some games on, while each waits for a player who is `seated` as `number`.
 
-    def part(some: slice) -> bool:
-        arrays = engine.rows, engine.tapes, engine.tallies
-        return play(*arrays, games[some], seated, number, *network(), engine.packed)
+    `play` returns False if a tape ran out. `network` gives its arrays for the calling thread.
+    """
 
-    while not all(in_parts(engine.threads, len(games), part)):
-        engine.make_room()
+    def play_part(some: slice) -> bool:
+        arrays = engine.rows, engine.tapes, engine.tallies, engine.deciders
+        return play(*arrays, games[some], seated, number, *network(), engine.bare)
+
+    while not all(in_parts(engine.threads, len(games), play_part)):
+        engine.lengthen_tapes()
         engine.advance(games)
 
 
 @inlined
 def waits_for(number: int, rows: Ints, game: int, seated: Ints, rules: PackedRules) -> bool:
-    player = count(rules.seated & (1 << rows[game, CORNER]) - 1)
+    player = player_at(rows[game, CORNER], rules)
     return bool(rows[game, LEGAL] and seated[game, player] == number)

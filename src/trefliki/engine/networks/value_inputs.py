@@ -1,12 +1,15 @@
 """What the value network sees of a position in which a player is about to throw.
 
-The inputs are all 0 or 1 and few are 1, so a position is written as the list of those that are.
-The same input may be listed twice. Agent files name this layout by `ENCODING`.
+The inputs are all 0 or 1 and few are 1, so a position is written as the list of its *ones*. The
+same input may be listed twice. Agent files name this layout by `ENCODING`, so it never changes:
+a new house rule that the network is to see needs a new layout beside it.
 """
 
-from trefliki.compiling import inlined
+import numpy as np
+
+from trefliki.compiling import compiled, inlined
 from trefliki.compiling.bits import count, index_of, lowest, without_lowest
-from trefliki.engine.threats import is_seated
+from trefliki.engine.rows import position_in
 from trefliki.game.board import (
     CORNERS,
     HOME_SQUARES,
@@ -14,11 +17,13 @@ from trefliki.game.board import (
     SIX,
     TRACK,
     TRACK_SQUARES,
+    Side,
+    Squares,
     seen_from,
     turned,
 )
 from trefliki.game.options import PackedRules
-from trefliki.game.rules import Position
+from trefliki.game.rules import Position, is_seated
 from trefliki.support.arrays import Ints
 
 ENCODING = "pairs"
@@ -27,7 +32,7 @@ _HOMES = 1 << HOME_SQUARES
 _RANGES = 3  # An attacker is up to one throw away, up to two, or farther.
 _OTHERS = CORNERS - 1
 
-# Where each group starts. Sides count clockwise from the player who throws.
+# Where each group starts, and what tells its inputs apart. Sides count clockwise from the thrower.
 _PAWN = 0  # side, progress
 _YARD_AND_HOME = _PAWN + CORNERS * TRACK_SQUARES  # side, pawns in the yard, filled home squares
 _LAST_STEPS = _YARD_AND_HOME + CORNERS * (MOST_PAWNS + 1) * _HOMES  # side, last six squares, home
@@ -40,75 +45,34 @@ INPUTS = _OPTION + 6
 
 # Nothing checks the bounds of a list, so this allows for every pawn being hunted by all the others.
 _MOST_FOR_A_PAWN = 3 + _OTHERS * (1 + 2 * MOST_PAWNS)
-MOST_LISTED = CORNERS * (1 + MOST_PAWNS * _MOST_FOR_A_PAWN) + INPUTS - _OPTION
+MOST_ONES = CORNERS * (1 + MOST_PAWNS * _MOST_FOR_A_PAWN) + INPUTS - _OPTION
+
+
+@compiled
+def ones_of(turns: Ints, rules: PackedRules) -> tuple[Ints, Ints]:
+    """The ones of many turns, in one list, and (n + 1,): the offsets at which each turn's begin."""
+    ones = np.empty(len(turns) * MOST_ONES, np.int64)
+    offsets = np.zeros(len(turns) + 1, np.int64)
+    for turn in range(len(turns)):
+        listed = list_ones(ones[offsets[turn] :], position_in(turns, turn), rules)
+        offsets[turn + 1] = offsets[turn] + listed
+    return ones[: offsets[len(turns)]], offsets
 
 
 @inlined
-def _list_side(listed: Ints, used: int, side: int, pawns: int, rules: PackedRules) -> int:
-    home, track = pawns >> TRACK_SQUARES, pawns & TRACK
-    yard = rules.pawns - count(pawns)
-    listed[used] = _YARD_AND_HOME + (side * (MOST_PAWNS + 1) + yard) * _HOMES + home
-    used += 1
-    previous = -TRACK_SQUARES
-    while track:
-        progress = index_of(lowest(track))
-        track = without_lowest(track)
-        # Writing always and counting only if it applies is faster than a branch.
-        listed[used] = _PAWN + side * TRACK_SQUARES + progress
-        used += 1
-        listed[used] = _LAST_STEPS + (side * SIX + TRACK_SQUARES - 1 - progress) * _HOMES + home
-        used += progress >= TRACK_SQUARES - SIX
-        listed[used] = _CONVOY + side * 2 * SIX + progress - previous - 1
-        used += progress - previous <= 2 * SIX
-        previous = progress
-    return used
-
-
-@inlined
-def _list_hunt(
-    listed: Ints,
-    used: int,
-    side: int,
-    track: int,
-    corners_on: int,
-    attackers: int,
-    rules: PackedRules,
-) -> int:
-    """How each pawn of a side stands to the pawns, and the yard, of one opponent."""
-    pair = side * _OTHERS + corners_on - 1
-    waiting = count(attackers) < rules.pawns
-    while track:
-        pawn = lowest(track)
-        track = without_lowest(track)
-        square = seen_from(pawn, corners_on)
-        progress, theirs = index_of(pawn), index_of(square)
-        place = (theirs + SIX) % TRACK_SQUARES
-        listed[used] = _AT_YARD + pair * 3 * SIX + place
-        used += waiting & (place < 3 * SIX)
-        behind = attackers & square - 1
-        while behind:
-            distance = theirs - index_of(lowest(behind))
-            behind = without_lowest(behind)
-            reach = (distance > SIX) + (distance > 2 * SIX)
-            listed[used] = _HUNTED + (pair * TRACK_SQUARES + progress) * _RANGES + reach
-            listed[used + 1] = _DISTANCE + pair * TRACK_SQUARES + distance
-            used += 2
-    return used
-
-
-@inlined
-def list_inputs(listed: Ints, position: Position, rules: PackedRules) -> int:
-    """Write the inputs that are 1 into `listed`, and return how many they are."""
+def list_ones(ones: Ints, position: Position, rules: PackedRules) -> int:
+    """Write the inputs that are 1 into `ones`, and return how many they are."""
     sides, corner, misses, _ = position
     used = 0
     for side in range(CORNERS):
         if is_seated(corner, side, rules):
-            used = _list_side(listed, used, side, sides[0], rules)
+            used = _list_side(ones, used, side, sides[0], rules)
             for corners_on in range(1, CORNERS):
                 if is_seated(corner, side + corners_on, rules):
-                    track, attackers = sides[0] & TRACK, sides[corners_on]
-                    used = _list_hunt(listed, used, side, track, corners_on, attackers, rules)
+                    track = sides[0] & TRACK
+                    used = _list_hunt(ones, used, side, track, corners_on, sides[corners_on], rules)
         sides = turned(sides, 1)
+
     options = (
         rules.move_in_home != 0,
         rules.tries > 1,
@@ -118,6 +82,67 @@ def list_inputs(listed: Ints, position: Position, rules: PackedRules) -> int:
         misses == 2,
     )
     for option, applies in enumerate(options):
-        listed[used] = _OPTION + option
-        used += applies
+        used = _append(ones, used, _OPTION + option, applies)
+    return used
+
+
+@inlined
+def _append(ones: Ints, used: int, one: int, applies: bool) -> int:
+    """Writing always, and counting only if it applies, is faster than a branch."""
+    ones[np.uint64(used)] = one  # Unsigned, or numba would check for an index from the end.
+    return used + applies
+
+
+@inlined
+def _list_side(ones: Ints, used: int, side: int, pawns: Side, rules: PackedRules) -> int:
+    home = pawns >> TRACK_SQUARES
+    in_yard = rules.pawns - count(pawns)
+    yard_and_home = (side * (MOST_PAWNS + 1) + in_yard) * _HOMES + home
+    used = _append(ones, used, _YARD_AND_HOME + yard_and_home, True)
+
+    track = pawns & TRACK
+    previous = -TRACK_SQUARES
+    while track:
+        progress = index_of(lowest(track))
+        track = without_lowest(track)
+        steps_left = TRACK_SQUARES - 1 - progress
+        last_steps = (side * SIX + steps_left) * _HOMES + home
+        gap = progress - previous
+        used = _append(ones, used, _PAWN + side * TRACK_SQUARES + progress, True)
+        used = _append(ones, used, _LAST_STEPS + last_steps, steps_left < SIX)
+        used = _append(ones, used, _CONVOY + side * 2 * SIX + gap - 1, gap <= 2 * SIX)
+        previous = progress
+    return used
+
+
+@inlined
+def _list_hunt(
+    ones: Ints,
+    used: int,
+    side: int,
+    track: Squares,
+    corners_on: int,
+    attackers: Side,
+    rules: PackedRules,
+) -> int:
+    """How each pawn of a side stands to the pawns, and the yard, of one opponent."""
+    pair = side * _OTHERS + corners_on - 1
+    could_enter = count(attackers) < rules.pawns
+    while track:
+        pawn = lowest(track)
+        track = without_lowest(track)
+        their_square = seen_from(pawn, corners_on)
+        their_progress = index_of(their_square)
+        place = (their_progress + SIX) % TRACK_SQUARES
+        is_near_start = could_enter & (place < 3 * SIX)
+        used = _append(ones, used, _AT_YARD + pair * 3 * SIX + place, is_near_start)
+
+        hunted = _HUNTED + (pair * TRACK_SQUARES + index_of(pawn)) * _RANGES
+        behind = attackers & (their_square - 1)
+        while behind:
+            distance = their_progress - index_of(lowest(behind))
+            behind = without_lowest(behind)
+            reach = (distance > SIX) + (distance > 2 * SIX)
+            used = _append(ones, used, hunted + reach, True)
+            used = _append(ones, used, _DISTANCE + pair * TRACK_SQUARES + distance, True)
     return used

@@ -1,23 +1,32 @@
 """The JSON form of a record. Reading one plays it through, so whatever loads is a legal game."""
 
 import json
-from typing import Annotated, Any
+from collections.abc import Sequence
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, StrictInt
 
 from trefliki.errors import PositionError, RecordError
 from trefliki.game.board import SIX
-from trefliki.game.game import Game, opening_of
+from trefliki.game.history import Throw, after_throw, legal_throws
 from trefliki.game.options import Rules, stored_options
+from trefliki.game.placement import sides_of
+from trefliki.game.state import State
 from trefliki.storage.versioned import from_json, header
 from trefliki.support.messages import shown
 from trefliki.support.reasons import with_reason
 
-_BEFORE_A_THROW = (
-    2  # The version that may end there. Other records stay readable by older releases.
-)
+# Only a record that ends before a throw needs it. The others stay readable by older releases.
+_NEWEST_VERSION = 2
 _Die = Annotated[StrictInt, Field(ge=1, le=SIX)]
 _Entry = tuple[StrictInt, _Die, StrictInt | None]  # The player, the die, and any action.
+
+
+class Content(NamedTuple):
+    names: Sequence[str]
+    opening: State
+    throws: tuple[Throw, ...]
+    end: State
 
 
 class _Object(BaseModel):
@@ -45,84 +54,84 @@ class _Stored(_Object):
     end: _End
 
 
-def text_of(game: Game, names: tuple[str, ...], length: int, die: int) -> str:
+def text_of(content: Content) -> str:
     """A line for each key and for each throw."""
-    start = {"pawns": opening_of(game).pawns, "first": opening_of(game).player}
-    version = _BEFORE_A_THROW if game.winner is None and not die else 1
-    head = header("record", version) | {
-        "rules": stored_options(game.rules),
-        "names": names,
-        "start": start,
-    }
-    lines = [f'  "{key}": {json.dumps(value, ensure_ascii=False)},' for key, value in head.items()]
-    throws = ",\n".join(f"    {json.dumps(throw[:3])}" for throw in game.history[:length])
-    end = json.dumps(_ending(game, length, die))
-    return "\n".join(["{", *lines, '  "throws": [', throws, "  ],", f'  "end": {end}', "}\n"])
+    names, opening, throws, end = content
+    ends_before_throw = end.winner is None and end.die is None
+    head = header("record", _NEWEST_VERSION if ends_before_throw else 1)
+    head["rules"] = stored_options(opening.rules)
+    head["names"] = names
+    head["start"] = {"pawns": opening.pawns, "first": opening.player}
+
+    lines = ["{"]
+    lines += [f'  "{key}": {json.dumps(value, ensure_ascii=False)},' for key, value in head.items()]
+    lines.append('  "throws": [')
+    lines.append(",\n".join(f"    {json.dumps(throw[:3])}" for throw in throws))
+    lines.append("  ],")
+    lines.append(f'  "end": {json.dumps(_ending(end, len(throws)))}')
+    lines.append("}\n")
+    return "\n".join(lines)
 
 
-def game_in(content: bytes, source: str) -> tuple[Game, list[str], int | None]:
-    """A file's game and names, and its number of throws if it ends before one."""
-    stored = from_json(content, source, "record", _Stored, RecordError, _BEFORE_A_THROW)
-    entries, start, end = stored.throws, stored.start, stored.end
-    if len(entries) < end.throws:
-        message = f"{source} is cut short after throw {len(entries)} of {end.throws}."
+def parsed(content: bytes, source: str) -> Content:
+    stored = from_json(content, source, "record", _Stored, RecordError, _NEWEST_VERSION)
+    if len(stored.throws) < stored.end.throws:
+        message = f"{source} is cut short after throw {len(stored.throws)} of {stored.end.throws}."
         raise with_reason(RecordError(f"{message} Use a whole copy."), "cutShort")
     try:
-        dice = [die for _, die, _ in entries] + [end.die or SIX]
-        game = Game(stored.rules, 0, start.pawns, start.first, dice)
+        sides_of(stored.start.pawns, stored.rules)  # Nobody may have won.
+        opening = State(stored.rules, stored.start.pawns, stored.start.first)
     except PositionError as problem:
         raise with_reason(RecordError(f"{source}, start: {problem}"), "damaged") from None
-    _play(game, entries, source)
-    is_open = game.winner is None and not end.die
-    length, die = (len(entries), 0) if is_open else (len(game.history), game.die)
-    for key, value in _ending(game, length, die).items():
-        if (stated := getattr(end, key)) != value:
+
+    state = opening
+    throws = []
+    for number, entry in enumerate(stored.throws, start=1):
+        if fault := _fault(state, *entry):
+            message = f"{source}, throw {number}: {fault}. Use the record as it was saved."
+            raise with_reason(RecordError(message), "wrongThrow", throw=number)
+        player, die, action = entry
+        throw = Throw(player, die) if action is None else legal_throws(state.throw(die))[action]
+        throws.append(throw)
+        state = after_throw(state, throw)
+
+    if stored.end.die and state.winner is None:
+        state = state.throw(stored.end.die)
+    for key, value in _ending(state, len(throws)).items():
+        stated = getattr(stored.end, key)
+        if stated != value:
             mismatch = RecordError(
-                f"{source}, end: after throw {len(entries)} the game has {key} {value}, but the "
+                f"{source}, end: after throw {len(throws)} the game has {key} {value}, but the "
                 f"record says {shown(stated)}. It is cut short or was edited; use the original."
             )
             raise with_reason(mismatch, "damaged")
-    return game, stored.names, length if is_open else None
+    return Content(stored.names, opening, tuple(throws), state)
 
 
-def _ending(game: Game, length: int, die: int) -> dict[str, Any]:
+def _ending(end: State, throws: int) -> dict[str, Any]:
     return {
-        "throws": length,
-        "pawns": [list(pawns) for pawns in game.pawns],
-        "player": game.history[length].player if game.history[length:] else game.player,
-        "die": die,
-        "winner": game.winner,
+        "throws": throws,
+        "pawns": [list(pawns) for pawns in end.pawns],
+        "player": end.player,
+        "die": end.die or 0,
+        "winner": end.winner,
     }
 
 
-def _play(game: Game, entries: list[_Entry], source: str) -> None:
-    """Make the moves in a game that has the record's dice, and refuse the first that differs."""
-    for _, _, action in entries:
-        if action is not None:
-            if action not in game.legal_actions():
-                break
-            game.play(action)
-    # A wrong throw derails all that follow, so the first difference is the one to report.
-    history = game.history
-    for number, (player, die, action) in enumerate(entries):
-        if number < len(history):
-            if (player, die, action) == history[number][:3]:
-                continue
-            due, could_move = history[number].player, history[number].action is not None
-        else:
-            due, could_move = game.player, True
-        if number >= len(history) and game.winner is not None:
-            fault = f"the game is already over, won by player {game.winner}"
-        elif player != due:
-            fault = f"it is player {due}'s throw, not player {player}'s"
-        elif action is None:
-            fault = f"player {player} can use the {die}, and must move"
-        elif not could_move:
-            fault = f"action {action} is not legal, since player {player} cannot use a {die}"
-        else:
-            fault = (
-                f"action {action} is not legal for player {player} with a {die} and pawns at "
-                f"{game.pawns[player]}; the legal actions are {game.legal_actions()}"
-            )
-        message = f"{source}, throw {number + 1}: {fault}. Use the record as it was saved."
-        raise with_reason(RecordError(message), "wrongThrow", throw=number + 1)
+def _fault(state: State, player: int, die: int, action: int | None) -> str | None:
+    """Why a throw cannot follow a state, if it cannot."""
+    if state.winner is not None:
+        return f"the game is already over, won by player {state.winner}"
+    if player != state.player:
+        return f"it is player {state.player}'s throw, not player {player}'s"
+    legal = state.throw(die).legal_actions()
+    if action is None:
+        return f"player {player} can use the {die}, and must move" if legal else None
+    if not legal:
+        return f"action {action} is not legal, since player {player} cannot use a {die}"
+    if action not in legal:
+        return (
+            f"action {action} is not legal for player {player} with a {die} and pawns at "
+            f"{state.pawns[player]}; the legal actions are {legal}"
+        )
+    return None

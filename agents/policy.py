@@ -1,0 +1,40 @@
+"""Agents that give each action a probability, such as `ppo`."""
+
+from abc import abstractmethod
+
+import numpy as np
+
+from trefliki.agents.agent import LOWEST_SCORE, SeatedAgent, best_legal
+from trefliki.game.game import Game
+from trefliki.game.positions import Positions, as_positions
+from trefliki.game.state import State
+from trefliki.support.arrays import Floats, Ints, Masks
+
+
+class Policy(SeatedAgent):
+    """An agent that knows the probability of each action, and plays the likeliest legal one."""
+
+    is_foreseeable = True
+
+    @abstractmethod
+    def logits(self, positions: Positions, masks: Masks) -> Floats:
+        """(n, 4). Those of masked actions mean nothing."""
+
+    def choose(self, positions: Positions) -> Ints:
+        masks = positions.action_masks()
+        return best_legal(self.logits(positions, masks), masks)
+
+    def probabilities(self, positions: Game | State | Positions) -> Floats:
+        """How likely it was to pick each action in training, with 0 for the masked ones.
+
+        Args:
+            positions: `Positions` give (n, 4), and a `Game` or a `State` gives (4,).
+        """
+        asked = as_positions(positions)
+        self.prepare(asked.rules)
+        masks = asked.action_masks()
+        logits = np.where(masks, self.logits(asked, masks), LOWEST_SCORE)
+        weights = np.exp(logits - logits.max(axis=1, keepdims=True)) * masks
+        totals = np.maximum(weights.sum(axis=1, keepdims=True), 1)  # Without a move, all stay 0.
+        probs: Floats = (weights / totals).astype(np.float32)
+        return probs if isinstance(positions, Positions) else probs[0]
