@@ -4,5 +4,6 @@ from trefliki.agents.agent import Agent, BatchAgent
 from trefliki.agents.export import export_agent
 from trefliki.agents.loading import load_agent
 from trefliki.agents.text import text_agent
+from trefliki.agents.value import value_agent
 
-__all__ = ["Agent", "BatchAgent", "export_agent", "load_agent", "text_agent"]
+__all__ = ["Agent", "BatchAgent", "export_agent", "load_agent", "text_agent", "value_agent"]

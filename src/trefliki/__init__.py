@@ -1,6 +1,6 @@
 """The Christmas Ludo game Trefliki as a reinforcement learning environment."""
 
-from trefliki.agents import Agent, BatchAgent, export_agent, load_agent, text_agent
+from trefliki.agents import Agent, BatchAgent, export_agent, load_agent, text_agent, value_agent
 from trefliki.envs import advantages, env, parallel_env, raw_env, sb3_vec_env, self_play_env, shaped
 from trefliki.errors import IllegalActionError, TreflikiError
 from trefliki.game.actions import EVENTS
@@ -40,6 +40,7 @@ __all__ = [
     "self_play_env",
     "shaped",
     "text_agent",
+    "value_agent",
 ]
 
 accept_old_pickles()
