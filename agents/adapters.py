@@ -2,7 +2,7 @@
 
 import copy
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -31,8 +31,13 @@ class OneByOne(SeatedAgent):
     is_users_code = True
     _is_tolerant = False
 
+    @property
     @abstractmethod
-    def answers(self, positions: Positions) -> Iterator[Any]:
+    def own(self) -> Any:
+        """The user's function or object."""
+
+    @abstractmethod
+    def answers(self, positions: Positions) -> Iterable[Any]:
         """What it says in each of some positions, which all wait for a move."""
 
     def choose(self, positions: Positions) -> Ints:
@@ -66,6 +71,10 @@ class FunctionAgent(OneByOne):
         self._function = function
         self._encoding = encoding
 
+    @property
+    def own(self) -> Any:
+        return self._function
+
     def answers(self, positions: Positions) -> Iterator[Any]:
         observations = self._encoding.observe(positions)
         for observation, mask in zip(observations, positions.action_masks(), strict=True):
@@ -79,6 +88,10 @@ class ObjectAgent(OneByOne):
         name = getattr(agent, "name", None)
         self.name = name if isinstance(name, str) else type(agent).__name__
         self._agent = agent
+
+    @property
+    def own(self) -> Any:
+        return self._agent
 
     def prepare(self, rules: Rules) -> None:
         if isinstance(self._agent, BatchAgent):

@@ -6,7 +6,7 @@ from typing import Any, Protocol, SupportsIndex
 import numpy as np
 from numpy.typing import NDArray
 
-from trefliki.errors import ArgumentError
+from trefliki.errors import AgentError, ArgumentError
 from trefliki.game.deciders import ASK_CHOICES
 from trefliki.game.game import Game
 from trefliki.game.options import Rules
@@ -22,16 +22,24 @@ LOWEST_SCORE = -1e38
 class Agent(Protocol):
     """Anything that picks one of a game's legal actions.
 
-    An agent with memory also has a method `start_game(player)`. It is called before each game,
-    and the agent then sees that game alone, with its whole history, until the game ends.
+    An agent with memory also has a method `start_game(player)`, which is called with its player
+    number before each game. It then sees that game alone, with its whole history, until the next
+    call. Where it is needed in several seats or games at once, deep copies of it take the others.
     """
 
     def act(self, game: Game, /) -> SupportsIndex:
-        """One of `game.legal_actions()`."""
+        """One of `game.legal_actions()`.
+
+        Args:
+            game: A copy of the game, with other dice to come. It waits for this agent's move.
+        """
 
 
 class BatchAgent(ABC):
     """An agent that decides for many games in one call. One game is a batch of one.
+
+    To remember something about each game, keep it under `positions.game_ids`. A subclass that has
+    `start_game` is an agent with memory like any other, and so gets batches of one.
 
     Attributes:
         name: What results and errors call the agent. By default it is the name of its class.
@@ -129,6 +137,19 @@ class SeatedAgent(BatchAgent):
 
     def end_game(self, game_id: int, player: int) -> None:
         """It leaves that seat, and may forget the game."""
+
+
+def refuse_memory(agent: SeatedAgent, asker: str) -> None:
+    """For whatever asks about positions alone. `asker` opens a sentence, as "The exam" does."""
+    if agent.has_memory:
+        raise no_history(agent, asker)
+
+
+def no_history(agent: SeatedAgent, asker: str) -> AgentError:
+    return AgentError(
+        f"Agent {agent.name!r} has memory: its moves depend on the game so far. {asker} has no "
+        "histories to show it. Measure it in whole games, with evaluate or `trefliki eval`."
+    )
 
 
 def waiting(game: Game | State) -> Positions:

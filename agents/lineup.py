@@ -15,7 +15,7 @@ CALLER = 0
 
 
 class Lineup:
-    """Who sits where in each game. An agent is asked once a round, for all of its games.
+    """Who sits where in each game. An agent is asked about all its waiting games at once.
 
     Agents go by numbers. Their forced moves are played without asking, as are the baselines' moves.
     """
@@ -87,21 +87,43 @@ class Lineup:
                 self.batch.advance(games)
                 self.answer(games)
             finally:
-                self._end_games(games)
+                self.end_games(games)
 
     def answer(self, games: Ints) -> None:
         """Ask the agents until each of some games at rest is over or waits for the caller."""
         if len(self.asked) == 1 and self.agents[self.asked[0]].plays_compiled:
             self._play_round(self.asked[0], games)  # It finds its own games, and finishes them.
-            return
-        while self.asked and len(games):
-            positions = self.batch.for_movers(games)
-            numbers = self.seated[games, positions.players]
-            is_waiting = (numbers != CALLER) & (positions.dice > 0)
-            games = games[is_waiting]
-            numbers = numbers[is_waiting]
-            for number in np.bincount(numbers).nonzero()[0].tolist():
-                self._play_round(number, games[numbers == number])
+        elif self.asked:
+            self._serve_queues(games)
+        if self._remembering:
+            self.end_games(games[self.batch.over[games]])
+
+    def restore(self, seated: Ints) -> None:
+        """Seat agents in the games of a checkpoint. Those with memory start theirs anew."""
+        self.seated[:] = seated
+        self._tell_those_with_memory(self.batch.slots)
+
+    def end_games(self, games: Ints) -> None:
+        """Let agents with memory leave their seats in some games."""
+        if self._remembering:
+            for game in games.tolist():
+                for agent, game_id, player in self._remembering.pop(game, ()):
+                    agent.end_game(game_id, player)
+
+    def _serve_queues(self, games: Ints) -> None:
+        """The longest queue goes first. Meanwhile the others grow, which keeps batches large."""
+        awaited = self._awaited(games)
+        while len(queued := awaited[awaited != CALLER]):
+            number = int(np.bincount(queued).argmax())
+            is_served = awaited == number
+            served = games[is_served]
+            self._play_round(number, served)
+            awaited[is_served] = self._awaited(served)
+
+    def _awaited(self, games: Ints) -> Ints:
+        """The number of the agent that each game waits for. A finished game has CALLER."""
+        positions = self.batch.for_movers(games)
+        return np.where(positions.dice > 0, self.seated[games, positions.players], CALLER)
 
     def _play_round(self, number: int, games: Ints) -> None:
         agent = self.agents[number]
@@ -124,7 +146,7 @@ class Lineup:
         batch.advance(games, actions)
 
     def _tell_those_with_memory(self, games: Ints) -> None:
-        self._end_games(games)
+        self.end_games(games)
         for number in self.asked:
             agent = self.agents[number]
             if not agent.has_memory:
@@ -134,9 +156,3 @@ class Lineup:
                 game_id = game_ids.item(at)
                 self._remembering.setdefault(games.item(at), []).append((agent, game_id, player))
                 agent.begin_game(game_id, player)
-
-    def _end_games(self, games: Ints) -> None:
-        if self._remembering:
-            for game in games.tolist():
-                for agent, game_id, player in self._remembering.pop(game, ()):
-                    agent.end_game(game_id, player)

@@ -48,6 +48,10 @@ class TextAgent(OneByOne):
     def __init__(self, answer: Callable[[str], str]) -> None:
         self.name, self._answer = getattr(answer, "__name__", type(answer).__name__), answer
 
+    @property
+    def own(self) -> Any:
+        return self._answer
+
     def answers(self, positions: Positions) -> Iterator[Any]:
         for state in (positions.game(at).state for at in range(len(positions))):
             legal = state.legal_actions()
