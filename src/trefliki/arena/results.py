@@ -1,11 +1,12 @@
 """What an evaluation finds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from trefliki.arena.entrants import Entrant
 from trefliki.arena.statistics import Estimate
+from trefliki.game.board import ACTIONS
 from trefliki.game.game import Game
 from trefliki.game.options import Rules, describe
 from trefliki.storage.versioned import JsonResult, set_fields
@@ -40,13 +41,16 @@ class CostlyMove:
     pawns: tuple[tuple[int, ...], ...]
     first: int
     dice: tuple[int, ...]
-    action: int
+    action: int | None
     best_action: int
     cost: float  # The winning chances given away.
 
     def game(self, rules: Rules) -> Game:
         """The position, with the agent to move."""
         return Game(rules, pawns=self.pawns, first=self.first, dice=self.dice)
+
+    def _stored(self) -> dict[str, Any]:
+        return asdict(self)  # An action of None is stored too.
 
 
 @dataclass(frozen=True)
@@ -127,7 +131,11 @@ class Evaluation(JsonResult, Summarised):
 def mistake_lines(mistakes: Sequence[CostlyMove]) -> list[str]:
     lines = [
         f"{100 * move.cost:5.1f} points  pawns={move.pawns}, first={move.first}, "
-        f"dice={list(move.dice)}  played {move.action}, best {move.best_action}"
+        f"dice={list(move.dice)}  {_played(move)}, best {move.best_action}"
         for move in mistakes[:_MISTAKES_SHOWN]
     ]
     return ["", "The costliest mistakes, as arguments of Game:", *lines] if lines else []
+
+
+def _played(move: CostlyMove) -> str:
+    return f"played {move.action}" if move.action in range(ACTIONS) else "illegal answer"

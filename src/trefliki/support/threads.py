@@ -1,15 +1,78 @@
-"""Sharing compiled work on many games among threads."""
+"""How many threads our own work may use, and sharing it among them."""
 
 import functools
 import os
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+import sys
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
+from trefliki.support.checks import count_of
+
+Job = TypeVar("Job")
 Result = TypeVar("Result")
 
+MOST_THREADS = 1024
 _GAMES_WORTH_A_THREAD = 256
 _PARTS_A_THREAD = 8  # So that a thread which is held up does not keep the others waiting.
+_JOBS_AHEAD_A_THREAD = 4
+_LIMIT: ContextVar[int | None] = ContextVar("threads", default=None)
+
+
+def thread_count(threads: int | None) -> int:
+    """A user's `threads`, checked. None stands for the cores that this process may use.
+
+    Those are limited by its CPU affinity and by NUMBA_NUM_THREADS. Work that already runs beside
+    other work, on a Dask worker or under `in_order`, gets one.
+    """
+    if threads is not None:
+        return count_of("threads", threads, MOST_THREADS)
+    if limit := _LIMIT.get():
+        return limit
+    if _is_on_dask_worker():
+        return 1
+
+    import numba
+
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, int(numba.config.NUMBA_NUM_THREADS))  # type: ignore[attr-defined]
+
+
+@contextmanager
+def limited_threads(threads: int) -> Iterator[None]:
+    """Inside, and on this thread, `thread_count(None)` is so many."""
+    token = _LIMIT.set(threads)
+    try:
+        yield
+    finally:
+        _LIMIT.reset(token)
+
+
+def in_order(
+    work: Callable[[Job], Result], jobs: Iterable[Job], threads: int
+) -> Generator[Result, None, None]:
+    """`map(work, jobs)` on some threads. With one, the work is done by the caller's own.
+
+    `jobs` is read by the caller's thread, and only a little ahead, so it may be endless.
+    """
+    if threads == 1:
+        yield from map(work, jobs)
+        return
+
+    pool = ThreadPoolExecutor(threads, initializer=_LIMIT.set, initargs=(1,))
+    begun: deque[Future[Result]] = deque()
+    try:
+        for job in jobs:
+            begun.append(pool.submit(work, job))
+            if len(begun) > _JOBS_AHEAD_A_THREAD * threads:
+                yield begun.popleft().result()
+        while begun:
+            yield begun.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def in_parts(threads: int, games: int, work: Callable[[slice], Result]) -> list[Result]:
@@ -25,3 +88,15 @@ def in_parts(threads: int, games: int, work: Callable[[slice], Result]) -> list[
 def _pool(process: int, threads: int) -> ThreadPoolExecutor:
     """One for each process, since threads do not survive a fork."""
     return ThreadPoolExecutor(threads)
+
+
+def _is_on_dask_worker() -> bool:
+    if "distributed" not in sys.modules:
+        return False
+    from distributed import get_worker
+
+    try:
+        get_worker()
+    except ValueError:
+        return False
+    return True

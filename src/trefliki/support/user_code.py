@@ -5,6 +5,7 @@ import os
 import pkgutil
 import re
 import sys
+import sysconfig
 import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -17,6 +18,7 @@ from trefliki.support.messages import unknown
 
 _IMPORT = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 _NOT_THE_USERS = ("trefliki.", "importlib", "contextlib", "pkgutil")
+_LIBRARY_FOLDERS = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
 
 # Things by their names, on a worker that has been sent them in the place of their modules.
 AT_HAND: ContextVar[Mapping[str, Any]] = ContextVar("at_hand")
@@ -44,13 +46,25 @@ def name_of(thing: Any) -> str:
     if isinstance(thing, str):
         return thing
     named = getattr(thing, "func", thing)  # A partial goes by its function.
-    named = named if hasattr(named, "__qualname__") else type(named)
+    if not (hasattr(named, "__qualname__") and hasattr(named, "__module__")):
+        named = type(named)
     return f"{named.__module__}:{named.__qualname__}"
 
 
 def module_of(thing: Any) -> str:
     """The module that a name points into, or in which something was written."""
     return name_of(thing).partition(":")[0]
+
+
+def is_installed(module: str) -> bool:
+    """Whether a module is Python's, ours or a library's, and so not one of the user's own."""
+    package = module.partition(".")[0]
+    if package == "__main__":
+        return False
+    file = getattr(sys.modules.get(package), "__dict__", {}).get("__file__")
+    if package == "trefliki" or not file:
+        return package == "trefliki" or package in sys.stdlib_module_names
+    return file.startswith(_LIBRARY_FOLDERS) or "site-packages" in file
 
 
 def source_digest(spec: str) -> str | None:
