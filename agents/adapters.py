@@ -29,6 +29,7 @@ class OneByOne(SeatedAgent):
     """A user's code that is asked about one position after another."""
 
     is_users_code = True
+    answers_at_once: int | None = 1
     _is_tolerant = False
 
     @property
@@ -88,6 +89,8 @@ class ObjectAgent(OneByOne):
         name = getattr(agent, "name", None)
         self.name = name if isinstance(name, str) else type(agent).__name__
         self._agent = agent
+        if isinstance(agent, BatchAgent):
+            self.answers_at_once = None
 
     @property
     def own(self) -> Any:

@@ -88,6 +88,7 @@ class SeatedAgent(BatchAgent):
     is_users_code = False  # Its play may depend on things that we cannot see.
     has_memory = False  # Its moves depend on the game so far. It is told when games begin and end.
     needs_history = False  # It is asked through `act_in`, about a game with its whole history.
+    answers_at_once: int | None = None  # The positions that it works on together. None is any.
 
     @abstractmethod
     def choose(self, positions: Positions) -> Ints:

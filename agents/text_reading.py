@@ -1,0 +1,147 @@
+"""Reading the move in a language model's answer. Whatever is in doubt is no move.
+
+Reasoning is dropped. A marked answer decides. Without one, the text must say plainly what it plays.
+"""
+
+import json
+import re
+
+_REASONING = r"(?:think|thinking|thoughts?|reason|reasoning|reflection|analysis|scratchpad)"
+_REASONING_MARK = re.compile(
+    rf"(?P<opens>[<\[◁](?:\w+:)?{_REASONING}[>\]▷]|<\|(?:begin_of|start)_{_REASONING}\|>"
+    r"|<\|channel\|>(?:analysis|commentary))"
+    rf"|[<\[◁]/(?:\w+:)?{_REASONING}[>\]▷]|<\|end(?:_of)?_{_REASONING}\|>|<\|channel\|>final"
+)
+_DECORATION = re.compile(r"<\|\w{1,30}\|>|[*_`$]")  # Special tokens, Markdown and mathematics.
+
+_JSON_KEYS = ("answer", "finalanswer", "move", "action", "choice")
+_BOX_OR_TAG = re.compile(
+    r"\\boxed\{((?:\\\w+\{[^{}]*\}|[^{}]){0,60})\}|<(answer|move|action)>([^<]*)</\2>"
+)
+_ANSWER_LINE = re.compile(r"(?:^[#> -]*|[.!] )(?:(?:my|final) )*answer ?[:=]\s?(.*)", re.MULTILINE)
+
+_SPELT = {"zero": "0", "one": "1", "two": "2", "three": "3"}
+_SPELT_MOVE = re.compile(rf"\b(move|action|option) ({'|'.join(_SPELT)})\b(?=[.,!]|$| is\b)", re.M)
+_MOVE = r"(?:(?:move|action|option|number):? ?#?){0,2}(\d)(?![\w%]|[.,]\d)"
+# Anything that might name a move.
+_MENTION = re.compile(rf"(?<!square )(?<!\w)([0-3]|{'|'.join(_SPELT)})(?![\w%])")
+
+# The ways to say what one plays. Each is a whole line, or opens a sentence or its conclusion.
+_ALONE = re.compile(rf"(?:[#>]+ )?[\"'(\[]?{_MOVE}[\"')\]]?[.!]?(?:[:.)] from [\w ,]+\.?)?")
+_I_PLAY = (
+    r"i(?:'ll|'d| will| would)? (?:choose|pick|select|play|go with|recommend)"
+    r"|(?:my|the) (?:(?:best|final) (?:move|choice)|(?:final )?answer|choice) is:?|my move is:?"
+)
+_SO = r"(?:so|therefore|thus),?"
+_CHOICE = re.compile(
+    rf"(?:^|[.!] |, but |, (?={_SO} ))"
+    rf"(?:(?:{_SO} )?(?:(?:{_I_PLAY}) {_MOVE}|(?=move){_MOVE} is (?:the )?best(?: move| choice)?)"
+    rf"|{_SO} (?=move \d\.?$){_MOVE})"
+    r"(?=$|[.,:!]| (?:because|since|instead|here)\b| \()",
+    re.MULTILINE,
+)
+_REFUSAL = re.compile(rf"i (?:would|will) not (?:choose|pick|play) {_MOVE}")
+_SECOND_THOUGHT = re.compile(
+    r"\?|n't\b|\b(?:or|but|if|unless|no|not|wait|hmm+|actually|however|though|although|instead"
+    r"|rather|better|maybe|perhaps|alternatively|second)\b"
+)
+
+
+def move_in(answer: str) -> int | None:
+    """The number of the move that an answer settles on, or None."""
+    said = _without_reasoning(answer.lower())
+    if said is None:
+        return None
+
+    text = _tidied(said)
+    marked = _marked_answers(text)
+    if not marked:
+        return _said_plainly(text)
+    return _only({_move_marked(content) for content in marked})
+
+
+def _without_reasoning(text: str) -> str | None:
+    """None if the reasoning was cut off."""
+    kept = []
+    start = 0
+    is_inside = False
+    for mark in _REASONING_MARK.finditer(text):
+        if mark["opens"] and not is_inside:
+            kept.append(text[start : mark.start()])
+        elif not is_inside:  # Some chat templates open the reasoning in the prompt.
+            kept.clear()
+        is_inside = bool(mark["opens"])
+        start = mark.end()
+    return None if is_inside else "\n".join([*kept, text[start:]])
+
+
+def _tidied(text: str) -> str:
+    """Without decoration and blank lines, with single spaces, and with "move two" as "move 2"."""
+    text = _DECORATION.sub("", text.replace("```json", "")).replace("\u2019", "'")
+    lines = (" ".join(line.split()) for line in text.splitlines())
+    text = "\n".join(line for line in lines if line)
+    return _SPELT_MOVE.sub(lambda spelt: f"{spelt[1]} {_SPELT[spelt[2]]}", text)
+
+
+def _marked_answers(text: str) -> list[str]:
+    """What stands in each mark. The last line that the prompt asks for overrules the others."""
+    from_json, text = _split_off_json(text)
+    enclosed = [_enclosed(found) for found in _BOX_OR_TAG.finditer(text)]
+    text = _BOX_OR_TAG.sub(_enclosed, text)
+
+    last_lines = [_ANSWER_LINE.match(line) for line in text.split("\n")[-2:]]
+    if last_lines[-1] and not (len(last_lines) == 2 and last_lines[0]):  # Not the end of a list.
+        return [last_lines[-1][1]]
+    return from_json + enclosed + _ANSWER_LINE.findall(text)
+
+
+def _split_off_json(text: str) -> tuple[list[str], str]:
+    """The answers at the top of a JSON object, and the text around that."""
+    start = text.find("{")
+    stop = text.rfind("}") + 1
+    try:
+        pairs = json.loads(text[start:stop], object_pairs_hook=list)
+    except (ValueError, RecursionError):
+        return [], text
+    answers = [str(value) for key, value in pairs if key in _JSON_KEYS]
+    return (answers, text[:start] + text[stop:]) if answers else ([], text)
+
+
+def _enclosed(found: re.Match[str]) -> str:
+    """What a box or a tag holds, without LaTeX's commands."""
+    return re.sub(r"\\\w*|[{}]", "", found[1] or found[3] or "").strip()
+
+
+def _move_marked(content: str) -> int | None:
+    """The move with which a marked answer opens. A remark may follow, if it names no other."""
+    opening = re.match(rf"[\"'(\[]?{_MOVE}(?=$|[\"')\].,:!]| [-\u2013\u2014(]| because)", content)
+    if opening is None:
+        return _said_plainly(content)
+    return _if_upheld(int(opening[1]), content[opening.end() :])
+
+
+def _said_plainly(text: str) -> int | None:
+    if "{" in text:  # JSON that is cut off, or that has no answer.
+        return None
+
+    first_line, _, rest = text.partition("\n")
+    if alone := _ALONE.fullmatch(first_line):
+        return _if_upheld(int(alone[1]), rest)
+
+    choice = _CHOICE.search(text)
+    if choice is None:
+        return None
+    move = int(choice[1] or choice[2] or choice[3])
+    return _if_upheld(move, text[choice.end() :].removeprefix(" instead."))
+
+
+def _if_upheld(move: int, afterwards: str) -> int | None:
+    """The move, unless what follows the choice names another or might take it back."""
+    afterwards = _REFUSAL.sub(lambda one: one[0] if int(one[1]) == move else "", afterwards)
+    if _SECOND_THOUGHT.search(afterwards):
+        return None
+    return _only({move} | {int(_SPELT.get(one, one)) for one in _MENTION.findall(afterwards)})
+
+
+def _only(moves: set[int | None]) -> int | None:
+    return moves.pop() if len(moves) == 1 else None
