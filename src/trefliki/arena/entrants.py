@@ -24,3 +24,12 @@ def enter(
     if (fingerprint := agent.fingerprint()) is None and is_import(spec):
         return agent, Entrant(spec, source_digest(spec))
     return agent, Entrant(agent.name, fingerprint)
+
+
+def may_share_threads(*agents: SeatedAgent) -> bool:
+    """Whether several threads may ask these agents at once: only if none runs a user's code."""
+    return all(
+        type(agent).__module__.startswith("trefliki.")
+        and not (agent.is_users_code or agent.has_memory)
+        for agent in agents
+    )

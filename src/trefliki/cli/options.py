@@ -73,6 +73,9 @@ EncodingName = Annotated[
     str, typer.Option(help="The encoding that your own policy is called with.")
 ]
 Scheduler = Annotated[str | None, typer.Option(help="A Dask scheduler, as tcp://127.0.0.1:8786.")]
+Threads = Annotated[
+    int | None, number("Use at most so many threads.  [default: one for each core]")
+]
 SavedGame = Annotated[str, typer.Argument(help="A saved game.")]
 ConfigName = Annotated[str, typer.Argument(help="A TOML file, or a shipped config such as quick.")]
 Settings = Annotated[
