@@ -12,6 +12,7 @@ from trefliki.agents.adapters import Blindfolded, FunctionAgent, ObjectAgent, On
 from trefliki.agents.agent import Agent, AgentSpec, SeatedAgent
 from trefliki.agents.baseline import Baseline
 from trefliki.agents.judge import MOST_LOOKAHEAD, Judge
+from trefliki.agents.memory import with_memory
 from trefliki.agents.models import ModelAgent
 from trefliki.agents.networks.kinds import open_agent
 from trefliki.agents.networks.value_network import ValueAgent
@@ -81,7 +82,7 @@ def load_seated(
     if isinstance(agent, str) and isinstance(loaded, OneByOne | ModelAgent):
         loaded = copy.copy(loaded)
         loaded.name = agent
-    return cast(SeatedAgent, loaded)
+    return with_memory(cast(SeatedAgent, loaded))
 
 
 def load_judge(spec: AgentSpec, rules: Rules) -> Judge:
