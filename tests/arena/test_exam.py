@@ -4,22 +4,21 @@ import numpy as np
 import pytest
 
 from trefliki import BatchAgent, Game, Rules, TreflikiError
-from trefliki.arena import Exam, exam
-from trefliki.arena.exams.exam_file import read_exam
+from trefliki.arena import Exam, exam, exam_positions
 
 
 class Cribber(BatchAgent):
     """Looks the answers up."""
 
     def __init__(self):
-        self.answers = iter(np.nanargmax(read_exam().move_chances, axis=1))
+        self.answers = iter(np.nanargmax(exam_positions().move_chances, axis=1))
 
     def act_batch(self, positions):
         return np.fromiter(self.answers, int, len(positions))
 
 
 def test_every_legal_move_has_its_answer_and_no_move_is_forced():
-    positions, chances, _ = read_exam()
+    positions, chances, _ = exam_positions()
     assert (positions.action_masks() == ~np.isnan(chances)).all()
     assert positions.action_masks().sum(axis=1).min() == 2
 
@@ -55,7 +54,7 @@ def test_costliest_mistake_can_be_set_up_and_is_what_the_agent_plays():
 def test_illegal_answers_stop_the_exam_or_are_counted():
     with pytest.raises(TreflikiError, match="played the masked action 3"):
         exam(lambda observation: 3, 200)
-    wrong = (~read_exam().positions[:200].action_masks().astype(bool)[:, 3]).sum()
+    wrong = (~exam_positions().positions[:200].action_masks().astype(bool)[:, 3]).sum()
     assert exam(lambda observation: 3, 200, on_illegal="random").illegal_answers == wrong
 
 

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
-from trefliki.arena.luck.corrections import TERMS
 
 from trefliki import Rules
 from trefliki.agents.networks.agent_file import AgentFile, write_agent_file
 from trefliki.arena import evaluate
+from trefliki.arena.luck.terms import TERMS
 from trefliki.engine.networks.value_inputs import INPUTS
 
 

@@ -5,6 +5,7 @@ from trefliki.arena.collection import collect
 from trefliki.arena.comparison import Comparison, compare
 from trefliki.arena.decisions import Decisions
 from trefliki.arena.evaluation import evaluate
+from trefliki.arena.exams.examiner import ExamPositions, exam_positions
 from trefliki.arena.exams.grading import Exam, exam
 from trefliki.arena.results import Evaluation
 from trefliki.arena.tournaments.round_robin import tournament
@@ -16,11 +17,13 @@ __all__ = [
     "Decisions",
     "Evaluation",
     "Exam",
+    "ExamPositions",
     "Standings",
     "analyse",
     "collect",
     "compare",
     "evaluate",
     "exam",
+    "exam_positions",
     "tournament",
 ]

@@ -15,8 +15,9 @@ from trefliki.arena.match import Deals
 from trefliki.arena.results import AgainstPerfect, CostlyMove
 from trefliki.arena.statistics import Sums, adjusted, as_rate
 from trefliki.game.positions import Positions
+from trefliki.game.seated_batch import FORFEIT
 from trefliki.solver.size import as_good
-from trefliki.support.arrays import Doubles, Ints
+from trefliki.support.arrays import Doubles, Flags, Ints
 
 MISTAKES_KEPT = 10
 
@@ -26,23 +27,27 @@ class JudgedMoves(NamedTuple):
     actions: Ints
     best_actions: Ints
     losses: Doubles  # The winning chances that each gave away.
+    were_illegal: Flags  # There, the action is not the agent's own.
 
     @classmethod
-    def of(cls, positions: Positions, chances: Chances, actions: Ints) -> "JudgedMoves":
+    def of(
+        cls, positions: Positions, chances: Chances, actions: Ints, were_illegal: Flags
+    ) -> "JudgedMoves":
         """`chances` are the mover's after each action. A FORFEIT gives them all away."""
-        masked_as_worst = np.fmax(chances, -1)
-        with_forfeit = np.pad(masked_as_worst, ((0, 0), (0, 1)))
-        played = with_forfeit[np.arange(len(actions)), actions]
-        losses = masked_as_worst.max(axis=1) - played
-        return cls(positions, actions, masked_as_worst.argmax(axis=1), losses)
+        every = np.arange(len(actions))
+        best_actions = np.fmax(chances, -1).argmax(axis=1)
+        with_forfeit = np.pad(chances, ((0, 0), (0, 1)))
+        losses = chances[every, best_actions] - with_forfeit[every, actions]
+        return cls(positions, actions, best_actions, losses, were_illegal)
 
-    def mistakes(self, beyond: float) -> Ints:
-        """The places of the moves that lost more than so much, worst first."""
-        worst_first = np.argsort(-self.losses, kind="stable")
-        return worst_first[: np.count_nonzero(self.losses > beyond)]
+    def count_mistakes(self, beyond: float) -> int:
+        """How many moves lost more than so much."""
+        return int(np.count_nonzero(self.losses > beyond))
 
     def costliest(self, beyond: float) -> tuple[CostlyMove, ...]:
-        return _first_different(map(self._described, self.mistakes(beyond).tolist()))
+        mistakes = np.flatnonzero(self.losses > beyond)
+        worst_first = mistakes[np.argsort(-self.losses[mistakes], kind="stable")]
+        return _first_different(map(self._described, worst_first.tolist()))
 
     def _described(self, at: int) -> CostlyMove:
         state = self.positions.state(at)
@@ -50,7 +55,7 @@ class JudgedMoves(NamedTuple):
             pawns=state.pawns,
             first=state.player,
             dice=(state.die or 0,),
-            action=self.actions.item(at),
+            action=None if self.were_illegal[at] else self.actions.item(at),
             best_action=self.best_actions.item(at),
             cost=self.losses.item(at),
         )
@@ -70,13 +75,14 @@ class Regret:
         choices = deals.batch.transcript().choices()
         own = choices.part(choices.turns.players == deals.seats[choices.games])
         positions = own.thrown()
-        moves = JudgedMoves.of(positions, perfect.own_chances_after(positions), own.actions)
+        chances = perfect.own_chances_after(positions)
+        moves = JudgedMoves.of(positions, chances, own.actions, own.actions == FORFEIT)
         losses_by_game = np.bincount(own.games, moves.losses, len(deals.batch))
         tolerance = as_good(positions.rules)
         return cls(
             scores=Sums.of(0.5 - deals.by_deal(losses_by_game)),
             decisions=len(positions),
-            best=len(positions) - len(moves.mistakes(tolerance)),
+            best=len(positions) - moves.count_mistakes(tolerance),
             mistakes=moves.costliest(tolerance),
         )
 

@@ -1,1 +1,1 @@
-"""Grading an agent on positions whose exact answers ship with the package."""
+"""Grading an agent's moves by a judge's winning chances, on a fixed set of positions."""

@@ -1,110 +1,243 @@
-"""`exam`: how far an agent is from perfect play, without the solver's table."""
+"""`exam`: how much an agent's moves give away, by a judge's winning chances."""
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from trefliki.agents.agent import AgentSpec
-from trefliki.agents.asking import ask_batch, checked_on_illegal
+from trefliki.agents.agent import AgentSpec, refuse_memory
+from trefliki.agents.asking import checked_on_illegal
+from trefliki.agents.judge import Chances
 from trefliki.arena.entrants import Entrant, enter
-from trefliki.arena.exams.exam_file import GAMES, RULES, VERSION, read_exam
-from trefliki.arena.match import portions
+from trefliki.arena.exams.answering import answers_of
+from trefliki.arena.exams.choices import VERSION, Choices, games_of
+from trefliki.arena.exams.estimate import (
+    NO_INTERVAL,
+    MeanLoss,
+    typical_stake,
+    win_rate,
+    win_rate_interval,
+)
+from trefliki.arena.exams.exam_file import SHIPPED_RULES
+from trefliki.arena.exams.examiner import Examiner
 from trefliki.arena.regret import JudgedMoves
 from trefliki.arena.results import CostlyMove, mistake_lines
-from trefliki.arena.statistics import Sums, Z, adjusted
 from trefliki.game.encoding import Encoding
+from trefliki.game.options import Rules, describe
+from trefliki.game.rules import fair_share
 from trefliki.solver.size import as_good
-from trefliki.storage.versioned import JsonResult
-from trefliki.support.checks import whole_number
-from trefliki.support.progress import progress_bar
+from trefliki.storage.versioned import JsonResult, set_fields
+from trefliki.support.arrays import Doubles
+from trefliki.support.checks import count_of
+from trefliki.support.threads import thread_count
 from trefliki.version import __version__
 from trefliki.view.tables import Summarised, Summary, rate_row
 
-_MOST_AT_ONCE = 4096
+_PERFECT = Entrant("perfect")
+_STAKES_SAMPLED = 10_000
 
 
 @dataclass(frozen=True)
 class Exam(JsonResult, Summarised):
-    """An agent's grades with two players and four pawns. All figures are fractions of 1."""
+    """An agent's grades. Chances, shares and rates are fractions of 1.
+
+    Attributes:
+        agent: Who was examined.
+        exam_version: With `rules` and `judge`, it fixes the positions.
+        version: That of trefliki.
+        positions: How many were asked.
+        best_share: The share of them in which the agent played one of the judge's best moves.
+        mean_loss: The winning chances given away in an average decision, or its mean regret.
+        win_rate: The estimate against a table of the judge. It is never exact.
+        interval: Its 95% interval, which allows for the sample and for the estimate's bias. It is
+            (0, 1) under a judge whose own errors we have not measured.
+        mistakes: The costliest, worst first.
+        illegal_answers: How many answers named no legal move.
+        rules: The options of the game.
+        judge: Whose games and winning chances set the exam.
+        is_exact: Whether those chances are the solver's, so that each loss is the true one.
+        mean_loss_interval: The 95% interval of `mean_loss`, by which agents are best compared.
+            Results of 0.2 have None.
+        value_error: For an agent that is a judge itself, the root mean square difference between
+            its chances and the exam's, for the mover, after each legal move. Otherwise None.
+        losses: (positions,): the chances given away in each position, in the order of
+            `exam_positions`. They are not stored, so a loaded result has None.
+    """
 
     _kind = "exam"
     agent: Entrant
     exam_version: int
-    version: str  # Of trefliki.
+    version: str
     positions: int
-    best_share: float  # Of the positions, those in which it played a best move.
-    mean_loss: float  # The winning chances given away in an average decision.
-    win_rate: float  # The estimate against perfect play.
-    interval: tuple[float, float]  # 95%
-    mistakes: tuple[CostlyMove, ...]  # The costliest, worst first.
+    best_share: float
+    mean_loss: float
+    win_rate: float
+    interval: tuple[float, float]
+    mistakes: tuple[CostlyMove, ...]
     illegal_answers: int = 0
+    rules: Rules = SHIPPED_RULES
+    judge: Entrant = _PERFECT
+    is_exact: bool = True
+    mean_loss_interval: tuple[float, float] | None = None
+    value_error: float | None = None
+    losses: Any = field(default=None, compare=False, repr=False)
+
+    def _stored(self) -> dict[str, Any]:
+        stored = set_fields(self)
+        if self.mean_loss_interval is None:  # A result of 0.2 is written as it was read.
+            del stored["rules"], stored["judge"], stored["is_exact"]
+        return stored
 
     def _summary(self) -> Summary:
+        loss_interval = ""
+        if self.mean_loss_interval:
+            low, high = self.mean_loss_interval
+            loss_interval = f"({100 * low:.4f} to {100 * high:.4f})"
         rows = [
             ["Best moves", f"{self.best_share:.2%}", "", ""],
-            ["Points given away in a decision", f"{100 * self.mean_loss:.4f}", "", ""],
-            rate_row("Wins against perfect play", self.win_rate, self.interval),
+            ["Points given away in a decision", f"{100 * self.mean_loss:.4f}", loss_interval, ""],
+            win_rate_row(self, "Wins"),
         ]
-        notes = ["The win rate is an estimate, with its 95% interval. Perfect play has 50%."]
+        if self.value_error is not None:
+            rows.append(["Value error in points", f"{100 * self.value_error:.4f}", "", ""])
+
+        which = f"the exam for {describe(self.rules)}"
+        if self.is_exact and self.rules == SHIPPED_RULES:
+            which = f"exam {self.exam_version}"
+        title = f"{self.agent.name} in {which}: {self.positions:,} positions"
+        return Summary(title, rows, self._notes() + mistake_lines(self.mistakes))
+
+    def _notes(self) -> list[str]:
+        if not self.positions:
+            return ["No move is a choice under these rules, so every agent has its fair share."]
+
+        notes = [f"The win rate is an estimate. The fair share is {fair_share(self.rules):.1%}."]
+        if self.mean_loss_interval is None:
+            notes.append("Its interval is from version 0.2, and does not allow for its bias.")
+        elif self.interval == NO_INTERVAL:
+            notes.append("It is only as good as the judge. The interval of the points is 95%.")
+        else:
+            notes.append("Intervals are 95%, and that of the win rate allows for its bias.")
+        if not self.is_exact:
+            notes.append(f"The chances behind every figure are estimated by {self.judge.name}.")
         if self.illegal_answers:
             notes.append(f"Illegal answers: {self.illegal_answers:,}.")
-        title = f"{self.agent.name} in exam {self.exam_version}: {self.positions:,} positions"
-        return Summary(title, rows, notes + mistake_lines(self.mistakes))
+        return notes
 
 
 def exam(
     agent: AgentSpec,
     positions: int | None = None,
+    rules: Rules | None = None,
+    judge: AgentSpec = None,
     *,
     observation: Any = "features",
     on_illegal: str = "raise",
+    threads: int | None = None,
     progress: bool = False,
 ) -> Exam:
-    """Grade an agent's moves by their exact chances, with two players and the rule sheet.
+    """Grade an agent by the winning chances that its moves give away, without playing a match.
 
     Args:
-        agent: Anything that `load_agent` takes.
-        positions: Ask only so many, for a slow agent. They are the same ones every time.
-
-    The other arguments are those of `evaluate`.
+        agent: Anything that `load_agent` takes, but for an agent with memory: the positions have
+            no histories.
+        positions: Ask only the first so many of `exam_positions`, for a slow agent.
+        rules: By default two players and the rule sheet, which is exam 1.
+        judge: An agent that knows winning chances, and whose own games give the positions. By
+            default it is `"perfect"` in exam 1 and for two players with up to two pawns, and
+            `"master"` elsewhere.
+        observation: The encoding that your own agent is called with.
+        on_illegal: What follows an illegal answer. `"raise"` stops the exam, `"forfeit"` gives all
+            the position's chances away, and `"random"` grades a random legal move in its place.
+        threads: The most threads that our own agents work on. By default one for each core. The
+            result is the same for any number, and your code is called from your thread alone.
+        progress: Show a progress bar on standard error.
     """
-    every, chances, games = read_exam()
-    asked = len(every) if positions is None else whole_number("positions", positions, 1, len(every))
+    wanted = None if positions is None else count_of("positions", positions)
     on_illegal = checked_on_illegal(on_illegal)
-    player, entrant = enter(agent, RULES, Encoding.of(observation))
-    player.prepare(RULES)
+    threads = thread_count(threads)
+    examiner = Examiner.of(rules, judge)
+    rules = examiner.rules
+    player, entrant = enter(agent, rules, Encoding.of(observation))
+    refuse_memory(player, "The exam")
+    player.prepare(rules)
 
-    answers = []
-    with progress_bar(f"{asked:,} positions", asked, progress) as report:
-        for some in portions(range(asked), min(asked // 50 + 1, _MOST_AT_ONCE)):
-            answers.append(ask_batch(player, every[some.start : some.stop], on_illegal))
-            report(some.stop)
-    actions = np.concatenate([one.actions for one in answers])
-    moves = JudgedMoves.of(every[:asked], chances[:asked], actions)
+    every = examiner.choices(threads, progress)
+    available = len(every.positions)
+    about: dict[str, Any] = {
+        "agent": entrant,
+        "exam_version": VERSION,
+        "version": __version__,
+        "rules": rules,
+        "judge": examiner.entrant,
+        "is_exact": examiner.judge.is_exact,
+    }
+    if not available:
+        return _without_choices(about)
 
-    # Each position that is asked stands in for those that are not.
-    seats = 2 * games[:asked] + moves.positions.players
-    losses = len(every) / asked * np.bincount(seats, moves.losses, 2 * GAMES)
-    rate, error = adjusted(Sums.of(0.5 - losses.reshape(-1, 2)))
+    count = available if wanted is None else count_of("positions", wanted, available)
+    asked = every.part(slice(count))
+    sheet = answers_of(player, asked.positions, on_illegal, threads, progress)
+    moves = JudgedMoves.of(asked.positions, asked.move_chances, sheet.actions, sheet.were_illegal)
+
+    games = games_of(examiner.judge.is_exact)
+    loss = MeanLoss.of(moves.losses, asked.games, games, _unseen_loss(every, on_illegal))
+    decisions = available / (games * rules.players)  # Of one player in one game.
+    interval = NO_INTERVAL
+    if examiner.is_measured:
+        regrets = (decisions * loss.interval[0], decisions * loss.interval[1])
+        interval = win_rate_interval(regrets, fair_share(rules), examiner.judge.is_exact)
+
     return Exam(
-        agent=entrant,
-        exam_version=VERSION,
-        version=__version__,
-        positions=asked,
-        best_share=1 - len(moves.mistakes(as_good(RULES))) / asked,
-        mean_loss=(0.5 - rate) * 2 * GAMES / len(every),
-        win_rate=_damped(rate),
-        interval=(_damped(rate - Z * error), _damped(min(rate + Z * error, 0.5))),
-        mistakes=moves.costliest(as_good(RULES)),
-        illegal_answers=sum(int(one.were_illegal.sum()) for one in answers),
+        positions=count,
+        best_share=1 - moves.count_mistakes(as_good(rules)) / count,
+        mean_loss=loss.mean,
+        mean_loss_interval=loss.interval,
+        win_rate=win_rate(decisions * loss.mean, fair_share(rules)),
+        interval=interval,
+        mistakes=moves.costliest(as_good(rules)),
+        illegal_answers=int(sheet.were_illegal.sum()),
+        value_error=_value_error(sheet.move_chances, asked.move_chances),
+        losses=moves.losses,
+        **about,
     )
 
 
-def _damped(rate: float) -> float:
-    """An agent that has fallen behind has less left to lose than these even games suggest.
+def win_rate_row(graded: Exam, title: str) -> list[str]:
+    """For a summary. The title goes on with "against", and the judge."""
+    against = "perfect play" if graded.is_exact else graded.judge.name
+    label, rate, interval, note = rate_row(
+        f"{title} against {against}", graded.win_rate, graded.interval
+    )
+    return [label, rate, "(no interval)" if graded.interval == NO_INTERVAL else interval, note]
 
-    So its losses are taken off the logarithm of its odds. Small ones come out the same.
-    """
-    return 0.5 + math.tanh(2 * rate - 1) / 2
+
+def _without_choices(about: dict[str, Any]) -> Exam:
+    """With one pawn, every move is forced."""
+    share = fair_share(about["rules"])
+    return Exam(
+        positions=0,
+        best_share=1.0,
+        mean_loss=0.0,
+        mean_loss_interval=(0.0, 0.0),
+        win_rate=share,
+        interval=(share, share),
+        mistakes=(),
+        losses=np.zeros(0),
+        **about,
+    )
+
+
+def _unseen_loss(every: Choices, on_illegal: str) -> float:
+    """The size of a bad mistake, which the agent might make in a position that was not asked."""
+    sample = every.move_chances[:_STAKES_SAMPLED]
+    worst = 0.0 if on_illegal == "forfeit" else np.nanmin(sample, axis=1)
+    return typical_stake(np.nanmax(sample, axis=1) - worst)
+
+
+def _value_error(own: Chances | None, answers: Doubles) -> float | None:
+    if own is None:
+        return None
+    is_legal = ~np.isnan(answers)
+    errors = np.nan_to_num(own[is_legal]) - answers[is_legal]  # Huge weights can overflow.
+    return float(np.sqrt(np.square(errors).mean()))

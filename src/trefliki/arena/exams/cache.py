@@ -1,0 +1,77 @@
+"""A judge's games are played once, and kept in the user's cache.
+
+There is one file for each judge's name and rules. It appears whole or not at all, so processes may
+write it at the same time. One that is damaged, or whose judge has changed, is made anew.
+"""
+
+import hashlib
+import json
+import warnings
+from pathlib import Path
+
+import numpy as np
+
+from trefliki.agents.judge import Judge
+from trefliki.arena.exams.choices import VERSION, Choices, play_games
+from trefliki.arena.exams.exam_file import read_choices, write_choices
+from trefliki.errors import FolderError
+from trefliki.game.options import Rules, stored_options
+from trefliki.storage.cache_folder import cache_folder
+from trefliki.support.identity import fingerprint, has_changed
+
+_SPOT_CHECKS = 64
+_ROUNDING = 1e-5  # Processors, and batches of other sizes, differ in a network's last digits.
+
+
+def judges_choices(judge: Judge, rules: Rules, threads: int, progress: bool) -> Choices:
+    """In their asking order: from the cache, or else from games that are played now."""
+    stamp = _stamp_of(judge)
+    if stamp is None:
+        return play_games(judge, rules, threads, progress).in_asking_order()
+
+    path = _path_of(judge, rules)
+    kept = _kept(path, rules, stamp)
+    if kept is not None and _still_answers_so(judge, kept):
+        return kept
+
+    choices = play_games(judge, rules, threads, progress)
+    try:
+        write_choices(path, choices, stamp)
+    except FolderError:
+        warnings.warn(
+            f"Cannot keep the judge's games in {path.parent}, so each exam plays them again. "
+            "Set TREFLIKI_CACHE to a folder that can be written.",
+            stacklevel=2,
+        )
+    return choices.in_asking_order()
+
+
+def _stamp_of(judge: Judge) -> str | None:
+    """A text that changes whenever the judge does. None if we could not tell."""
+    if not judge.is_users_code:
+        return judge.fingerprint() or judge.name
+    stamp = fingerprint(judge)
+    return None if has_changed(stamp, stamp) is None else stamp
+
+
+def _path_of(judge: Judge, rules: Rules) -> Path:
+    about = json.dumps([judge.name, judge.is_users_code, stored_options(rules)])
+    digest = hashlib.sha256(about.encode()).hexdigest()[:16]
+    return cache_folder() / "exams" / f"players{rules.players}-{digest}.v{VERSION}.npz"
+
+
+def _kept(path: Path, rules: Rules, stamp: str) -> Choices | None:
+    try:
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
+            if stored["judge"] != stamp:
+                return None
+            return read_choices(stored, rules).in_asking_order()
+    except Exception:  # Damage fails a checksum, or else surfaces anywhere in NumPy or zipfile.
+        return None
+
+
+def _still_answers_so(judge: Judge, kept: Choices) -> bool:
+    """A judge can change where no fingerprint sees it, as through a file that it reads."""
+    sample = kept.part(slice(_SPOT_CHECKS))
+    chances = judge.own_chances_after(sample.positions)
+    return np.allclose(chances, sample.move_chances, rtol=0, atol=_ROUNDING, equal_nan=True)

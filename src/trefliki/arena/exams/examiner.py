@@ -1,0 +1,128 @@
+"""`exam_positions`: which judge sets the exam under some rules, and what it asks."""
+
+import warnings
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from trefliki.agents.agent import AgentSpec
+from trefliki.agents.judge import Judge
+from trefliki.agents.loading import load_judge
+from trefliki.arena.entrants import Entrant, enter
+from trefliki.arena.exams.cache import judges_choices
+from trefliki.arena.exams.choices import Choices
+from trefliki.arena.exams.exam_file import SHIPPED_RULES, read_shipped
+from trefliki.errors import FolderError
+from trefliki.game.options import Rules, checked_rules, is_by_the_sheet
+from trefliki.game.positions import Positions
+from trefliki.support.arrays import Doubles, Ints
+from trefliki.support.threads import thread_count
+
+_PAWNS_SOLVED_ON_THE_SPOT = 2  # Three take most of a minute, and 810 MB of the cache.
+
+
+@dataclass(frozen=True, eq=False)
+class ExamPositions:
+    """An exam's questions and answers. Below, `n` is its `len`.
+
+    Any first part of the positions spreads over all the games and their stages.
+
+    Attributes:
+        positions: `n` positions, each waiting for a move with two or more legal actions.
+        move_chances: (n, 4): the mover's winning chances after each action; NaN where masked.
+        games: (n,): the number of the game in which each position arose.
+        judge: Who played the games and gave the chances.
+        is_exact: Whether the chances are the solver's, and not a judge's estimates.
+    """
+
+    positions: Positions
+    move_chances: Doubles = field(repr=False)
+    games: Ints = field(repr=False)
+    judge: Entrant
+    is_exact: bool
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+
+class Examiner(NamedTuple):
+    """A judge, at the table at which it sets the exam."""
+
+    judge: Judge
+    entrant: Entrant
+    rules: Rules
+    is_measured: bool  # We know how far its exams are from real matches.
+
+    @classmethod
+    def of(cls, rules: Rules | None, spec: AgentSpec) -> "Examiner":
+        rules = SHIPPED_RULES if rules is None else checked_rules(rules)
+        if spec is None:
+            return cls._best_at_hand(rules)
+        examiner = cls._named(spec, rules)
+        if not examiner.sets_exam_1:
+            examiner.judge.prepare(rules)
+        return examiner
+
+    @property
+    def sets_exam_1(self) -> bool:
+        return self.judge.is_exact and _has_exam_1(self.rules)
+
+    def choices(self, threads: int, progress: bool) -> Choices:
+        if self.sets_exam_1:
+            return read_shipped(self.rules)
+        return judges_choices(self.judge, self.rules, threads, progress)
+
+    @classmethod
+    def _named(cls, spec: AgentSpec, rules: Rules) -> "Examiner":
+        agent, entrant = enter(spec, rules)
+        judge = load_judge(agent, rules)
+        # Another lookahead gives a shipped judge another name.
+        is_shipped = not judge.is_users_code and judge.name in ("expert", "master")
+        return cls(judge, entrant, rules, is_measured=judge.is_exact or is_shipped)
+
+    @classmethod
+    def _best_at_hand(cls, rules: Rules) -> "Examiner":
+        """It does not depend on the tables in the cache, so a grade means the same everywhere."""
+        is_small = rules.players == 2 and rules.pawns <= _PAWNS_SOLVED_ON_THE_SPOT
+        if is_small or _has_exam_1(rules):
+            try:
+                return cls.of(rules, "perfect")
+            except FolderError as problem:
+                warnings.warn(f"{problem} Until then, 'master' judges the exam.", stacklevel=2)
+        # It is not prepared, which would only warn about other rules, when nobody chose it.
+        return cls._named("master", rules)
+
+
+def exam_positions(
+    rules: Rules | None = None,
+    judge: AgentSpec = None,
+    *,
+    threads: int | None = None,
+    progress: bool = False,
+) -> ExamPositions:
+    """The positions that `exam` asks, in its order, with their answers.
+
+    An agent that has trained on them can no longer be graded by them. For training data, use
+    `collect` with a judge, whose games have other dice.
+
+    Args:
+        rules: By default two players and the rule sheet, which is exam 1.
+        judge: An agent that knows winning chances, and whose own games give the positions. By
+            default it is `"perfect"` in exam 1 and for two players with up to two pawns, and
+            `"master"` elsewhere.
+        threads: The most threads that our own judges play on. By default one for each core.
+        progress: Show a progress bar on standard error while the judge plays.
+    """
+    threads = thread_count(threads)
+    examiner = Examiner.of(rules, judge)
+    choices = examiner.choices(threads, progress)
+    return ExamPositions(
+        positions=choices.positions,
+        move_chances=choices.move_chances.copy(),  # Later exams must not see a user's edits.
+        games=choices.games.copy(),
+        judge=examiner.entrant,
+        is_exact=examiner.judge.is_exact,
+    )
+
+
+def _has_exam_1(rules: Rules) -> bool:
+    return rules.players == 2 and is_by_the_sheet(rules)
