@@ -1,1 +1,1 @@
-"""PPO in a league."""
+"""`method = "ppo"`: a policy learns against a league of opponents. Begin at learner.py."""

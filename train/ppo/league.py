@@ -1,10 +1,14 @@
-"""The learner's opponents: named agents and its own snapshots, the hard ones more often."""
+"""The learner's games, against a pool of named agents and of its own frozen snapshots.
+
+Opponents that it finds hard come up more often, as in prioritised fictitious self-play.
+"""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from trefliki.agents.agent import AgentSpec
 from trefliki.agents.lineup import CALLER
@@ -15,14 +19,15 @@ from trefliki.agents.networks.trained import TrainedAgent
 from trefliki.envs.episodes import NO_GAMES, LearnerEpisodes, Outcome
 from trefliki.envs.settings import WITH_OPPONENTS, Settings
 from trefliki.errors import ConfigError
+from trefliki.game.positions import Positions
 from trefliki.game.rules import fair_share
 from trefliki.support.arrays import Ints
 from trefliki.train.checkpoint import Saved, restored_file, saved_file
 from trefliki.train.config import Config
-from trefliki.train.learner import generator
+from trefliki.train.networks.seeding import rng_for
 
 _PRIOR_GAMES = 50  # At the fair share, so that a newcomer's first games do not decide its weight.
-_MEMORY = 0.9  # What is left of the record after each rollout.
+_DECAY = 0.9  # What is left of the results after each rollout.
 
 
 @dataclass
@@ -41,18 +46,23 @@ class League(LearnerEpisodes):
     def __init__(self, config: Config) -> None:
         if not config.opponents and not config.league.snapshots:
             raise ConfigError("There is nobody to play: set opponents, or league.snapshots.")
-        self._config, self._draws = config, 0
+        self._config = config
+        self._draws = 0  # Each draw of opponents has an rng of its own.
+
         rewards = config.ppo.rewards
         if config.ppo.advantages == "moves":  # Its critic stands in for the result.
             rewards = (rewards or {}) | {"win": 0, "loss": 0}
-        options = {
-            "observation": config.encoding(),
-            "rewards": rewards,
-            "starts": config.starts,
-        }
-        super().__init__(
-            Settings(asdict(config.rules) | options, WITH_OPPONENTS), config.games, config.opponents
-        )
+        options = {"observation": config.encoding(), "rewards": rewards, "starts": config.starts}
+        settings = Settings(asdict(config.rules) | options, WITH_OPPONENTS)
+        super().__init__(settings, config.games, config.opponents)
+
+    def positions(self) -> Positions:
+        """A copy of the games as they stand, each waiting for the learner."""
+        return self.batch.for_movers(self.batch.slots)
+
+    def encoded(self, positions: Positions) -> NDArray[np.float32]:
+        """A user's encoding may be of any type, but networks and some devices take only this."""
+        return super().encoded(positions).astype(np.float32, copy=False)
 
     def set_opponents(self, opponents: AgentSpec) -> None:
         self.opponents = opponents
@@ -74,26 +84,28 @@ class League(LearnerEpisodes):
         weights = [(fair / rate) ** self._config.league.focus for rate in rates]
         return [weight / sum(weights) for weight in weights]
 
-    def close_rollout(self) -> float:
-        """Let old results fade. Returns the learner's recent win rate."""
+    def fade_results(self) -> None:
         for member in self.pool:
-            member.games *= _MEMORY
-            member.wins *= _MEMORY
-        return sum(one.wins for one in self.pool) / (sum(one.games for one in self.pool) or 1)
+            member.games *= _DECAY
+            member.wins *= _DECAY
+
+    def win_rate(self) -> float:
+        """The learner's, in its recent games."""
+        games = sum(member.games for member in self.pool)
+        return sum(member.wins for member in self.pool) / games if games else 0.0
 
     def seat_opponents(self, games: Ints, seats: Ints) -> None:
         self._draws += 1
-        numbers = [member.number for member in self.pool]
-        drawn = generator(self._config, "league", self._draws).choice(
-            numbers, len(games), p=self.shares()
-        )
+        rng = rng_for(self._config, "league", self._draws)
+        drawn = rng.choice([member.number for member in self.pool], len(games), p=self.shares())
         for number in set(drawn.tolist()):
             clockwise = (CALLER, *[number] * (self.rules.players - 1))
             self.lineup.seat(games[drawn == number], seats[drawn == number], clockwise)
 
     def outcome(self, illegal: Ints, redealt: Ints = NO_GAMES) -> Outcome:
+        """Each finished game is added to the results of its opponent."""
         outcome = super().outcome(illegal, redealt)
-        ended = outcome.terminated.nonzero()[0]
+        ended = np.flatnonzero(outcome.terminated)
         met = self.lineup.seated[ended].max(axis=1)  # The learner's own seat has the lowest number.
         won = outcome.winners[ended] == self.observers[ended]
         for member in self.pool:
@@ -114,9 +126,11 @@ class League(LearnerEpisodes):
     def restore(self, state: Mapping[str, Any]) -> None:
         for number, saved in state["snapshots"].items():
             self._seat_snapshot(restored_file(saved, self.rules), int(number))
-        self._draws, self.pool = state["draws"], [Member(**member) for member in state["pool"]]
+        self._draws = state["draws"]
+        self.pool = [Member(**member) for member in state["pool"]]
         super().restore(state["games"])
 
     def _seat_snapshot(self, file: AgentFile, number: int | None = None) -> int:
-        file = replace(file, weights={}) if file.graph else file
+        if file.graph:  # It plays from the graph, so the checkpoint need not hold its weights too.
+            file = replace(file, weights={})
         return self.lineup.add(agent_from(file, "snapshot", self.settings.encoding), number)

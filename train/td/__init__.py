@@ -1,1 +1,1 @@
-"""Learning winning chances by self-play."""
+"""`method = "td"`: a value network learns winning chances by self-play. Begin at learner.py."""

@@ -1,4 +1,6 @@
-"""Learning a value network by self-play."""
+"""A value network that plays itself, and learns from the games or from a teacher."""
+
+import itertools
 
 import numpy as np
 
@@ -6,78 +8,116 @@ from trefliki.agents.judge import Judge
 from trefliki.agents.loading import load_judge
 from trefliki.agents.networks.agent_file import AgentFile
 from trefliki.errors import ConfigError
+from trefliki.game.options import CHARACTERS, HOUSE_RULES, Rules
+from trefliki.game.positions import Positions
 from trefliki.game.tree import from_stored_form, stored_form
 from trefliki.train.checkpoint import Saved
 from trefliki.train.config import Config
-from trefliki.train.learner import all_finite, generator, restore_torch, torch_state
-from trefliki.train.td.games import openings, other_rules, self_play
-from trefliki.train.td.teaching import learn_choices, play_choices
-from trefliki.train.td.values import ValueLearning
+from trefliki.train.networks.seeding import rng_for
+from trefliki.train.networks.state import all_finite
+from trefliki.train.td.distillation import distil, play_choices
+from trefliki.train.td.self_play import openings, self_play
+from trefliki.train.td.values import ValueModel
 
 
 class TdLearner:
+    """The `Learner` of `method = "td"`. A step is one throw."""
+
     @staticmethod
     def kind(config: Config) -> str:
-        return "value"
+        return ""
 
     def __init__(self, config: Config, start: AgentFile | None) -> None:
-        self._config, self.steps, td = config, 0, config.td
-        self._values = ValueLearning(config, td.hidden, start)
-        if td.teacher and td.other_rules:
-            raise ConfigError("A teacher is asked under the run's rules. Leave td.other_rules out.")
-        self._teacher = None if td.teacher is None else load_judge(td.teacher, config.rules)
-        if self._teacher:
-            self._teacher.prepare(config.rules)
-        others = int(config.games * td.other_rules)
-        groups = [(config.rules, config.games - others)]
-        groups += [(rules, others) for rules in other_rules(config.rules) if others]
-        chance = generator(config, "starters", 0)
-        self._games = [openings(rules, games, chance) for rules, games in groups]
+        self._config = config
+        self._model = ValueModel(config, config.td.hidden, start)
+        self._teacher = _teacher_of(config)
+        # The games in progress, in groups of the same rules. The first has the run's own.
+        self._games = _first_games(config)
+        self.steps = 0
 
     def improve(self) -> dict[str, float]:
-        config, chance = self._config, generator(self._config, "td", self.steps)
-        self._values.set_rate(rate := config.learning_rate_at(self.steps))
-        error = self._from(self._teacher, chance) if self._teacher else self._from_games(chance)
-        return {"train/learning_rate": rate, "train/value_error": error}
+        rng = rng_for(self._config, "td", self.steps)
+        learning_rate = self._config.learning_rate_at(self.steps)
+        self._model.set_learning_rate(learning_rate)
 
-    def _from_games(self, chance: np.random.Generator) -> float:
-        config, playing, judge = self._config, [0], self._values.judge()
-        if len(self._games) > 1:
-            playing.append(int(chance.integers(1, len(self._games))))
-        ways = config.rollout, config.trace_decay, config.td.exploration
-        lessons = []
+        if self._teacher is None:
+            value_error = self._learn_from_games(rng)
+        else:
+            value_error = self._learn_from_teacher(self._teacher, rng)
+        return {"train/learning_rate": learning_rate, "train/value_error": value_error}
+
+    def _learn_from_games(self, rng: np.random.Generator) -> float:
+        config = self._config
+        judge = self._model.judge()
+        playing = [0]
+        if len(self._games) > 1:  # The groups under other rules take turns, by lot.
+            playing.append(int(rng.integers(1, len(self._games))))
+
+        groups = []
         for group in playing:
-            samples, self._games[group] = self_play(self._games[group], judge, *ways, chance)
-            lessons.append(samples)
-        self.steps += sum(len(lesson.turns) for lesson in lessons)
-        return self._values.learn(lessons, config.batch_size, chance)
-
-    def _from(self, teacher: Judge, chance: np.random.Generator) -> float:
-        config, judge, played = self._config, self._values.judge(), []
-        for _ in range(config.rollout):
-            choices, self._games[0] = play_choices(
-                self._games[0], judge, config.td.exploration, chance
+            samples, self._games[group] = self_play(
+                self._games[group],
+                judge,
+                throws=config.rollout,
+                td_lambda=config.trace_decay,
+                exploration=config.td.exploration,
+                rng=rng,
             )
-            played.append(choices)
-        self.steps += config.rollout * len(self._games[0])
-        return learn_choices(self._values, played, teacher, config.batch_size, chance)
+            groups.append(samples)
+            self.steps += len(samples.turns)
+        return self._model.learn(groups, config.batch_size, rng)
+
+    def _learn_from_teacher(self, teacher: Judge, rng: np.random.Generator) -> float:
+        config = self._config
+        choices, self._games[0] = play_choices(
+            self._games[0], self._model.judge(), config.rollout, config.td.exploration, rng
+        )
+        self.steps += config.rollout * config.games
+        return distil(self._model, choices, teacher, config.batch_size, rng)
 
     def agent_file(self) -> AgentFile:
-        return self._values.agent_file(self._config.td.lookahead)
+        return self._model.agent_file(self._config.td.lookahead)
 
     def is_finite(self) -> bool:
-        return all_finite(self._values.network)
+        return all_finite(self._model.network)
 
     def state(self) -> Saved:
-        games, values = [stored_form(turns) for turns in self._games], self._values
-        return {
-            "steps": self.steps,
-            "games": games,
-            **torch_state(values.network, values.optimiser),
-        }
+        games = [stored_form(turns) for turns in self._games]
+        return {"steps": self.steps, "games": games, **self._model.state()}
 
     def restore(self, state: Saved) -> None:
         self.steps = state["steps"]
         groups = zip(self._games, state["games"], strict=True)
         self._games = [from_stored_form(turns.rules, stored) for turns, stored in groups]
-        restore_torch(self._values.network, self._values.optimiser, state)
+        self._model.restore(state)
+
+
+def _teacher_of(config: Config) -> Judge | None:
+    if config.td.teacher is None:
+        return None
+    if config.td.other_rules:
+        raise ConfigError("A teacher is asked under the run's rules. Leave td.other_rules out.")
+    teacher = load_judge(config.td.teacher, config.rules)
+    teacher.prepare(config.rules)
+    return teacher
+
+
+def _first_games(config: Config) -> list[Positions]:
+    rng = rng_for(config, "starters", 0)
+    under_other_rules = int(config.games * config.td.other_rules)
+    groups = [openings(config.rules, config.games - under_other_rules, rng)]
+    if under_other_rules:
+        groups += [openings(rules, under_other_rules, rng) for rules in _other_rules(config.rules)]
+    return groups
+
+
+def _other_rules(rules: Rules) -> list[Rules]:
+    """Every mix of house rules at a table of this size, with a spread of seats and pawns."""
+    seatings = itertools.cycle(itertools.combinations(CHARACTERS, rules.players))
+    pawns = itertools.cycle((4, 3, 2, 4, 1))
+    spread = []
+    for values in itertools.product(*(rule["choices"] for rule in HOUSE_RULES.values())):
+        house_rules = dict(zip(HOUSE_RULES, values, strict=True))
+        spread.append(Rules(None, next(pawns), rules.characters, **house_rules))
+        spread.append(Rules(None, next(pawns), next(seatings), **house_rules))
+    return spread

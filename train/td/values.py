@@ -1,7 +1,12 @@
-"""A value network as it learns, for `td` and for PPO's critic of moves."""
+"""A value network as it learns: the agent of `td`, and PPO's afterstate critic.
+
+It takes a *turn*, which is a position before its throw, and gives the winning chances of the four
+*sides*: the corners of the board, counted clockwise from the player who throws.
+"""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, cast
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -10,169 +15,153 @@ from trefliki.agents.export import stacked
 from trefliki.agents.judge import Judge
 from trefliki.agents.networks.agent_file import AgentFile
 from trefliki.agents.networks.value_network import ENCODING, INPUTS, ValueAgent, sparse_inputs
-from trefliki.compiling import compiled_in_place
-from trefliki.compiling.vectors import WIDTH, like, load, store
 from trefliki.game.board import CORNERS
 from trefliki.game.positions import Positions
 from trefliki.support.arrays import Flags, Floats, Ints
+from trefliki.train.checkpoint import Saved
 from trefliki.train.config import Config
-from trefliki.train.learner import device_of, lent_seed, load_stack, relu_stack, widths_in
+from trefliki.train.networks.layers import hidden_widths, load_stack, relu_stack
+from trefliki.train.networks.seeding import minibatches, seeded_torch
+from trefliki.train.networks.settings import device_of
+from trefliki.train.networks.state import restore_torch, torch_state
+from trefliki.train.td.sparse_linear import SparseLinear, SparseRows
+
+_EMPTY_CORNER_LOGIT = -1e4
+_TURNS_AT_ONCE = 8192  # `sparse_inputs` reserves room for the most ones that a turn can have.
 
 
 class Samples(NamedTuple):
     """Turns to learn from, all under the same rules."""
 
     turns: Positions
-    chances: Floats  # (n, players): the target.
+    targets: Floats  # (n, players): winning chances.
 
 
-class _ListedLinear(torch.nn.Linear):
-    """A linear layer for inputs that are given as lists of those that are 1."""
+class Dataset(NamedTuple):
+    """Samples as the network takes them."""
 
-    def __init__(self, inputs: int, outputs: int) -> None:
-        super().__init__(inputs, outputs)
-        # Laid out input by input, so that each listed one is a contiguous row.
-        self.weight.data = self.weight.data.T.contiguous().T
+    inputs: SparseRows
+    targets: Floats  # (n, 4), by side.
+    is_empty: Flags  # (n, 4): the sides at which nobody sits.
 
-    def forward(self, lists: tuple[Ints, Ints]) -> torch.Tensor:  # type: ignore[override]
-        if self.weight.is_cpu and self.out_features % WIDTH == 0:
-            return cast(torch.Tensor, cast(Any, _SumOfRows).apply(self.weight, *lists) + self.bias)
-        listed, bounds = (torch.as_tensor(array, device=self.weight.device) for array in lists)
-        return (
-            torch.nn.functional.embedding_bag(listed, self.weight.T, bounds[:-1], mode="sum")
-            + self.bias
-        )
+    @classmethod
+    def of(cls, groups: Sequence[Samples]) -> "Dataset":
+        """The groups, which may be under different rules, one after another."""
+        targets, is_empty = zip(*map(_by_side, groups), strict=True)
+        inputs = _inputs_of([group.turns for group in groups])
+        return cls(inputs, np.concatenate(targets), np.concatenate(is_empty))
 
-
-class _SumOfRows(torch.autograd.Function):
-    """What `embedding_bag` does, whose gradient is several times slower on a CPU."""
-
-    @staticmethod
-    def forward(context: Any, weight: torch.Tensor, listed: Ints, bounds: Ints) -> torch.Tensor:
-        context.kept, sums = (
-            (weight, listed, bounds),
-            weight.new_empty((len(bounds) - 1, len(weight))),
-        )
-        _gather(weight.detach().T.numpy(), listed, bounds, sums.numpy())
-        return sums
-
-    @staticmethod
-    def backward(context: Any, pulls: torch.Tensor) -> tuple[None, None, None]:
-        """It adds to the gradient in place: fresh memory of that size is slow to touch."""
-        weight, listed, bounds = context.kept
-        if weight.grad is None:
-            weight.grad = torch.zeros_like(weight)
-        _scatter(weight.grad.T.numpy(), listed, bounds, pulls.contiguous().numpy())
-        return None, None, None
+    def take(self, rows: Ints) -> "Dataset":
+        targets = self.targets.take(rows, axis=0)
+        return Dataset(self.inputs.take(rows), targets, self.is_empty.take(rows, axis=0))
 
 
-def _network(widths: list[int]) -> torch.nn.Sequential:
-    first, *rest = widths
-    layers = _ListedLinear(INPUTS, first), torch.nn.ReLU(), *relu_stack(first, rest, CORNERS)
-    return torch.nn.Sequential(*layers)
+class ValueModel:
+    """The network with its optimiser. A `start` gives it its layers, in the place of `hidden`."""
 
-
-def _grafted(narrow: torch.nn.Sequential, wide: torch.nn.Sequential) -> torch.nn.Sequential:
-    """`wide`, made to give what `narrow` gives: its other units have no say until they learn."""
-    with torch.no_grad():
-        for old, new in zip(narrow.parameters(), wide.parameters(), strict=True):
-            new[: len(old)] = 0
-            new[tuple(map(slice, old.shape))] = old
-    return wide
-
-
-class ValueLearning:
     def __init__(self, config: Config, hidden: list[int], start: AgentFile | None = None) -> None:
-        self._config, self._device = config, device_of(config)
-        with lent_seed(config):
-            self.network = _network(widths := widths_in(start, "value") if start else hidden)
-            if start:
-                load_stack("value", self.network, start.weights)
-            if start and config.td.widen > 1:
-                wide = _network([config.td.widen * width for width in widths])
-                self.network = _grafted(self.network, wide)
+        self._rules = config.rules
+        self._device = device_of(config)
+        with seeded_torch(config, "weights"):
+            self.network = _network_in(start) if start else _new_network(hidden)
         self.network.to(self._device)
-        self.optimiser = torch.optim.Adam(self.network.parameters(), fused=True)
+        self._optimiser = torch.optim.Adam(self.network.parameters(), fused=True)
 
     def agent_file(self, lookahead: int) -> AgentFile:
         weights = stacked("value", self.network)
-        return AgentFile("value", ENCODING, self._config.rules, weights, {"lookahead": lookahead})
+        return AgentFile("value", ENCODING, self._rules, weights, {"lookahead": lookahead})
 
     def judge(self) -> Judge:
-        """The network as it is now, without look-ahead."""
-        return ValueAgent(self.agent_file(0), "learner")
+        """A frozen copy that plays without torch, and without look-ahead."""
+        return ValueAgent(self.agent_file(lookahead=0), "learner")
 
-    def set_rate(self, rate: float) -> None:
-        self.optimiser.param_groups[0]["lr"] = rate
+    def set_learning_rate(self, rate: float) -> None:
+        self._optimiser.param_groups[0]["lr"] = rate
 
-    def learn(
-        self, lessons: Sequence[Samples], batch_size: int, chance: np.random.Generator
-    ) -> float:
-        """One pass, in random order. Returns the error in the thrower's chances."""
-        order = chance.permutation(sum(len(lesson.turns) for lesson in lessons))
-        starts, errors = np.cumsum([0, *(len(lesson.turns) for lesson in lessons)]), []
-        for picked in np.array_split(order, max(len(order) // batch_size, 1)):
-            parts = [
-                (lesson, picked[(start <= picked) & (picked < stop)] - start)
-                for lesson, start, stop in zip(lessons, starts, starts[1:], strict=False)
-            ]
-            logs, chances = self.estimate(
-                [Samples(one.turns[at], one.chances[at]) for one, at in parts]
-            )
-            self.step(-(chances * logs).sum(dim=1).mean())
-            errors.append(float((logs[:, 0].detach().exp() - chances[:, 0]).square().mean()))
-        return float(np.mean(errors) ** 0.5)
+    def learn(self, groups: Sequence[Samples], batch_size: int, rng: np.random.Generator) -> float:
+        """One epoch on the cross-entropy. Returns the RMS error in the thrower's chances."""
+        dataset = Dataset.of(groups)
+        sizes = [len(group.turns) for group in groups]
+        group_of_row = np.repeat(np.arange(len(groups), dtype=np.uint8), sizes)
 
-    def estimate(self, lessons: Sequence[Samples]) -> tuple[torch.Tensor, torch.Tensor]:
-        """The logarithms of the network's chances, and the targets: (n, 4), by side."""
-        parts = [_by_side(samples) for samples in lessons]
-        ones, counts, chances, is_empty = map(np.concatenate, zip(*parts, strict=True))
-        empty = is_empty.T
-        scores = self.network((ones, np.append(0, np.cumsum(counts))))
+        squared_errors = []
+        for rows in minibatches(sum(sizes), batch_size, rng):
+            # Group by group: the recipes of the shipped agents summed in this order.
+            batch = dataset.take(rows[group_of_row[rows].argsort(kind="stable")])
+            log_probs, targets = self.predict(batch)
+            self.gradient_step(-(targets * log_probs).sum(dim=1).mean())
+
+            errors = log_probs.detach()[:, 0].exp() - targets[:, 0]
+            squared_errors.append(errors.square().mean().item())
+        return float(np.sqrt(np.mean(squared_errors)))
+
+    def predict(self, batch: Dataset) -> tuple[torch.Tensor, torch.Tensor]:
+        """The logarithms of the network's chances, and the batch's targets: (n, 4) each."""
+        is_empty = torch.as_tensor(batch.is_empty, device=self._device)
+        targets = torch.as_tensor(batch.targets, device=self._device)
+        logits = self.network(batch.inputs)
         # On a CPU, log_softmax is many times faster across rows than along such short ones.
-        logs = (
-            scores.T.masked_fill(torch.as_tensor(empty, device=self._device), -1e4)
-            .contiguous()
-            .log_softmax(dim=0)
-        )
-        return logs.T, torch.as_tensor(chances, device=self._device)
+        logits = logits.T.masked_fill(is_empty.T, _EMPTY_CORNER_LOGIT).contiguous()
+        return logits.log_softmax(dim=0).T, targets
 
-    def step(self, loss: torch.Tensor) -> None:
-        self.optimiser.zero_grad(set_to_none=False)
+    def gradient_step(self, loss: torch.Tensor) -> None:
+        self._optimiser.zero_grad()
         loss.backward()
-        self.optimiser.step()
+        self._optimiser.step()
+
+    def state(self) -> Saved:
+        return torch_state(self.network, self._optimiser)
+
+    def restore(self, state: Saved) -> None:
+        restore_torch(self.network, self._optimiser, state)
 
 
-def _by_side(samples: Samples) -> tuple[Ints, Ints, Floats, Flags]:
-    """The inputs, and by side, clockwise from the thrower: the targets, and the empty corners."""
+@torch.no_grad()
+def widened(file: AgentFile, config: Config) -> AgentFile:
+    """With `td.widen` times the units, and the same chances: the new ones have no say as yet."""
+    with seeded_torch(config, "weights"):
+        narrow = _network_in(file)
+        wide = _new_network([config.td.widen * width for width in hidden_widths(file, "value")])
+    for old, new in zip(narrow.parameters(), wide.parameters(), strict=True):
+        new[: len(old)] = 0  # The old units do not listen to the new ones.
+        new[tuple(slice(size) for size in old.shape)] = old
+    return replace(file, weights=stacked("value", wide))
+
+
+def _new_network(hidden: list[int]) -> torch.nn.Sequential:
+    first, *rest = hidden
+    return torch.nn.Sequential(
+        SparseLinear(INPUTS, first), torch.nn.ReLU(), *relu_stack(first, rest, CORNERS)
+    )
+
+
+def _network_in(file: AgentFile) -> torch.nn.Sequential:
+    network = _new_network(hidden_widths(file, "value"))
+    load_stack(network, file, "value")
+    return network
+
+
+def _inputs_of(groups: Sequence[Positions]) -> SparseRows:
+    ones = []
+    counts = []
+    for turns in groups:
+        for start in range(0, len(turns), _TURNS_AT_ONCE):
+            listed, offsets = sparse_inputs(turns[start : start + _TURNS_AT_ONCE])
+            ones.append(listed.astype(np.uint16))
+            counts.append(np.diff(offsets))
+    offsets = np.concatenate([[0], *counts]).cumsum()
+    return SparseRows(np.concatenate(ones), offsets[:-1], offsets[1:])
+
+
+def _by_side(samples: Samples) -> tuple[Floats, Flags]:
+    """(n, 4) each: the targets, and whether the side is empty."""
     turns = samples.turns
-    ones, offsets = sparse_inputs(turns)
     corners = np.array(turns.rules.corners)
-    sides = (corners - corners[turns.players, None]) % CORNERS
-    chances = np.zeros((len(turns), CORNERS), np.float32)
+    sides_by_thrower = (corners - corners[:, None]) % CORNERS
+    sides = sides_by_thrower.take(turns.players, axis=0)
+
+    targets = np.zeros((len(turns), CORNERS), np.float32)
+    np.put_along_axis(targets, sides, samples.targets, axis=1)
     is_empty = np.ones((len(turns), CORNERS), bool)
-    np.put_along_axis(chances, sides, samples.chances, axis=1)
     np.put_along_axis(is_empty, sides, False, axis=1)
-    return ones, np.diff(offsets), chances, is_empty
-
-
-@compiled_in_place
-def _gather(rows: Floats, listed: Ints, bounds: Ints, sums: Floats) -> None:
-    for place in range(len(sums)):
-        for column in range(0, sums.shape[1], WIDTH):
-            total = like(sums, 0)
-            for at in range(bounds[place], bounds[place + 1]):
-                total += load(rows, (listed[at], column))
-            store(sums, (place, column), total)
-
-
-@compiled_in_place
-def _scatter(rows: Floats, listed: Ints, bounds: Ints, pulls: Floats) -> None:
-    for place in range(len(pulls)):
-        for at in range(bounds[place], bounds[place + 1]):
-            for column in range(0, pulls.shape[1], WIDTH):
-                store(
-                    rows,
-                    (listed[at], column),
-                    load(rows, (listed[at], column)) + load(pulls, (place, column)),
-                )
+    return targets, is_empty
