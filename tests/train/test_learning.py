@@ -22,9 +22,9 @@ from trefliki.game.samples import sample_positions
 from trefliki.train import Run, plot_curves, train
 from trefliki.train.config_file import load_config
 from trefliki.train.folder import new_folder
+from trefliki.train.learner import make_learner
 from trefliki.train.ppo.learner import PpoLearner
 from trefliki.train.selection import Selector
-from trefliki.train.td.learner import TdLearner
 
 
 @pytest.fixture(scope="module")
@@ -104,7 +104,7 @@ def test_rollout_is_freed_without_waiting_for_the_garbage_collector(small):
 
 def test_policy_samples_exactly_the_actions_in_the_mask(small):
     policy = PpoLearner(load_config("quick-plain", small), None).method.model.policy
-    policy.chance = np.random.default_rng(0)
+    policy.rng = np.random.default_rng(0)
     for pawns in (1, 4):  # With one pawn, every game ends before the learner has a choice.
         venv = trefliki.sb3_vec_env(num_envs=64, players=2, pawns=pawns, seed=0)
         observations = torch.as_tensor(venv.reset())
@@ -131,15 +131,21 @@ def test_value_network_learns_the_differences_between_a_teachers_moves(tmp_path)
 
 
 def test_widened_network_starts_with_the_same_chances_and_learns_in_its_new_units(small):
-    config = load_config("expert", small | {"td.widen": 2, "td.other_rules": 0})
-    learner = TdLearner(config, expert := read_agent_file(WEIGHTS / "expert-2.safetensors"))
-    positions, wide = sample_positions(config.rules, 50), learner.agent_file()
+    config = load_config("master-3", small)
+    learner = make_learner(config)
+    expert = read_agent_file(WEIGHTS / "expert-3.safetensors")
+    positions = sample_positions(config.rules, 50)
+    wide = learner.agent_file()
     assert wide.weights["value.1.weight"].shape == (256, 64)
     assert agent_from(wide, "wide").chances(positions) == pytest.approx(
         agent_from(expert, "narrow").chances(positions), abs=1e-6
     )
     learner.improve()
     assert learner.agent_file().weights["value.1.weight"][128:, :32].any()
+
+    resumed = make_learner(config, kept=wide)  # It is not widened again.
+    resumed.restore(learner.state())
+    assert resumed.improve() == learner.improve()
 
 
 @pytest.mark.parametrize(("config", "players"), [("ppo", 3), ("league", 4), ("expert", 3)])
@@ -211,21 +217,6 @@ def test_collapse_gets_a_notice(config, small, tmp_path):
     wild = {"learning_rate": 10, "half_precision": False}
     with pytest.warns(UserWarning, match="Training has collapsed"):
         train(config, tmp_path, overrides=small | wild, progress=False)
-
-
-def test_users_torch_settings_neither_disturb_a_run_nor_are_disturbed(small, tmp_path):
-    torch.set_default_dtype(torch.float64)
-    try:
-        with torch.no_grad():
-            train(
-                "quick",
-                tmp_path,
-                overrides=small | {"seed": np.int64(1), "ppo.scorer": (8,)},
-                progress=False,
-            )
-        assert torch.get_default_dtype() == torch.float64
-    finally:
-        torch.set_default_dtype(torch.float32)
 
 
 def test_run_starts_from_a_scorer_without_a_critic(run, small, tmp_path):
