@@ -17,7 +17,7 @@ from trefliki.arena.statistics import Sums, adjusted, as_rate
 from trefliki.game.positions import Positions
 from trefliki.game.seated_batch import FORFEIT
 from trefliki.solver.size import as_good
-from trefliki.support.arrays import Doubles, Flags, Ints
+from trefliki.support.arrays import Doubles, Ints
 
 MISTAKES_KEPT = 10
 
@@ -27,35 +27,36 @@ class JudgedMoves(NamedTuple):
     actions: Ints
     best_actions: Ints
     losses: Doubles  # The winning chances that each gave away.
-    were_illegal: Flags  # There, the action is not the agent's own.
 
     @classmethod
-    def of(
-        cls, positions: Positions, chances: Chances, actions: Ints, were_illegal: Flags
-    ) -> "JudgedMoves":
+    def of(cls, positions: Positions, chances: Chances, actions: Ints) -> "JudgedMoves":
         """`chances` are the mover's after each action. A FORFEIT gives them all away."""
         every = np.arange(len(actions))
         best_actions = np.fmax(chances, -1).argmax(axis=1)
         with_forfeit = np.pad(chances, ((0, 0), (0, 1)))
         losses = chances[every, best_actions] - with_forfeit[every, actions]
-        return cls(positions, actions, best_actions, losses, were_illegal)
+        return cls(positions, actions, best_actions, losses)
 
-    def count_mistakes(self, beyond: float) -> int:
-        """How many moves lost more than so much."""
-        return int(np.count_nonzero(self.losses > beyond))
+    def mistakes(self, beyond: float) -> Ints:
+        """The places of the moves that lost more than so much, worst first."""
+        places = np.flatnonzero(self.losses > beyond)
+        return places[np.argsort(-self.losses[places], kind="stable")]
+
+    def best_count(self, tolerance: float) -> int:
+        """How many moves lost no more than so much."""
+        return int(np.count_nonzero(self.losses <= tolerance))
 
     def costliest(self, beyond: float) -> tuple[CostlyMove, ...]:
-        mistakes = np.flatnonzero(self.losses > beyond)
-        worst_first = mistakes[np.argsort(-self.losses[mistakes], kind="stable")]
-        return _first_different(map(self._described, worst_first.tolist()))
+        return _first_different(map(self._described, self.mistakes(beyond).tolist()))
 
     def _described(self, at: int) -> CostlyMove:
         state = self.positions.state(at)
+        action = self.actions.item(at)
         return CostlyMove(
             pawns=state.pawns,
             first=state.player,
             dice=(state.die or 0,),
-            action=None if self.were_illegal[at] else self.actions.item(at),
+            action=None if action == FORFEIT else action,
             best_action=self.best_actions.item(at),
             cost=self.losses.item(at),
         )
@@ -76,13 +77,13 @@ class Regret:
         own = choices.part(choices.turns.players == deals.seats[choices.games])
         positions = own.thrown()
         chances = perfect.own_chances_after(positions)
-        moves = JudgedMoves.of(positions, chances, own.actions, own.actions == FORFEIT)
+        moves = JudgedMoves.of(positions, chances, own.actions)
         losses_by_game = np.bincount(own.games, moves.losses, len(deals.batch))
         tolerance = as_good(positions.rules)
         return cls(
             scores=Sums.of(0.5 - deals.by_deal(losses_by_game)),
             decisions=len(positions),
-            best=len(positions) - moves.count_mistakes(tolerance),
+            best=moves.best_count(tolerance),
             mistakes=moves.costliest(tolerance),
         )
 

@@ -25,6 +25,7 @@ from trefliki.arena.results import CostlyMove, mistake_lines
 from trefliki.game.encoding import Encoding
 from trefliki.game.options import Rules, describe
 from trefliki.game.rules import fair_share
+from trefliki.game.seated_batch import FORFEIT
 from trefliki.solver.size import as_good
 from trefliki.storage.versioned import JsonResult, set_fields
 from trefliki.support.arrays import Doubles
@@ -178,7 +179,9 @@ def exam(
     count = available if wanted is None else count_of("positions", wanted, available)
     asked = every.part(slice(count))
     sheet = answers_of(player, asked.positions, on_illegal, threads, progress)
-    moves = JudgedMoves.of(asked.positions, asked.move_chances, sheet.actions, sheet.were_illegal)
+    moves = JudgedMoves.of(asked.positions, asked.move_chances, sheet.actions)
+    # A random move that stood in for an illegal answer is not shown as the agent's own.
+    as_answered = moves._replace(actions=np.where(sheet.were_illegal, FORFEIT, sheet.actions))
 
     games = games_of(examiner.judge.is_exact)
     loss = MeanLoss.of(moves.losses, asked.games, games, _unseen_loss(every, on_illegal))
@@ -190,12 +193,12 @@ def exam(
 
     return Exam(
         positions=count,
-        best_share=1 - moves.count_mistakes(as_good(rules)) / count,
+        best_share=moves.best_count(as_good(rules)) / count,
         mean_loss=loss.mean,
         mean_loss_interval=loss.interval,
         win_rate=win_rate(decisions * loss.mean, fair_share(rules)),
         interval=interval,
-        mistakes=moves.costliest(as_good(rules)),
+        mistakes=as_answered.costliest(as_good(rules)),
         illegal_answers=int(sheet.were_illegal.sum()),
         value_error=_value_error(sheet.move_chances, asked.move_chances),
         losses=moves.losses,
