@@ -1,46 +1,40 @@
-"""The mean of a few runs, with Student's interval."""
+"""The mean of a few runs, with an interval that allows for their seeds and for their games."""
 
 import math
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from trefliki.train.curve import Point
-
-
-def mean_and_interval(rates: Sequence[float]) -> tuple[float, tuple[float, float] | None]:
-    """The 95% interval is None for a single run, which says nothing about the spread."""
-    mean = float(np.mean(rates))
-    if len(rates) < 2:
-        return mean, None
-    reach = student_quantile(len(rates) - 1) * float(np.std(rates, ddof=1)) / math.sqrt(len(rates))
-    return mean, (max(mean - reach, 0.0), min(mean + reach, 1.0))
+Interval = tuple[float, float]
 
 
-def mean_curve(curves: Sequence[Sequence[Point]], x: str) -> NDArray[np.float64]:
-    """(4, points): the places along `x`, the win rates, and the ends of their intervals.
+def interval_of_mean(
+    rates: Sequence[float], intervals: Sequence[Interval], same_games: bool = False
+) -> Interval | None:
+    """The 95% interval for the mean of runs that differ in their seed.
 
-    Several curves are read at the first one's places, as far as all of them go.
+    Args:
+        rates: Each run's win rate.
+        intervals: Each run's own 95% interval, which allows for its games alone.
+        same_games: Whether all the runs were measured on one sample, as in the exam.
+
+    Returns:
+        None for a single run, which says nothing about the spread between seeds.
     """
-    if len(curves) == 1:
-        return np.array([(getattr(one, x), one.win_rate, *one.interval) for one in curves[0]]).T
-    lines = [np.array([(getattr(one, x), one.win_rate) for one in curve]).T for curve in curves]
-    places = np.unique(np.minimum(lines[0][0], min(line[0, -1] for line in lines)))
-    means = (
-        mean_and_interval(rates)
-        for rates in np.array([np.interp(places, *line) for line in lines]).T
-    )
-    return np.array(
-        [(at, mean, *(spread or ())) for at, (mean, spread) in zip(places, means, strict=True)]
-    ).T
+    from scipy import stats
 
+    runs = len(rates)
+    if runs < 2:
+        return None
+    mean = np.mean(rates)
+    seed_margin = stats.t.ppf(0.975, runs - 1) * stats.sem(rates)
+    run_margins = np.abs(np.array(intervals) - np.array(rates)[:, None])  # (runs, 2): below, above
 
-def student_quantile(freedom: int) -> float:
-    """The 97.5% point of Student's t, without SciPy for the sake of one number.
-
-    With t = sqrt(freedom) * tan(angle), the angle's density goes as cos(angle) ** (freedom - 1).
-    """
-    edges = np.linspace(0, math.pi / 2, 100_001)
-    mass = np.cumsum(np.cos((edges[:-1] + edges[1:]) / 2) ** (freedom - 1))
-    return math.sqrt(freedom) * math.tan(np.interp(0.95 * mass[-1], mass, edges[1:]))
+    if same_games:
+        # The sample's error is common to the runs, so their spread does not show it.
+        below, above = np.hypot(seed_margin, run_margins.mean(axis=0))
+    else:
+        # The spread includes the games' error, but a few seeds can agree by chance.
+        game_margins = np.sqrt(np.mean(run_margins**2, axis=0)) / math.sqrt(runs)
+        below, above = np.maximum(seed_margin, game_margins)
+    return max(float(mean - below), 0.0), min(float(mean + above), 1.0)

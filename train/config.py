@@ -9,6 +9,8 @@ from pydantic.fields import FieldInfo
 from trefliki.arena.options import MOST_GAMES
 from trefliki.game.encoding import Encoding
 from trefliki.game.options import Rules
+from trefliki.support.checks import int_if_whole
+from trefliki.support.threads import thread_count
 from trefliki.support.user_code import is_import
 from trefliki.train.keys import (
     NAMES_AGENTS,
@@ -24,110 +26,148 @@ from trefliki.train.keys import (
     Whole,
     key,
     lower,
-    whole,
 )
 from trefliki.train.ppo.sections import PPO_KEYS, LeagueKeys, Ppo
 from trefliki.train.td.sections import TD_KEYS, Td
 
+FORMAT_VERSION = 1
 _METHOD_KEYS = {"ppo": PPO_KEYS, "td": TD_KEYS}
 
 
-def _whole_options(rules: Any) -> Any:
-    return {name: whole(one) for name, one in rules.items()} if isinstance(rules, dict) else rules
+def _with_whole_numbers(rules: Any) -> Any:
+    if not isinstance(rules, dict):
+        return rules
+    return {name: int_if_whole(value) for name, value in rules.items()}
 
 
 class Selection(Section):
-    against: Annotated[str, NAMES_AGENTS] = key("heuristic", "The opponent of the learning curve")
-    games: Count = key(20_000, "For each point of the curve", le=MOST_GAMES)
-    every: Count = key(1_000_000, "Steps")
+    """The matches that measure the learner as it goes."""
+
+    against: Annotated[str, NAMES_AGENTS] = key(
+        "heuristic", "The opponent that the learning curve is measured against"
+    )
+    games: Count = key(20_000, "The games behind each point of the curve", le=MOST_GAMES)
+    every: Count = key(1_000_000, "The steps between two points of the curve")
 
 
 class Config(Section):
-    format_version: Literal[1] = key(1, "")
-    method: Annotated[Literal["ppo", "td"], BeforeValidator(lower)] = key("ppo", 'Or `"td"`')
+    """Every key of a run. `load_config` makes one from a file, a recipe's name or a dict."""
+
+    format_version: Whole = key(FORMAT_VERSION, "The version of this format")
+    method: Annotated[Literal["ppo", "td"], BeforeValidator(lower)] = key(
+        "ppo", '`"ppo"` learns a policy, and `"td"` an afterstate value function'
+    )
     seed: Whole = key(0, "Fixes the whole run, on one machine's CPU")
-    steps: Count = key(5_000_000, "Rounded up to whole rollouts")
-    rules: Annotated[Rules, BeforeValidator(_whole_options)] = key(Rules(), "")
-    opponents: Agents = key(["heuristic"], "The pool's fixed [agents](agents.md), for `ppo`")
-    starts: Code = key(None, "[Positions](own.md#your-own-starts) that training games begin from")
-    start_from: AgentOrNone = key(None, "An agent of the same method. It sets the network's shape.")
-    device: Annotated[str, BeforeValidator(lower)] = key("cpu", '`"auto"`, or any torch device')
-    threads: Count = key(1, "For torch", le=1024)
-    games: Count = key(1024, "Played side by side")
-    rollout: Whole = key(32, "Steps in each game between two rounds of learning", ge=2)
-    batch_size: Whole = key(2048, "Steps in one gradient step", ge=2)
-    learning_rate: Positive = key(2e-3, "At the start")
-    final_learning_rate: Weight = key(0.0, "At the end, reached in a straight line")
-    trace_decay: Share = key(0.85, "The λ of GAE, or of TD(λ)")
-    checkpoint_every: Count = key(1_000_000, "Steps")
-    report_games: Count = key(20_000, "Against each baseline, at the end", le=MOST_GAMES)
-    half_precision: bool = key(False, "Store our own networks' weights as float16")
+    steps: Count = key(5_000_000, "The length of the run, rounded up to whole rollouts")
+    rules: Annotated[Rules, BeforeValidator(_with_whole_numbers)] = key(
+        Rules(), "The game that is learnt"
+    )
+    opponents: Agents = key(["heuristic"], "The fixed [agents](agents.md) that `ppo` plays against")
+    starts: Code = key(
+        None, "The [positions](own.md#your-own-starts) that `ppo`'s training games begin from"
+    )
+    start_from: AgentOrNone = key(
+        None, "An agent of the same method, whose network's shape and weights the run begins with"
+    )
+    device: Annotated[str, BeforeValidator(lower)] = key(
+        "cpu", 'Where torch computes: any torch device, or `"auto"` for CUDA if there is one'
+    )
+    threads: Count = key(
+        1,
+        "The most [cores](training.md#cores) that the run uses. If the key is left out, torch "
+        "uses one and everything else uses all.",
+        le=1024,
+    )
+    games: Count = key(1024, "The games that are played side by side (`num_envs`)")
+    rollout: Whole = key(32, "The steps in each game between two updates (`num_steps`)", ge=2)
+    batch_size: Whole = key(2048, "The steps in one minibatch", ge=2)
+    learning_rate: Positive = key(2e-3, "Adam's learning rate at the start")
+    final_learning_rate: Weight = key(0.0, "The rate at the end, reached in a straight line")
+    trace_decay: Share = key(0.85, "The λ of GAE (`gae_lambda`), or of TD(λ)")
+    checkpoint_every: Count = key(1_000_000, "The steps between two checkpoints")
+    report_games: Count = key(
+        20_000, "The games against each baseline at the end of the run", le=MOST_GAMES
+    )
+    half_precision: bool = key(False, "Store the built-in networks' weights as float16")
     ppo: Ppo = Ppo()
     league: LeagueKeys = LeagueKeys()
     td: Td = Td()
     selection: Selection = Selection()
 
-    def named_agents(self) -> dict[str, list[str] | str | None]:
-        """Every key that names agents, by its dotted name."""
-        return {name: value for name, one, value in keys_of(self) if NAMES_AGENTS in one.metadata}
+    def thread_count(self) -> int:
+        """The cores that the run's work outside torch may use."""
+        cores = thread_count(None)
+        return min(self.threads, cores) if self.limits_threads() else cores
 
-    def agent_specs(self, but: str = "") -> list[str]:
-        """Those of a method's own section come last, as checkpoints have them."""
-        names = sorted(
-            self.named_agents().items(), key=lambda item: item[0].split(".")[0] in _METHOD_KEYS
-        )
-        listed = (named or [] for name, named in names if name != but)
-        return [spec for one in listed for spec in ([one] if isinstance(one, str) else one)]
-
-    def code(self) -> list[Any]:
-        """The user's own classes and functions, or their names."""
-        own = [value for _, one, value in keys_of(self) if NAMES_CODE in one.metadata]
-        return [one for one in (*own, *self.agent_specs()) if callable(one) or is_import(one)]
+    def limits_threads(self) -> bool:
+        """Whether `threads` was given. Its default holds for torch alone."""
+        return "threads" in self.model_fields_set
 
     def encoding(self) -> Encoding:
         """For the learner, and for any policy of the user's that it meets."""
         return Encoding(self.ppo.observation or "features")
-
-    def changed(self, values: Mapping[str, Any]) -> "Config":
-        """With other values, unchecked, by dotted key."""
-        config = self
-        for dotted, value in values.items():
-            section, _, name = dotted.rpartition(".")
-            update = getattr(config, section).model_copy(update={name: value}) if section else value
-            config = config.model_copy(update={section or name: update})
-        return config
-
-    def renamed_agents(self, rename: Callable[[str], str]) -> dict[str, Any]:
-        """Overrides that put another name or path in the place of each agent's."""
-        return {
-            name: rename(named) if isinstance(named, str) else list(map(rename, named))
-            for name, named in self.named_agents().items()
-            if named is not None
-        }
-
-    def idle_keys(self) -> list[str]:
-        """The keys and tables that were changed, but belong to the other method."""
-        idle = (
-            name
-            for method, names in _METHOD_KEYS.items()
-            if method != self.method
-            for name in names
-        )
-        return [name for name in idle if getattr(self, name) != Config.model_fields[name].default]
 
     def learning_rate_at(self, steps: int) -> float:
         """The schedule: a straight line from `learning_rate` to `final_learning_rate`."""
         done = min(steps / self.steps, 1)
         return self.learning_rate * (1 - done) + self.final_learning_rate * done
 
+    def named_agents(self) -> dict[str, list[str] | str | None]:
+        """The values of the keys that name agents, by dotted key."""
+        return self._marked(NAMES_AGENTS)
+
+    def agent_specs(self, but: str = "") -> list[str]:
+        """Every agent that the config names, except under the key `but`."""
+        named = self.named_agents()
+        # A method's own section comes last, as in the digests of a checkpoint.
+        keys = sorted(named, key=lambda name: name.split(".")[0] in _METHOD_KEYS)
+
+        specs = []
+        for name in keys:
+            value = named[name]
+            if value and name != but:
+                specs += [value] if isinstance(value, str) else value
+        return specs
+
+    def own_code(self) -> dict[str, Any]:
+        """The user's classes and functions, or their names, by dotted key or by agent's name."""
+        values = self._marked(NAMES_CODE) | {spec: spec for spec in self.agent_specs()}
+        return {name: one for name, one in values.items() if callable(one) or is_import(one)}
+
+    def changed(self, values: Mapping[str, Any]) -> "Config":
+        """A copy with other values, by dotted key. They are not checked."""
+        config = self
+        for dotted, value in values.items():
+            section, _, name = dotted.rpartition(".")
+            if section:
+                table = getattr(config, section).model_copy(update={name: value})
+                config = config.model_copy(update={section: table})
+            else:
+                config = config.model_copy(update={name: value})
+        return config
+
+    def with_agents(self, rename: Callable[[str], str]) -> "Config":
+        """A copy with another name or path in the place of each agent's."""
+        renamed: dict[str, str | list[str]] = {}
+        for name, value in self.named_agents().items():
+            if isinstance(value, str):
+                renamed[name] = rename(value)
+            elif value:
+                renamed[name] = [rename(spec) for spec in value]
+        return self.changed(renamed)
+
+    def _marked(self, mark: str) -> dict[str, Any]:
+        return {name: value for name, field, value in keys_of(self) if mark in field.metadata}
+
 
 def keys_of(section: Section, prefix: str = "") -> Iterator[tuple[str, FieldInfo, Any]]:
     """Each key's dotted name, its declaration and its value."""
-    for name, declared in type(section).model_fields.items():
-        if isinstance(value := getattr(section, name), Section):
+    for name, field in type(section).model_fields.items():
+        value = getattr(section, name)
+        if isinstance(value, Section):
             yield from keys_of(value, f"{name}.")
         else:
-            yield prefix + name, declared, value
+            yield prefix + name, field, value
 
 
 def is_due(every: int, before: int, now: int) -> bool:

@@ -4,6 +4,7 @@ import os
 import re
 import tomllib
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -11,67 +12,83 @@ from typing import Any
 import numpy as np
 from pydantic import ValidationError
 
-import trefliki.configs
 from trefliki.agents.loading import is_built_in
 from trefliki.errors import ConfigError
 from trefliki.game.options import PRESETS, Rules
-from trefliki.storage.files import PathLike, read_text, user_path
+from trefliki.storage.files import read_text, user_path
+from trefliki.storage.versioned import check_version
 from trefliki.support.messages import shown, unknown
-from trefliki.support.user_code import is_import
-from trefliki.train.config import Config
+from trefliki.support.user_code import is_import, resolved
+from trefliki.train.config import FORMAT_VERSION, Config
+from trefliki.train.recipes import ConfigSource, config_path
 
 SIZE_LIMIT = 64 * 1024
-_SHIPPED = Path(trefliki.configs.__file__).parent
 _AGENT_KEYS = tuple(Config().named_agents())
-# tomllib takes quadratic time and memory on a key with thousands of dots.
-_LONG_KEY = re.compile(r"^[^=#\n]*?(?:\.[^.=#\n]*+){16}", re.MULTILINE)
-# The rule options in a file that would contradict an override, and so give way to it.
-_RETIRED_BY = {
+# By an override, the rule options of the file that would contradict it, and so give way.
+_REPLACED_BY = {
     "rules.players": ["characters"],
     "rules.characters": ["players"],
     "rules.preset": [name for options in PRESETS.values() for name in options],
 }
 _SPELLING = (
-    "Write numbers as 1_000_000, 1e6 or 0.5, switches as true or false, text in straight quotes, "
-    "and a Windows path in 'single quotes'."
+    "Give each key once. Write numbers as 1_000_000, 1e6 or 0.5, switches as true or false, text "
+    "in straight quotes, and a Windows path in 'single quotes'."
 )
 
-ConfigSource = PathLike | Mapping[str, Any]
+Table = dict[str, Any]
 
 
 def load_config(source: ConfigSource, overrides: Mapping[str, Any] | None = None) -> Config:
-    """A config from a TOML file, a shipped one's name or a dict, with dotted keys overridden."""
-    table: dict[str, Any] = {}
-    text, name = "", "The config"
+    """A config from a TOML file, a recipe's name or a dict, with dotted keys overridden."""
+    overrides = checked_overrides(overrides)
     if isinstance(source, Mapping):
-        _merge(table, source, Path())
+        table = _merged({}, source, Path())
+        name = "The config"
     else:
-        path = _located(source)
+        table = _read_table(config_path(source))
         name = os.fspath(source)
-        text = read_text(path, "config", SIZE_LIMIT, ConfigError)
-        _merge(table, _parsed(text, name), path.parent)
-    if not isinstance(overrides := overrides or {}, Mapping):
+
+    if overrides:
+        table = _merged(_without_replaced_rules(table, overrides), overrides, Path())
+        name += ", with its overrides"
+
+    # Named rewards become their weights, so that a run's folder records what was paid.
+    ppo = table.get("ppo")
+    if isinstance(ppo, dict) and is_import(ppo.get("rewards")):
+        ppo["rewards"] = resolved(ppo["rewards"], "rewards", ConfigError)
+    return _validated(table, name)
+
+
+def read_resolved_config(path: Path) -> Config:
+    """The config that `config_text` wrote into a run's folder. Nothing is imported for it."""
+    return _validated(_read_table(path), str(path))
+
+
+def config_text(config: Config) -> str:
+    """Every key as TOML."""
+    import tomli_w
+
+    table = config.model_dump(exclude_none=True)
+    if not config.limits_threads():
+        del table["threads"]
+
+    text = tomli_w.dumps(table)
+    has_undecodable_path = re.search("[\ud800-\udfff]", text)
+    if has_undecodable_path or len(text.encode()) > SIZE_LIMIT:
         raise ConfigError(
-            f'overrides must be a dict such as {{"seed": 1}}, not {shown(overrides)}.'
+            f"This config could not be read again: it must be text of at most {SIZE_LIMIT >> 10} "
+            "KiB. Name fewer agents, or give them plainer paths."
         )
-    if isinstance(table.get("rules"), dict):
-        retired = {name for key in overrides for name in _RETIRED_BY.get(key, ())}
-        table["rules"] = {name: one for name, one in table["rules"].items() if name not in retired}
-    _merge(table, overrides, Path())
-    try:
-        return Config.model_validate(table)
-    except ValidationError as problems:
-        key, reason = _explained(problems.errors()[0])
-        where = f"{name}{_line_of(key, text)}"
-        if any(
-            f"{key}.".startswith(f"{given}.") or given.startswith(f"{key}.") for given in overrides
-        ):
-            where = f"{name}, with its overrides"
-        raise ConfigError(f"{where}: {reason}") from None
+    return text
 
 
-def parse_settings(settings: Iterable[str]) -> dict[str, Any]:
-    """Overrides from `KEY=VALUE` texts."""
+def shareable(config: Config) -> Table:
+    """The config for an agent file, without what is the machine's: its folders and its threads."""
+    return config.with_agents(lambda spec: Path(spec).name).model_dump(exclude={"threads"})
+
+
+def parse_settings(settings: Iterable[str]) -> Table:
+    """Overrides from the `KEY=VALUE` texts of the command line."""
     return {key: parse_value(value) for key, value in map(split_setting, settings)}
 
 
@@ -84,14 +101,25 @@ def split_setting(setting: str) -> tuple[str, str]:
 
 def parse_value(text: str) -> Any:
     """A TOML value. A shell eats quotes, so bare words are text, in a list too."""
-    try:
+    with suppress(ValueError, RecursionError):
         return tomllib.loads(f"value = {text}")["value"]
-    except (ValueError, RecursionError):
-        if text.startswith("[") and text.endswith("]") and "[" not in text[1:]:
-            return [parse_value(item.strip()) for item in text[1:-1].split(",")]
-        if re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", text):  # Such as .001 and 007.
-            return int(text) if text.isdigit() and len(text) < 99 else float(text)
-        return {"true": True, "false": False}.get(text.lower(), text)
+    for number in (int, float):  # TOML refuses 007 and .001.
+        with suppress(ValueError):
+            return number(text)
+
+    if text.startswith("[") and text.endswith("]") and "[" not in text[1:]:
+        return [parse_value(item.strip()) for item in text[1:-1].split(",")]
+    return {"true": True, "false": False}.get(text.lower(), text)
+
+
+def checked_overrides(overrides: object) -> Mapping[str, Any]:
+    if overrides is None:
+        return {}
+    if not isinstance(overrides, Mapping):
+        raise ConfigError(
+            f'overrides must be a dict such as {{"seed": 1}}, not {shown(overrides)}.'
+        )
+    return overrides
 
 
 def plain(value: Any, depth: int = 8) -> Any:
@@ -99,148 +127,108 @@ def plain(value: Any, depth: int = 8) -> Any:
     if isinstance(value, np.generic | np.ndarray):
         return value.tolist()
     if depth and isinstance(value, Mapping):
-        return {name: plain(one, depth - 1) for name, one in value.items()}
+        return {name: plain(item, depth - 1) for name, item in value.items()}
     if depth and isinstance(value, list | tuple | range):
-        return [plain(one, depth - 1) for one in value[:SIZE_LIMIT]]
+        return [plain(item, depth - 1) for item in value[:SIZE_LIMIT]]
     return value
 
 
-def config_text(config: Config) -> str:
-    import tomli_w
-
-    text = tomli_w.dumps(config.model_dump(exclude_none=True))
-    if len(text.encode(errors="replace")) > SIZE_LIMIT or re.search("[\ud800-\udfff]", text):
-        raise ConfigError(
-            f"This config could not be read again: it must be text of at most {SIZE_LIMIT >> 10} "
-            "KiB. Name fewer agents, or give them plainer paths."
-        )
-    return text
-
-
-def shareable(config: Config) -> dict[str, Any]:
-    """The config for an agent file. It leaves out the folders of other agents, as private."""
-    table = config.model_dump()
-    for key, named in config.renamed_agents(lambda spec: Path(spec).name).items():
-        section, _, name = key.rpartition(".")
-        table.get(section, table)[name] = named
-    return table
-
-
-def editions(source: ConfigSource) -> list[ConfigSource]:
-    """The config, and what its name meant in an earlier release, for a run that was begun then."""
-    is_shipped = isinstance(source, str) and _located(source).parent == _SHIPPED
-    earlier = _SHIPPED / f"{config_name(source)}-plain.toml"
-    return [source, earlier] if is_shipped and earlier.exists() else [source]
-
-
-def config_name(source: ConfigSource) -> str:
-    return "run" if isinstance(source, Mapping) else _located(source).stem
-
-
-def flattened(table: Mapping[str, Any]) -> dict[str, Any]:
-    """The values of a config's table by dotted key."""
-    flat: dict[str, Any] = {}
+def flattened(table: Mapping[str, Any]) -> Table:
+    """The values of a table and of its sections, by dotted key."""
+    flat: Table = {}
     for key, value in table.items():
         if isinstance(value, Mapping) and value:
-            flat |= {f"{key}.{inner}": item for inner, item in value.items()}
+            flat |= {f"{key}.{name}": item for name, item in value.items()}
         else:
             flat[str(key)] = value
     return flat
 
 
-def _located(source: PathLike) -> Path:
-    if not isinstance(source, str | os.PathLike):
-        raise ConfigError(f"A config is a path, a shipped name or a dict, not {shown(source)}.")
-    path = user_path(source)
-    if os.path.isfile(path) or not isinstance(source, str) or re.search(r"[./\\]", source):
-        return path
-    shipped = {file.stem: file for file in sorted(_SHIPPED.glob("*.toml"))}
-    if source.strip().lower() not in shipped:
-        raise ConfigError(f"{unknown('config', source, shipped)} Or give the path of a TOML file.")
-    return shipped[source.strip().lower()]
-
-
-def _parsed(text: str, name: str) -> dict[str, Any]:
+def _read_table(path: Path) -> Table:
+    text = read_text(path, "config", SIZE_LIMIT, ConfigError)
     try:
-        if _LONG_KEY.search(re.sub(r'"[^"\n]*"|\'[^\'\n]*\'', "", text)):
-            raise RecursionError
-        return tomllib.loads(text)
+        values = tomllib.loads(text)
     except RecursionError:
-        raise ConfigError(f"{name} is nested too deeply. A config has two levels.") from None
+        raise ConfigError(f"{path} is nested too deeply. A config has two levels.") from None
     except ValueError as problem:
-        lines, place = text.rstrip("\n").split("\n"), re.search(r"at line (\d+)", str(problem))
-        number = min(int(place[1]), len(lines)) if place else len(lines)
-        cause = str(problem).partition(" (at ")[0][:200]
-        cure = "Give each key and table once." if cause.startswith("Cannot") else _SPELLING
-        raise ConfigError(
-            f"{name}, line {number}: {shown(lines[number - 1])} is not valid TOML ({cause}). {cure}"
-        ) from None
+        raise ConfigError(f"{path} is not valid TOML: {problem!s:.200}. {_SPELLING}") from None
+    return _merged({}, values, path.parent)
 
 
-def _merge(table: dict[str, Any], values: Mapping[str, Any], folder: Path) -> None:
-    """Put values into the table by dotted key. Paths among them are relative to `folder`."""
+def _without_replaced_rules(table: Table, overrides: Mapping[str, Any]) -> Table:
+    if not isinstance(table.get("rules"), dict):
+        return table
+    replaced = {name for key in flattened(overrides) for name in _REPLACED_BY.get(key, ())}
+    rules = {name: value for name, value in table["rules"].items() if name not in replaced}
+    return table | {"rules": rules}
+
+
+def _merged(table: Table, values: Mapping[str, Any], folder: Path) -> Table:
+    """The table with values put in by dotted key. Paths among them are relative to `folder`."""
+    table = dict(table)
     for key, value in flattened(plain(values)).items():
-        if key in _AGENT_KEYS:
-            is_list = isinstance(value, list)
-            value = [_agent(item, folder) for item in value] if is_list else _agent(value, folder)
-        *sections, name = key.split(".")
-        inner = table
-        for section in sections:
-            if isinstance(found := inner.get(section) or {}, Rules):
-                found = asdict(found)
-            if not isinstance(found, dict):
-                raise ConfigError(
-                    f"Unknown config key {shown(key)}: {shown(section)} is not a table."
-                )
-            inner[section] = inner = dict(found)
-        inner[name] = value
+        if key in _AGENT_KEYS and isinstance(value, list):
+            value = [_agent_spec(item, folder) for item in value]
+        elif key in _AGENT_KEYS:
+            value = _agent_spec(value, folder)
+        _put(table, key, value)
+    return table
 
 
-def _agent(spec: Any, folder: Path) -> Any:
-    if isinstance(spec, str) and (is_built_in(spec) or is_import(spec)):
-        return spec.strip().lower() if is_built_in(spec) else spec
-    if not isinstance(spec, str | os.PathLike):
+def _put(table: Table, key: str, value: Any) -> None:
+    *sections, name = key.split(".")
+    for section in sections:
+        inner = table.get(section) or {}
+        if isinstance(inner, Rules):
+            inner = asdict(inner)
+        if not isinstance(inner, dict):
+            raise ConfigError(f"Cannot set {shown(key)}: {shown(section)} is not a table.")
+        table[section] = dict(inner)
+        table = table[section]
+    table[name] = value
+
+
+def _agent_spec(spec: Any, folder: Path) -> Any:
+    """A built-in agent's name in lower case, or a file's absolute path."""
+    if isinstance(spec, str) and is_built_in(spec):
+        return spec.strip().lower()
+    if is_import(spec) or not isinstance(spec, str | os.PathLike):
         return spec
-    # Backslashes come from a config that was written on Windows.
-    path = os.path.abspath(folder / user_path(os.fspath(spec).replace("\\", "/")))  # noqa: PTH100
-    misspelt_name = isinstance(spec, str) and not re.search(r"[./\\~]", spec)
-    return spec if misspelt_name and not (spec and os.path.exists(path)) else path
+
+    written = os.fspath(spec).replace("\\", "/")  # The config may have been written on Windows.
+    path = os.path.abspath(folder / user_path(written))  # noqa: PTH100
+    is_bare_word = isinstance(spec, str) and not re.search(r"[./~]", written)
+    if is_bare_word and not (spec and os.path.exists(path)):
+        return spec  # Its loader will suggest the name that was meant.
+    return path
 
 
-def _explained(problem: Mapping[str, Any]) -> tuple[str, str]:
-    """The dotted key that pydantic objects to, and why."""
+def _validated(table: Table, name: str) -> Config:
+    version = table.get("format_version", FORMAT_VERSION)
+    check_version(version, FORMAT_VERSION, f"{name}: its", ConfigError)
+    try:
+        return Config.model_validate(table)
+    except ValidationError as problems:
+        raise ConfigError(f"{name}: {_explained(problems.errors()[0])}") from None
+
+
+def _explained(problem: Mapping[str, Any]) -> str:
+    """What pydantic objects to, in terms of the config."""
     parts = [part for part in problem["loc"] if isinstance(part, str)]
     key = ".".join(parts)
     if problem["type"] == "extra_forbidden":
-        return key, unknown("config key", key, _keys_like(parts))
+        return unknown("config key", key, _keys_like(parts))
     if problem["type"] == "value_error":
-        reason = str(problem["ctx"]["error"])
-        given = problem["input"] if isinstance(problem["input"], dict) else ()
-        culprit = next(
-            (name for name in given if re.match(rf"[^.]*\b{re.escape(str(name))}", reason)), ""
-        )
-        return f"{key}.{culprit}".strip("."), f"[{key}] {reason}"
-    if key == "format_version":
-        return key, f"format_version {shown(problem['input'])} is not 1. Upgrade trefliki."
+        return f"[{key}] {problem['ctx']['error']}"
+
     reason = "it should be a table" if problem["type"] == "model_type" else problem["msg"]
-    return key, f"{key} = {shown(problem['input'])} is wrong: {reason[0].lower()}{reason[1:]}."
+    return f"{key} = {shown(problem['input'])} is wrong: {reason[0].lower()}{reason[1:]}."
 
 
 def _keys_like(parts: list[str]) -> list[str]:
-    """The keys of a section, after those elsewhere that bear the very name."""
+    """The keys of the same name in other sections, and then the keys of this one."""
     every_key = list(flattened(Config().model_dump()))
     namesakes = [key for key in every_key if key.rpartition(".")[2] == parts[-1]]
     if len(parts) == 1:
         return [*namesakes, *Config.model_fields]
     return namesakes + [key for key in every_key if key.startswith(f"{parts[0]}.")]
-
-
-def _line_of(key: str, text: str) -> str:
-    section = ""
-    for number, line in enumerate(text.split("\n"), start=1):
-        name = line.partition("#")[0].partition("=")[0].strip()
-        if name.startswith("["):
-            section, name = name.strip("[] "), ""
-        if f"{section}.{name}".strip(".") == key:
-            return f", line {number}"
-    return ""

@@ -12,58 +12,75 @@ from trefliki.storage.versioned import from_json
 from trefliki.train.checkpoint import load_checkpoint
 from trefliki.train.folder import CHECKPOINT, METRICS
 
-Row = dict[str, float]
+Row = dict[str, float]  # A line of metrics.csv, by column.
+
 _MEASURES = ("steps", "games", "win_rate", "low", "high", "kept_steps", "seconds")
+_SIZE_LIMIT = 64 * 1024**2
 
 
 @dataclass(frozen=True)
 class Point:
-    """One measurement of the learner against `selection.against`."""
+    """One measurement of the learner against `selection.against`.
+
+    Attributes:
+        steps: The steps that had been learnt from.
+        seconds: The time spent on learning so far, without the measurements.
+        win_rate: The share of the `selection.games` that the learner won.
+        interval: The win rate's 95% interval.
+        figures: What the last update logged, such as its losses, by TensorBoard tag.
+        evaluation: The whole result of the match. None if the run's checkpoint is gone.
+    """
 
     steps: int
-    seconds: float  # Spent on learning so far.
+    seconds: float
     win_rate: float
-    interval: tuple[float, float]  # 95%
-    figures: dict[str, float] = field(repr=False)  # Of the last rollout, such as its losses.
-    evaluation: Evaluation | None = field(default=None, repr=False)  # While the checkpoint has it.
+    interval: tuple[float, float]
+    figures: dict[str, float] = field(repr=False)
+    evaluation: Evaluation | None = field(default=None, repr=False)
 
     @classmethod
     def of(cls, row: Row, evaluation: str | None) -> "Point":
-        figures = {name: value for name, value in row.items() if name not in _MEASURES}
-        whole = (
-            from_json(evaluation.encode(), "A checkpoint", "evaluation", Evaluation, FolderError)
-            if evaluation
-            else None
-        )
+        """Make a point from its stored form.
+
+        Args:
+            row: A line of `metrics.csv`, as numbers by column.
+            evaluation: The match's result as JSON, or None.
+        """
+        result = None
+        if evaluation:
+            content = evaluation.encode()
+            result = from_json(content, "a checkpoint", "evaluation", Evaluation, FolderError)
         return cls(
-            int(row["steps"]),
-            row["seconds"],
-            row["win_rate"],
-            (row["low"], row["high"]),
-            figures,
-            whole,
+            steps=int(row["steps"]),
+            seconds=row["seconds"],
+            win_rate=row["win_rate"],
+            interval=(row["low"], row["high"]),
+            figures={name: value for name, value in row.items() if name not in _MEASURES},
+            evaluation=result,
         )
 
 
 def write_metrics(folder: Path, rows: list[Row]) -> None:
-    names = list({name: None for row in rows for name in row})
-    write_csv(folder / METRICS, [names, *([row.get(name) for name in names] for row in rows)])
+    columns = list(dict.fromkeys(name for row in rows for name in row))
+    lines = [[row.get(name) for name in columns] for row in rows]
+    write_csv(folder / METRICS, [columns, *lines])
 
 
 def curve_in(folder: Path) -> tuple[Point, ...]:
-    """From the checkpoint, or from the table if that is gone."""
+    """A run's curve from its checkpoint, or from its table if the checkpoint is gone."""
     if (folder / CHECKPOINT).exists():
         selector = load_checkpoint(folder / CHECKPOINT)["selector"]
         return tuple(map(Point.of, selector["curve"], selector["evaluations"]))
+
     path = folder / METRICS
-    text = read_text(path, "table", 2**26, FolderError)
+    lines = csv.DictReader(read_text(path, "table", _SIZE_LIMIT, FolderError).splitlines())
     try:
-        rows = csv.DictReader(text.splitlines())
-        return tuple(
-            Point.of({name: float(cell) for name, cell in row.items() if cell}, None)
-            for row in rows
-        )
+        rows = [{name: float(cell) for name, cell in line.items() if cell} for line in lines]
+        curve = tuple(Point.of(row, None) for row in rows)
     except (ValueError, KeyError, TypeError, csv.Error) as problem:
         raise FolderError(
             f"Cannot read the curve in {path}: {problem!r}. Restore the file."
         ) from None
+    if not curve:
+        raise FolderError(f"{path} holds no curve. Restore the file.")
+    return curve

@@ -1,18 +1,33 @@
 """The kinds of value that a config holds."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, PlainValidator
 
+from trefliki.envs.rewards import checked_rewards
 from trefliki.game.positions import Positions
 from trefliki.game.starts import Starts
+from trefliki.support.checks import int_if_whole
 from trefliki.support.messages import shown
 from trefliki.support.user_code import name_of
 
+_LARGEST = 1e30  # Torch works in 32 bits.
 
-def whole(value: Any) -> Any:
-    """TOML reads `1e6` as a float."""
-    return int(value) if isinstance(value, float) and value.is_integer() else value
+# Marks for keys. What they name is checked for changes, and travels with a sweep to its workers.
+NAMES_CODE = "names code"
+NAMES_AGENTS = "names agents"
+
+
+class Section(BaseModel):
+    """A table of a config."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+
+
+def key(default: Any, description: str, **limits: Any) -> Any:
+    """Declare a key. The description is its line in docs/training.md."""
+    return Field(default, description=description, **limits)
 
 
 def lower(value: Any) -> Any:
@@ -20,44 +35,46 @@ def lower(value: Any) -> Any:
 
 
 def _unless_none(value: Any) -> Any:
-    """TOML has no word for nothing."""
-    return None if lower(value) == "none" else value
+    """TOML has no word for nothing, so the text "none" stands for it."""
+    return None if isinstance(value, str) and lower(value) == "none" else value
 
 
-def _code(value: Any) -> Any:
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def _checked_code(value: Any) -> Any:
     if not (value is None or isinstance(value, str | Positions) or callable(value)):
         raise ValueError(f'it must be a "module:name", not {shown(value)}')
     return _unless_none(value)
 
 
-def _code_name(value: Any) -> str | None:
+def code_name(value: Any) -> str | None:
+    if value is None:
+        return None
     if isinstance(value, Positions):
         return f"<positions {Starts(value, value.rules).fingerprint()}>"
-    return value and name_of(value)
+    return name_of(value)
 
 
-_LARGEST = 1e30  # Torch works in 32 bits.
-NAMES_CODE = "names code"  # Marks a key whose class or function travels with a sweep.
-NAMES_AGENTS = "names agents"  # Marks a key whose paths are resolved, and travel with a sweep.
+def _checked_weights(value: Any) -> dict[str, float] | None:
+    weights = _unless_none(value)
+    if not (weights is None or isinstance(weights, Mapping)):
+        raise ValueError(
+            f"{shown(value)} is not a table of weights. Give each event a key of its own, "
+            "such as ppo.rewards.capture=0.1"
+        )
+    return checked_rewards(weights)
 
-Whole = Annotated[int, BeforeValidator(whole), Field(ge=0, lt=2**63)]
+
+Whole = Annotated[int, BeforeValidator(int_if_whole), Field(ge=0, lt=2**63)]
 Count = Annotated[Whole, Field(ge=1)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0, le=_LARGEST)]
 Weight = Annotated[float, Field(ge=0, le=_LARGEST)]
 Widths = Annotated[list[Annotated[Count, Field(le=4096)]], Field(min_length=1, max_length=8)]
+RewardWeights = Annotated[dict[str, float] | None, BeforeValidator(_checked_weights)]
 AgentOrNone = Annotated[str | None, BeforeValidator(_unless_none), NAMES_AGENTS]
-Agents = Annotated[
-    list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v), NAMES_AGENTS
-]
+Agents = Annotated[list[str], BeforeValidator(_as_list), NAMES_AGENTS]
 # In Python the thing itself may stand for its name. Only the name is stored.
-Code = Annotated[Any, PlainValidator(_code), PlainSerializer(_code_name), NAMES_CODE]
-
-
-def key(default: Any, description: str, **limits: Any) -> Any:
-    """The description is the key's line in docs/training.md."""
-    return Field(default, description=description, **limits)
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+Code = Annotated[Any, PlainValidator(_checked_code), PlainSerializer(code_name), NAMES_CODE]

@@ -1,67 +1,148 @@
 """Learning curves with their intervals."""
 
 import gc
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
+import numpy as np
+from numpy.typing import NDArray
+
+from trefliki.errors import ArgumentError
+from trefliki.game.rules import fair_share
 from trefliki.storage.files import replacing
 from trefliki.storage.folders import unless_open
+from trefliki.support.checks import choice
 from trefliki.support.extras import require
-from trefliki.support.messages import printable
-from trefliki.train.across_seeds import mean_curve
-from trefliki.train.curve import Point
+from trefliki.support.messages import printable, shown
+from trefliki.train.across_seeds import interval_of_mean
+from trefliki.train.curve import Point, curve_in
+from trefliki.train.run import Run
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+Curve = Sequence[Point]
 
-def draw_curves(
-    curves: Mapping[str, Sequence[Sequence[Point]]],
-    fair_shares: set[float],
-    axes: Any = None,
-    x: str = "steps",
+_MOST_MARKERS = 40
+
+
+class _Line(NamedTuple):
+    x: NDArray[np.float64]  # (points,)
+    win_rates: NDArray[np.float64]  # (points,)
+    intervals: NDArray[np.float64]  # (points, 2)
+
+
+def plot_curves(runs: Mapping[str, Any], ax: Any = None, *, x: str = "steps") -> "Figure":
+    """Draw a learning curve for each label, with its 95% interval.
+
+    Args:
+        runs: For each label a `Run` or a folder, or a list of them, such as one for each seed.
+            Several runs are drawn as their mean, as far as the shortest one goes.
+        ax: Matplotlib axes to draw on. By default a new figure, which pyplot does not know of.
+        x: What the horizontal axis shows: `"steps"` or `"seconds"`.
+
+    Returns:
+        The Matplotlib figure.
+    """
+    choice("x", x, ("steps", "seconds"))
+    groups = {}
+    if isinstance(runs, Mapping):
+        groups = {label: _loaded(group) for label, group in runs.items()}
+    if not groups or not all(groups.values()):
+        raise ArgumentError(
+            f'plot_curves takes runs by label, such as {{"A": runs}}, not {shown(runs)}.'
+        )
+
+    curves = {}
+    fair_shares = set()
+    for label, group in groups.items():
+        # A run that 0.1 pickled has no curve.
+        curves[label] = [run.curve or curve_in(run.folder) for run in group]
+        fair_shares |= {fair_share(run.rules) for run in group}
+    return _draw(curves, fair_shares, ax, x)
+
+
+def save_curves(
+    path: Path, curves: Mapping[str, Sequence[Curve]], title: str, fair_shares: set[float]
+) -> None:
+    """Write the plot of a run or of a sweep as a PNG file."""
+    figure = _draw(curves, fair_shares)
+    figure.axes[0].set_title(_literal(title))
+    with unless_open(), replacing(path) as scratch:
+        figure.savefig(scratch, format="png", dpi=120)
+
+    # A figure is full of cycles, and a run that draws one at each checkpoint would pile them up.
+    gc.collect()
+
+
+def _loaded(group: Any) -> list[Run]:
+    if isinstance(group, str | os.PathLike) or not isinstance(group, Iterable):
+        group = [group]
+    return [run if isinstance(run, Run) else Run.load(run) for run in group]
+
+
+def _draw(
+    curves: Mapping[str, Sequence[Curve]], fair_shares: set[float], axes: Any = None, x: str = "steps"
 ) -> "Figure":
-    """A line for each label: one curve with its own intervals, or the mean of several."""
     require("plot", "A plot")
     from matplotlib.figure import Figure
     from matplotlib.ticker import EngFormatter, PercentFormatter
 
-    axes = Figure(figsize=(6.4, 4), layout="constrained").subplots() if axes is None else axes
-    lines = []
-    for group in curves.values():
-        places, rates, lows, highs = mean_curve(group, x)
-        lines += axes.plot(places, rates, marker="." if len(places) < 40 else "")
-        axes.fill_between(places, lows, highs, color=lines[-1].get_color(), alpha=0.2, linewidth=0)
-    labels = [_plain(label) for label in curves]
+    if axes is None:
+        axes = Figure(figsize=(6.4, 4), layout="constrained").subplots()
+
+    artists = []
+    for label, group in curves.items():
+        line = _mean_line([_line_of(curve, x) for curve in group])
+        marker = "." if len(line.x) < _MOST_MARKERS else ""
+        [artist] = axes.plot(line.x, line.win_rates, marker=marker, label=_literal(label))
+        axes.fill_between(line.x, *line.intervals.T, color=artist.get_color(), alpha=0.2, lw=0)
+        artists.append(artist)
     for share in sorted(fair_shares):
-        lines.append(axes.axhline(share, color="grey", linestyle=":"))
-        labels.append(f"fair share of {1 / share:.0f}")
-    for line, label in zip(lines, labels, strict=True):
-        line.set_label(label)
+        label = f"fair share of {1 / share:.0f}"
+        artists.append(axes.axhline(share, color="grey", linestyle=":", label=label))
+
     axes.xaxis.set_major_formatter(EngFormatter())
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.set(xlabel=x.capitalize(), ylabel="Win rate, with 95% interval")
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.3)
-    # Older Matplotlib drops an entry whose label begins with an underscore.
-    legend = axes.legend(lines, ["-"] * len(lines), loc="lower right", frameon=False)
-    for text, label in zip(legend.texts, labels, strict=True):
-        text.set_text(label)
+
+    # Older Matplotlib drops an entry whose label begins with an underscore, so they come later.
+    legend = axes.legend(artists, ["-"] * len(artists), loc="lower right", frameon=False)
+    for text, artist in zip(legend.texts, artists, strict=True):
+        text.set_text(artist.get_label())
     return cast("Figure", axes.figure)
 
 
-def save_curves(
-    path: Path, curves: Mapping[str, Sequence[Sequence[Point]]], title: str, fair_shares: set[float]
-) -> None:
-    figure = draw_curves(curves, fair_shares)
-    figure.axes[0].set_title(_plain(title))
-    with unless_open(), replacing(path) as scratch:
-        figure.savefig(scratch, format="png", dpi=120)
-    # A figure is full of cycles, and a run that draws one at each checkpoint would pile them up.
-    gc.collect()
+def _line_of(curve: Curve, x: str) -> _Line:
+    return _Line(
+        x=np.array([getattr(point, x) for point in curve], float),
+        win_rates=np.array([point.win_rate for point in curve]),
+        intervals=np.array([point.interval for point in curve]),
+    )
 
 
-def _plain(text: str) -> str:
+def _mean_line(lines: Sequence[_Line]) -> _Line:
+    """Several lines are read at the first one's places, as far as all of them go."""
+    if len(lines) == 1:
+        return lines[0]
+    end = min(line.x[-1] for line in lines)
+    places = np.unique(np.minimum(lines[0].x, end))
+
+    win_rates = []
+    intervals = []
+    for place in places:
+        rates = [np.interp(place, line.x, line.win_rates) for line in lines]
+        lows = [np.interp(place, line.x, line.intervals[:, 0]) for line in lines]
+        highs = [np.interp(place, line.x, line.intervals[:, 1]) for line in lines]
+        win_rates.append(np.mean(rates))
+        intervals.append(interval_of_mean(rates, list(zip(lows, highs, strict=True))))
+    return _Line(places, np.array(win_rates), np.array(intervals))
+
+
+def _literal(text: str) -> str:
     """Matplotlib would read text between dollar signs as a formula."""
     return printable(str(text), 100).replace("$", r"\$")

@@ -17,64 +17,90 @@ from trefliki.train.checkpoint import Saved, restored_file, saved_file
 from trefliki.train.config import Config
 from trefliki.train.curve import Point, Row
 
-_SURE, _ALIKE = 1 - 1e-6, 1e-7
+# The signs of a collapse.
+_STEEP_FALL = 0.05  # Of the win rate.
+_NO_DIFFERENCE = 1e-7  # Between the scores of two moves.
+_NO_DOUBT = 1e-6  # A score's distance from 0 or 1.
+_NEARLY_ALL = 0.9  # Of the sample positions.
+_SAMPLE_POSITIONS = 2000
 
 
 class Selector:
-    """Keeps the latest checkpoint that is not measurably worse than the best one seen.
+    """Selects the latest checkpoint that is not measurably worse than the best one seen.
 
     The plain maximum would often pick an early checkpoint for its luck.
+
+    Attributes:
+        curve: A row for each measurement so far.
+        kept: The selected agent, which is the one that the run's folder holds.
+        kept_steps: The steps that it had learnt from.
     """
 
     kept: AgentFile
     kept_steps: int
 
     def __init__(self, config: Config) -> None:
-        self._config, self._encoding = config, config.encoding()
-        self._against = load_seated(config.selection.against, observation=self._encoding)
-        self._against.prepare(config.rules)
+        self._config = config
+        self._encoding = config.encoding()
+        self._opponent = load_seated(config.selection.against, observation=self._encoding)
+        self._opponent.prepare(config.rules)
         self.curve: list[Row] = []
         self._evaluations: list[str | None] = []
 
-    def as_shipped(self, file: AgentFile) -> TrainedAgent:
-        """The agent that its file would give: with the same look-ahead, and the same rounding."""
-        content = file_content(file, self._config.half_precision)
-        return agent_from(parsed(content, bool(file.graph)), "learner", self._encoding)
-
     def measure(self, file: AgentFile, steps: int, figures: Row) -> Point:
-        """Add a point to the curve, with the other figures of the moment, and return it."""
-        config, agent = self._config, self.as_shipped(file)
-        seed = seed_key(config.seed, "selection")
+        """Play a match, and add it to the curve together with the learner's own figures."""
         result = evaluate(
-            agent, self._against, rules=config.rules, games=config.selection.games, seed=seed
+            self._as_shipped(file),
+            self._opponent,
+            rules=self._config.rules,
+            games=self._config.selection.games,
+            seed=seed_key(self._config.seed, "selection"),
         )
         low, high = result.interval
-        if all(high >= point["win_rate"] for point in self.curve):
-            self.kept, self.kept_steps = file, steps
-        measured = {"games": result.games, "win_rate": result.win_rate, "low": low, "high": high}
-        self.curve.append({"steps": steps, **measured, "kept_steps": self.kept_steps, **figures})
-        self._evaluations.append(result.to_json())
-        return Point.of(self.curve[-1], self._evaluations[-1])
+        if all(high >= row["win_rate"] for row in self.curve):
+            self.kept = file
+            self.kept_steps = steps
+
+        row = {
+            "steps": steps,
+            "games": result.games,
+            "win_rate": result.win_rate,
+            "low": low,
+            "high": high,
+            "kept_steps": self.kept_steps,
+            **figures,
+        }
+        evaluation = result.to_json()
+        self.curve.append(row)
+        self._evaluations.append(evaluation)
+        return Point.of(row, evaluation)
 
     def collapse(self, file: AgentFile) -> str | None:
         """How the network at the end of a run has broken down, if it has."""
-        last, best = self.curve[-1], max(self.curve, key=lambda point: point["win_rate"])
-        if last["high"] < best["low"] - 0.05:
+        last = self.curve[-1]
+        best = max(self.curve, key=lambda row: row["win_rate"])
+        if last["high"] < best["low"] - _STEEP_FALL:
             return f"its win rate fell from {best['win_rate']:.1%} to {last['win_rate']:.1%}"
-        positions, agent = sample_positions(self._config.rules, 2000), self.as_shipped(file)
-        if not len(positions := positions[positions.action_masks().sum(axis=1) > 1]):
+
+        positions = sample_positions(self._config.rules, _SAMPLE_POSITIONS)
+        choices = positions[positions.action_masks().sum(axis=1) > 1]
+        if not len(choices):
             return None
-        is_judge, masks = isinstance(agent, Judge), positions.action_masks()
-        liking = (
-            cast(Judge, agent).looking_ahead(0).own_chances_after(positions)
-            if is_judge
-            else cast(Policy, agent).probabilities(positions)
-        )
-        most, least = np.where(masks, liking, 0).max(axis=1), np.where(masks, liking, 1).min(axis=1)
-        if np.mean(most - least < _ALIKE) > 0.9:
+
+        agent = self._as_shipped(file)
+        if isinstance(agent, Judge):
+            scores = agent.looking_ahead(0).own_chances_after(choices)
+        else:
+            scores = cast(Policy, agent).probabilities(choices)
+        masks = choices.action_masks()
+        highest = np.where(masks, scores, 0).max(axis=1)
+        lowest = np.where(masks, scores, 1).min(axis=1)
+
+        if np.mean(highest - lowest < _NO_DIFFERENCE) > _NEARLY_ALL:
             return "it no longer tells one move from another"
-        is_rigid = np.mean((most > _SURE) | (most < 1 - _SURE)) > 0.9
-        return "it is certain of every move, and cannot learn" if is_rigid else None
+        if np.mean((highest > 1 - _NO_DOUBT) | (highest < _NO_DOUBT)) > _NEARLY_ALL:
+            return "it is certain of every move, and cannot learn"
+        return None
 
     def state(self) -> Saved:
         return {
@@ -84,6 +110,12 @@ class Selector:
         }
 
     def restore(self, state: Saved) -> None:
-        self.curve, self._evaluations = state["curve"], state["evaluations"]
+        self.curve = state["curve"]
+        self._evaluations = state["evaluations"]
         self.kept = restored_file(state["kept"], self._config.rules)
         self.kept_steps = int(self.curve[-1]["kept_steps"])
+
+    def _as_shipped(self, file: AgentFile) -> TrainedAgent:
+        """The agent that its file would give: with the same look-ahead, and the same rounding."""
+        content = file_content(file, self._config.half_precision)
+        return agent_from(parsed(content, bool(file.graph)), "learner", self._encoding)

@@ -1,90 +1,28 @@
 """`sweep`: one config over seeds and settings."""
 
-import itertools
-import json
-import math
-import os
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from trefliki.errors import ConfigError, FolderError
-from trefliki.game.rules import fair_share
+from trefliki.errors import FolderError
 from trefliki.storage.files import PathLike, user_path
-from trefliki.storage.folders import contents, locked_folder, write_csv
-from trefliki.storage.versioned import JsonResult
-from trefliki.support.cluster import run_jobs
+from trefliki.storage.folders import contents, locked_folder
 from trefliki.support.extras import require
-from trefliki.support.messages import shown
-from trefliki.support.progress import progress_bar
 from trefliki.support.stopping import note_on_stop
-from trefliki.support.user_code import name_of
-from trefliki.train.across_seeds import mean_and_interval
 from trefliki.train.config import Config
-from trefliki.train.config_file import ConfigSource, config_name, editions, load_config, plain
-from trefliki.train.curve import curve_in
+from trefliki.train.config_file import checked_overrides
+from trefliki.train.fingerprints import Fingerprints
 from trefliki.train.folder import conflicts, new_folder, relocated
-from trefliki.train.plots import save_curves
-from trefliki.train.sweeps.job import Job, Parcel
-from trefliki.view.tables import Summarised, Summary
+from trefliki.train.ignored_keys import notice_ignored_keys
+from trefliki.train.launch import new_loop
+from trefliki.train.recipes import ConfigSource, config_name, editions
+from trefliki.train.sweeps.grid import Grid, checked_values, grid_of
+from trefliki.train.sweeps.job import Job
+from trefliki.train.sweeps.remote import run_on_cluster
+from trefliki.train.sweeps.results import Setting, Sweep, summed_up, write_plot, write_table
 
-_MOST_RUNS = 10_000
-
-
-@dataclass(frozen=True)
-class Setting:
-    """The runs that differ in their seed alone."""
-
-    label: str
-    runs: list[str]  # The folders of those that finished, inside the sweep's.
-    seeds: list[int]
-    games: int  # Behind each win rate.
-    win_rates: list[float]  # Against `selection.against`, on fresh games.
-    mean: float | None = None  # None if every run failed.
-    interval: tuple[float, float] | None = None  # 95%, across seeds; None for a single one.
-    failed: dict[str, str] | None = None  # The folder of each run that failed, and why.
-
-
-@dataclass(frozen=True)
-class Sweep(JsonResult, Summarised):
-    """The result of a sweep."""
-
-    _kind = "sweep"
-    _file_name = "sweep.json"
-    folder: str
-    settings: list[Setting]
-
-    def _summary(self) -> Summary:
-        rows = [
-            ["Setting", "Seeds", "Games each", "Mean win rate", "95% interval across seeds", ""]
-        ]
-        for one in self.settings:
-            spread = (
-                "{:.1%} to {:.1%}".format(*one.interval) if one.interval else "needs more seeds"
-            )
-            mean, failed = (
-                "-" if one.mean is None else f"{one.mean:.1%}",
-                f"{len(one.failed or ())} failed",
-            )
-            rows.append(
-                [
-                    one.label,
-                    str(len(one.seeds)),
-                    f"{one.games:,}",
-                    mean,
-                    spread,
-                    failed if one.failed else "",
-                ]
-            )
-        notes = [
-            f"{run} failed: {why}"
-            for one in self.settings
-            for run, why in (one.failed or {}).items()
-        ]
-        return Summary("", rows, [*notes, f"The runs, the table and the plot are in {self.folder}"])
+__all__ = ["Setting", "Sweep", "sweep"]  # Users' pickles look for the two classes here.
 
 
 def sweep(
@@ -98,172 +36,123 @@ def sweep(
 ) -> Sweep:
     """Train with every combination of some values, as `trefliki sweep` does.
 
-    A run that fails, say by diverging, is named in the result, and the others go on.
+    Each run is the one that `train` would make, report and exam included. A run that fails, say
+    by diverging, is named in the result, and the others go on.
 
     Args:
-        config: As for `train`.
-        over: The values of each dotted key, such as `{"seed": [0, 1, 2]}`.
-        out: The folder. A sweep that was interrupted carries on from it.
+        config: A TOML file, the name of a shipped config, or a dict of the same shape.
+        over: The values to try for each dotted key, such as `{"seed": [0, 1, 2]}`. They may be
+            classes, functions or partials, for a key that takes your own code.
+        out: The sweep's folder. By default the next free `runs/NAME-sweep-N`. A sweep that was
+            interrupted, or has gained seeds, carries on from it.
         overrides: Values by dotted key that all the runs share.
         scheduler: The address of a Dask scheduler. Without one the runs take turns here.
         progress: Show progress bars on standard error.
+
+    Returns:
+        Each setting's win rates and grades, with their means and intervals.
     """
     require("train", "A sweep")
-    name, named = f"{config_name(config)}-sweep", None if out is None else user_path(out)
-    plans = [
-        _planned(one, over, overrides or {}, named, config_name(config)) for one in editions(config)
-    ]
-    groups = next(filter(_fits_its_folders, plans), plans[0])
-    for first, *_ in groups.values():
-        first.rehearse(here=scheduler is None)
+    name = config_name(config)
+    overrides = checked_overrides(overrides)
+    values = checked_values(over, overrides)
+    folder = None if out is None else user_path(out)
+
+    if folder and contents(folder):
+        # A recipe's name stands for the edition that the sweep began with, or the nearest to it.
+        grids = [grid_of(edition, values, overrides, name) for edition in editions(config)]
+        grid = _relocated(min(grids, key=lambda grid: _count_conflicts(grid, folder)), folder)
+    else:
+        grid = grid_of(config, values, overrides, name)
+
+    # All are taken before any code has run, so that the seeds of a setting agree on them.
+    fingerprints = {label: Fingerprints.of(configs[0]) for label, configs in grid.items()}
+    for number, (first, *_) in enumerate(grid.values(), start=1):
+        if not (folder and _run_folder(folder, number, first).is_dir()):
+            notice_ignored_keys(first, config)
+            _find_mistakes(first, is_for_cluster=scheduler is not None)
+
     with (
-        locked_folder(named or new_folder(name)) as folder,
-        note_on_stop(f"Repeat the command with --out {folder} to carry on."),
+        locked_folder(folder or new_folder(f"{name}-sweep")) as path,
+        note_on_stop(f"Repeat the command with --out {path} to carry on."),
     ):
-        groups = {
-            label: [replace(job, folder=folder / job.folder.name) for job in group]
-            for label, group in groups.items()
-        }
-        jobs = [job for group in groups.values() for job in group]
-        _check(jobs, folder)
-        waiting = [job for job in jobs if not job.finished]
-        runs = (
-            _run_here(waiting, progress)
-            if scheduler is None
-            else _run_on_cluster(waiting, scheduler, progress)
-        )
-        failures = {}
-        for job, failure in runs:
-            if failure:
-                failures[job.folder.name] = failure
-                warnings.warn(
-                    f"{job.folder} failed, and the sweep goes on. {failure}", stacklevel=2
-                )
-        result = Sweep(
-            str(folder), [_summed_up(label, group, failures) for label, group in groups.items()]
-        )
-        _write(folder, result, groups)
-    return result
+        settings = {}
+        for number, (label, configs) in enumerate(grid.items(), start=1):
+            settings[label] = [
+                Job(one, fingerprints[label], _run_folder(path, number, one)) for one in configs
+            ]
+        return _carry_out(settings, path, scheduler, progress)
 
 
-def _planned(
-    config: ConfigSource,
-    over: Mapping[str, Sequence[Any]],
-    shared: Mapping[str, Any],
-    folder: Path | None,
-    name: str,
-) -> dict[str, list[Job]]:
-    """The jobs of each setting, by its label."""
-    over = plain(over) if isinstance(over, Mapping) else {}
-    for key, values in over.items():
-        listed = isinstance(values, Sequence) and not isinstance(values, str) and len(values) > 0
-        if not listed or len({repr(value) for value in values[:_MOST_RUNS]}) < len(
-            values[:_MOST_RUNS]
-        ):
-            raise ConfigError(
-                f"A sweep needs a list of different values for {key}, not {shown(values)}."
-            )
-    if not over or math.prod(map(len, over.values())) > _MOST_RUNS:
-        raise ConfigError(
-            f"A sweep has 1 to {_MOST_RUNS:,} runs. Give values such as --over seed=0,1,2."
-        )
-    keys = [key for key in over if key != "seed"]
-    seeds = [{"seed": seed} for seed in over["seed"]] if "seed" in over else [{}]
-    groups = {}
-    for number, values in enumerate(itertools.product(*(over[key] for key in keys)), start=1):
-        setting = dict(zip(keys, values, strict=True))
-        label = ", ".join(f"{key}={_written(value)}" for key, value in setting.items())
-        configs = [load_config(config, {**shared, **setting, **seed}) for seed in seeds]
-        groups[label or name] = [
-            _job(one, folder, f"setting-{number}-seed-{one.seed}") for one in configs
-        ]
-    return groups
-
-
-def _fits_its_folders(groups: dict[str, list[Job]]) -> bool:
-    return not any(conflicts(job.folder, job.config) for group in groups.values() for job in group)
-
-
-def _job(config: Config, folder: Path | None, name: str) -> Job:
-    if folder is None:  # It will be a new one.
-        return Job(config, Path(os.devnull, name))
-    return Job(relocated(config, folder) if contents(folder) else config, folder / name)
-
-
-def _written(value: Any) -> str:
-    if isinstance(value, str) or callable(value):
-        return name_of(value)
-    return json.dumps(value, default=str, ensure_ascii=False)
-
-
-def _check(jobs: list[Job], folder: Path) -> None:
-    ours, found = {job.folder.name for job in jobs}, contents(folder)
-    # Once the sweep has begun, a user may keep notes beside it.
-    strangers = [
-        name
-        for name in found
-        if name not in ours and (name.startswith("setting-") or ours.isdisjoint(found))
-    ]
-    if strangers:
-        raise FolderError(
-            f"{folder} holds {strangers[0]}, which is not part of this sweep. Choose another --out."
-        )
+def _carry_out(
+    settings: dict[str, list[Job]], folder: Path, scheduler: str | None, progress: bool
+) -> Sweep:
+    jobs = [job for setting in settings.values() for job in setting]
+    _refuse_strangers(folder, jobs)
     for job in jobs:
         job.check()
 
+    failures = {}
+    waiting = [job for job in jobs if not job.is_finished()]
+    for job, failure in _run(waiting, scheduler, progress):
+        if failure:
+            failures[job.folder.name] = failure
+            warnings.warn(f"{job.folder} failed, and the sweep goes on. {failure}", stacklevel=3)
 
-def _run_here(jobs: list[Job], progress: bool) -> Iterator[tuple[Job, str | None]]:
-    return ((job, job.run(progress)) for job in jobs)
-
-
-def _run_on_cluster(
-    jobs: list[Job], scheduler: str, progress: bool
-) -> Iterator[tuple[Job, str | None]]:
-    parcels = [job.parcel() for job in jobs]
-    code = [one for parcel in parcels for one in (*parcel.config.code(), *parcel.code.values())]
-    finishing = run_jobs(Parcel.run, parcels, scheduler, code)
-    with closing(finishing), progress_bar(f"{len(jobs)} runs", len(jobs), progress) as report:
-        for done, (index, (files, failure)) in enumerate(finishing, start=1):
-            jobs[index].unpack(files)
-            report(done)
-            yield jobs[index], failure
-
-
-def _summed_up(label: str, jobs: list[Job], failures: dict[str, str]) -> Setting:
-    failed = {job.folder.name: failures[job.folder.name] for job in jobs if not job.finished}
-    done = [job for job in jobs if job.finished]
-    results = [job.result() for job in done]
-    rates, games = [result.win_rate for result in results], results[0].games if done else 0
-    mean, interval = mean_and_interval(rates) if done else (None, None)
-    runs, seeds = [job.folder.name for job in done], [job.config.seed for job in done]
-    return Setting(label, runs, seeds, games, rates, mean, interval, failed or None)
-
-
-def _write(folder: Path, result: Sweep, groups: dict[str, list[Job]]) -> None:
+    summaries = [summed_up(label, setting, failures) for label, setting in settings.items()]
+    result = Sweep(str(folder), summaries)
     result.save(folder / "sweep.json")
-    rows = [
-        (
-            one.label,
-            len(one.seeds),
-            one.games,
-            one.mean,
-            *(one.interval or ("", "")),
-            " ".join(one.failed or ()),
-        )
-        for one in result.settings
-    ]
-    write_csv(
-        folder / "sweep.csv",
-        [("setting", "seeds", "games", "mean", "low", "high", "failed"), *rows],
+    write_table(folder / "sweep.csv", result)
+    write_plot(folder / "sweep.png", result)
+    return result
+
+
+def _run(
+    jobs: list[Job], scheduler: str | None, progress: bool
+) -> Iterator[tuple[Job, str | None]]:
+    """Yield each job as it ends, with why it failed if it did."""
+    # A run that lacks only its report stays here, where its agent is.
+    remote = [job for job in jobs if scheduler is not None and not job.is_trained()]
+    local = [job for job in jobs if scheduler is None or job.is_trained()]
+    if scheduler is not None:
+        yield from run_on_cluster(remote, scheduler, progress)
+    for job in local:
+        yield job, job.run(progress)
+
+
+def _run_folder(folder: Path, setting_number: int, config: Config) -> Path:
+    return folder / f"setting-{setting_number}-seed-{config.seed}"
+
+
+def _count_conflicts(grid: Grid, folder: Path) -> int:
+    return sum(
+        len(conflicts(_run_folder(folder, number, config), config))
+        for number, configs in enumerate(grid.values(), start=1)
+        for config in configs
     )
-    curves = {
-        label: [curve_in(job.folder) for job in jobs if job.finished]
-        for label, jobs in groups.items()
+
+
+def _relocated(grid: Grid, folder: Path) -> Grid:
+    return {
+        label: [relocated(config, folder) for config in configs] for label, configs in grid.items()
     }
-    shares = {fair_share(job.config.rules) for jobs in groups.values() for job in jobs}
-    save_curves(
-        folder / "sweep.png",
-        {label: some for label, some in curves.items() if some},
-        "Mean across seeds",
-        shares,
-    )
+
+
+def _find_mistakes(config: Config, is_for_cluster: bool) -> None:
+    """Raise now what would otherwise come after hours of other runs."""
+    if is_for_cluster:  # A worker may have a device that this machine lacks.
+        config = config.changed({"device": "cpu"})
+    new_loop(config)
+
+
+def _refuse_strangers(folder: Path, jobs: list[Job]) -> None:
+    ours = {job.folder.name for job in jobs}
+    found = contents(folder)
+    has_begun = not ours.isdisjoint(found)
+    for name in found:
+        # Once the sweep has begun, a user may keep notes beside it.
+        is_note = has_begun and not name.startswith("setting-")
+        if name not in ours and not is_note:
+            raise FolderError(
+                f"{folder} holds {name}, which is not part of this sweep. Choose another --out."
+            )

@@ -1,0 +1,148 @@
+"""`train`: from a config to a run's folder with a measured agent."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from trefliki.errors import ArgumentError
+from trefliki.storage.files import PathLike, user_path
+from trefliki.storage.folders import locked_folder
+from trefliki.support.checks import switch
+from trefliki.support.extras import require
+from trefliki.support.messages import shown
+from trefliki.support.stopping import note_on_stop
+from trefliki.support.threads import limited_threads
+from trefliki.train.config import Config
+from trefliki.train.config_file import load_config
+from trefliki.train.curve import Point
+from trefliki.train.fingerprints import Fingerprints
+from trefliki.train.folder import (
+    CHECKPOINT,
+    REPORT,
+    check_folder,
+    conflicts,
+    describe_run,
+    latest_folder,
+    new_folder,
+    relocated,
+    remove_unfinished_writes,
+)
+from trefliki.train.ignored_keys import notice_ignored_keys
+from trefliki.train.recipes import ConfigSource, config_name, editions
+from trefliki.train.report import measure_run
+from trefliki.train.run import Run
+
+if TYPE_CHECKING:
+    from trefliki.train.loop import TrainingLoop
+
+
+def train(
+    config: ConfigSource = "quick",
+    out: PathLike | None = None,
+    *,
+    overrides: Mapping[str, Any] | None = None,
+    resume: bool = False,
+    progress: bool = True,
+    callback: Callable[[Point], Any] | None = None,
+) -> Run:
+    """Train an agent, as `trefliki train` does. Ctrl-C saves the run before it is raised.
+
+    Args:
+        config: A TOML file, the name of a shipped config, or a dict of the same shape.
+        out: The run's folder. By default the next free `runs/NAME-N`, or the latest to resume.
+        overrides: Values by dotted key, such as `{"rules.players": 4}`. Where a key takes a
+            `"module:name"` of a network, an encoding or starts, it also takes the thing itself.
+        resume: Continue the run in `out` from its checkpoint.
+        progress: Show a progress bar on standard error.
+        callback: Called with each `Point` of the learning curve. If it returns True, the run ends
+            there as a finished one. If it raises, the run is saved first.
+
+    Returns:
+        The finished run, with its agent's file, its matches and its grade.
+    """
+    require("train", "Training")
+    resume = switch("resume", resume)
+    if not (callback is None or callable(callback)):
+        raise ArgumentError(f"callback must be a function of a point, not {shown(callback)}.")
+    folder = None if out is None else user_path(out)
+
+    with note_on_stop("Repeat the command with --resume to continue."):
+        if resume:
+            folder = folder or latest_folder(config_name(config))
+            _resume(config, overrides, folder, progress, callback)
+        else:
+            folder = _begin(config, overrides, folder, progress, callback)
+    return Run.load(folder)
+
+
+def new_loop(config: Config) -> "TrainingLoop":
+    """The loop of a new run. Making it finds the mistakes in a config, and writes nothing."""
+    from trefliki.train.loop import TrainingLoop  # It imports torch, which takes seconds.
+
+    with limited_threads(config.thread_count()):
+        return TrainingLoop(config)
+
+
+def complete_run(
+    folder: Path,
+    config: Config,
+    fingerprints: Fingerprints,
+    loop: "TrainingLoop | None" = None,
+    progress: bool = False,
+    callback: Callable[[Point], Any] | None = None,
+) -> None:
+    """Train to the end, and write the report. Without a `loop`, go on from what the folder has."""
+    from trefliki.train.loop import TrainingLoop
+
+    with locked_folder(folder), limited_threads(config.thread_count()):
+        # Another process may have come first, before we had the lock.
+        check_folder(folder, config, resume=loop is None)
+        loop = loop or TrainingLoop.resuming(config, folder)
+
+        remove_unfinished_writes(folder)
+        describe_run(folder, config)
+        if not (folder / CHECKPOINT).exists():
+            fingerprints.write(folder)
+
+        loop.run(folder, progress, callback)
+        measure_run(folder, config).save(folder / REPORT)
+
+
+def _begin(
+    source: ConfigSource,
+    overrides: Mapping[str, Any] | None,
+    folder: Path | None,
+    progress: bool,
+    callback: Callable[[Point], Any] | None,
+) -> Path:
+    config = load_config(source, overrides)
+    if folder:
+        check_folder(folder, config, resume=False)
+    notice_ignored_keys(config, source)
+    fingerprints = Fingerprints.of(config)
+    loop = new_loop(config)
+
+    folder = folder or new_folder(config_name(source))  # Only now, so a mistake leaves none.
+    complete_run(folder, config, fingerprints, loop, progress, callback)
+    return folder
+
+
+def _resume(
+    source: ConfigSource,
+    overrides: Mapping[str, Any] | None,
+    folder: Path,
+    progress: bool,
+    callback: Callable[[Point], Any] | None,
+) -> None:
+    # A recipe's name stands for the edition that the run began with, or the nearest to it.
+    configs = [load_config(edition, overrides) for edition in editions(source)]
+    config = min(configs, key=lambda config: len(conflicts(folder, config)))
+    config = relocated(config, folder)
+    check_folder(folder, config, resume=True)
+
+    fingerprints = Fingerprints.of(config)
+    if (folder / CHECKPOINT).exists():
+        fingerprints.check(folder)
+    else:  # Nothing was learnt, so the run begins anew.
+        notice_ignored_keys(config, source)
+    complete_run(folder, config, fingerprints, None, progress, callback)

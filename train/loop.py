@@ -1,0 +1,260 @@
+"""The training loop, whichever method learns: improve, measure, save, and go round again."""
+
+import math
+import time
+import warnings
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from trefliki.agents.networks.agent_file import file_content, file_in, write_agent_file
+from trefliki.errors import AgentError, ConfigError, FolderError
+from trefliki.game.rules import fair_share
+from trefliki.support.machine import machine_memory
+from trefliki.support.progress import progress_bar
+from trefliki.support.stopping import DeferredStop, note_on_stop
+from trefliki.train.checkpoint import SIZE_LIMIT, Saved, load_checkpoint, save_checkpoint
+from trefliki.train.config import Config, is_due
+from trefliki.train.config_file import config_text, shareable
+from trefliki.train.curve import Point, Row, write_metrics
+from trefliki.train.fingerprints import agent_digests, refuse_changed_agents, start_digest
+from trefliki.train.folder import CHECKPOINT, CURVE, TENSORBOARD
+from trefliki.train.learner import make_learner, torch_settings, torch_threads
+from trefliki.train.logs import Log
+from trefliki.train.plots import save_curves
+from trefliki.train.selection import Selector
+from trefliki.version import __version__
+
+_BYTES_PER_STEP = 250  # What a rollout keeps of each, beside its observation.
+_MOST_POINTS = 20_000
+_LEAST_PATIENCE = 5  # Seconds that a request to stop waits for the end of an update.
+
+
+class TrainingLoop:
+    """A learner, and the state of its run.
+
+    Making one loads and checks everything that the config names, and writes nothing.
+    """
+
+    def __init__(self, config: Config, checkpoint: Saved | None = None) -> None:
+        _refuse_too_large_run(config)
+        self._config = config
+        self._selector = Selector(config)
+        self._seconds = 0.0  # Spent on learning.
+        self._figures: Row = {}  # Of the last update.
+        self._ended_by_callback = False
+        self._saved_steps: int | None = None
+
+        with torch_settings(torch_threads(config)):
+            if checkpoint is None:
+                self._begin()
+            else:
+                self._restore(checkpoint)
+
+    @classmethod
+    def resuming(cls, config: Config, folder: Path) -> "TrainingLoop":
+        """Go on from a folder's checkpoint, or from the start if the run never got that far."""
+        if (folder / CHECKPOINT).exists():
+            return cls(config, load_checkpoint(folder / CHECKPOINT))
+        if file_in(folder).exists():
+            raise FolderError(
+                f"{folder} has an agent but no checkpoint, so resuming would overwrite that agent. "
+                "Restore the checkpoint, or begin a new run from the agent with the key start_from."
+            )
+        return cls(config)
+
+    def run(
+        self, folder: Path, progress: bool, callback: Callable[[Point], Any] | None = None
+    ) -> None:
+        """Train to the end. However that comes, all is saved but for an update that was cut off."""
+        stop = DeferredStop()
+        with (
+            note_on_stop(lambda: self._what_is_saved(folder)),
+            stop.deferring(aloud=progress),
+            closing(Log(folder / TENSORBOARD, self._learner.steps)) as log,
+            torch_settings(torch_threads(self._config)),
+            progress_bar("Training", self._config.steps, progress) as show_progress,
+        ):
+            if self._saved_steps is not None:
+                self._publish(folder)  # The run may have been killed right after its checkpoint.
+
+            while True:
+                # Between two updates the state is whole, so whatever stops us here can save it.
+                try:
+                    if self._is_measurement_due():
+                        self._measure(log, callback)
+                    show_progress(self._learner.steps, self._status())
+                    stop.raise_if_requested()
+                except BaseException:
+                    self._save(folder)
+                    raise
+
+                if self._is_checkpoint_due():
+                    self._save(folder)
+                if self._is_over():
+                    break
+
+                seconds = self._improve(log)
+                stop.patience = _LEAST_PATIENCE + 2 * seconds
+
+            self._notice_collapse()
+
+    def _begin(self) -> None:
+        self._agent_digests = agent_digests(self._config)
+        self._start_digest = start_digest(self._config)
+        self._learner = make_learner(self._config)
+        self._refuse_too_large_network()
+
+    def _restore(self, checkpoint: Saved) -> None:
+        refuse_changed_agents(self._config, checkpoint["digests"])
+        self._agent_digests = checkpoint["digests"]
+        self._start_digest = checkpoint["origin"]
+        self._seconds = checkpoint["seconds"]
+        self._figures = checkpoint["figures"]
+        self._ended_by_callback = checkpoint["ended"]
+        self._selector.restore(checkpoint["selector"])
+
+        # The selected agent has the network's shape, so a resumed run needs no start_from file.
+        self._learner = make_learner(self._config, self._selector.kept)
+        if checkpoint["learner"]["steps"]:
+            self._learner.restore(checkpoint["learner"])
+        self._saved_steps = self._learner.steps
+
+    def _is_over(self) -> bool:
+        return self._ended_by_callback or self._learner.steps >= self._config.steps
+
+    def _is_measurement_due(self) -> bool:
+        if not self._selector.curve:
+            return True
+        measured = int(self._selector.curve[-1]["steps"])
+        steps = self._learner.steps
+        if measured == steps:
+            return False
+        return self._is_over() or is_due(self._config.selection.every, measured, steps)
+
+    def _is_checkpoint_due(self) -> bool:
+        saved = self._saved_steps or 0
+        return self._is_over() or is_due(self._config.checkpoint_every, saved, self._learner.steps)
+
+    def _improve(self, log: Log) -> float:
+        """Play one rollout and learn from it. Returns the seconds that this took."""
+        learner = self._learner
+        steps_before = learner.steps
+        began = time.perf_counter()
+        self._figures = learner.improve()
+        seconds = time.perf_counter() - began
+        self._seconds += seconds
+
+        if not learner.is_finite():
+            raise ConfigError(
+                f"Training diverged at step {learner.steps:,}: its weights are no longer finite. "
+                "Start a new run with a lower learning_rate."
+            )
+        steps_a_second = (learner.steps - steps_before) / seconds
+        log.add(self._figures | {"time/fps": steps_a_second}, learner.steps)
+        return seconds
+
+    def _measure(self, log: Log, callback: Callable[[Point], Any] | None) -> None:
+        steps = self._learner.steps
+        figures = {"seconds": round(self._seconds, 2), **self._figures}
+        point = self._selector.measure(self._learner.agent_file(), steps, figures)
+
+        row = self._selector.curve[-1]
+        logged = ("games", "win_rate", "low", "high")
+        log.add({f"selection/{name}": row[name] for name in logged}, steps)
+
+        if callback:
+            answer = callback(point)
+            # Only True ends the run: a lambda may return any other value by the way.
+            self._ended_by_callback = answer is True or answer is np.True_
+
+    def _save(self, folder: Path) -> None:
+        """The checkpoint is the truth. The other files follow from it, and are written after it."""
+        if not self._selector.curve:
+            return
+        checkpoint = {
+            "learner": self._learner.state(),
+            "selector": self._selector.state(),
+            "seconds": self._seconds,
+            "figures": self._figures,
+            "ended": self._ended_by_callback,
+            "digests": self._agent_digests,
+            "origin": self._start_digest,
+        }
+        save_checkpoint(folder / CHECKPOINT, checkpoint)
+        self._saved_steps = self._learner.steps
+        self._publish(folder)
+
+    def _publish(self, folder: Path) -> None:
+        """Write the selected agent, and the curve as a table and as a plot."""
+        config = self._config
+        selector = self._selector
+        training = {
+            "steps": selector.kept_steps,
+            "version": __version__,
+            "config": shareable(config),
+        }
+        agent = replace(selector.kept, training=training)
+        write_agent_file(folder / agent.file_name, agent, half=config.half_precision)
+
+        write_metrics(folder, selector.curve)
+        curve = [Point.of(row, None) for row in selector.curve]
+        title = f"Against {Path(config.selection.against).name}"
+        save_curves(folder / CURVE, {config.method: [curve]}, title, {fair_share(config.rules)})
+
+    def _status(self) -> str:
+        """The text beside the progress bar."""
+        opponent = Path(self._config.selection.against).name
+        status = f"wins {self._selector.curve[-1]['win_rate']:.1%} against {opponent}"
+        if "train/win_rate" in self._figures:
+            status += f", {self._figures['train/win_rate']:.1%} in training"
+        return status
+
+    def _what_is_saved(self, folder: Path) -> str:
+        if self._saved_steps is None:
+            return "Nothing had been learnt yet."
+        return f"The run is saved at step {self._saved_steps:,} in {folder}."
+
+    def _notice_collapse(self) -> None:
+        if not self._learner.steps:
+            return
+        symptom = self._selector.collapse(self._learner.agent_file())
+        if symptom:
+            warnings.warn(
+                f"Training has collapsed: {symptom}. The agent is that of step "
+                f"{self._selector.kept_steps:,}. Try a lower learning_rate.",
+                stacklevel=2,
+            )
+
+    def _refuse_too_large_network(self) -> None:
+        try:
+            content = file_content(self._learner.agent_file(), self._config.half_precision)
+        except AgentError as problem:
+            raise ConfigError(str(problem)) from problem
+
+        # The weights, Adam's two averages, the selected agent, and snapshots that still play.
+        copies = 5 + 2 * self._config.league.snapshots
+        bytes_a_copy = 2 * len(content)  # The file may be in half precision.
+        if copies * bytes_a_copy > SIZE_LIMIT // 2:
+            raise ConfigError("Such a checkpoint could not be read again. Keep fewer snapshots.")
+
+
+def _refuse_too_large_run(config: Config) -> None:
+    config_text(config)  # It refuses a config that could not be read again.
+
+    observation_bytes = 4 * math.prod(config.encoding().shape_under(config.rules))
+    most_steps = machine_memory() // (observation_bytes + _BYTES_PER_STEP)
+    rollout_steps = config.games * config.rollout
+    if rollout_steps > most_steps:
+        raise ConfigError(
+            f"games times rollout is {rollout_steps:,} steps, and this machine's memory holds "
+            f"{most_steps:,}. Lower either."
+        )
+
+    points = config.steps // max(config.selection.every, rollout_steps)
+    if points > _MOST_POINTS:
+        raise ConfigError(f"A run's curve holds {_MOST_POINTS:,} points. Raise selection.every.")

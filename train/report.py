@@ -1,0 +1,56 @@
+"""The final measurement of a run's agent: its matches and its grade."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from trefliki.agents.networks.agent_file import file_in
+from trefliki.arena.evaluation import evaluate
+from trefliki.arena.exams.exam_file import RULES
+from trefliki.arena.exams.grading import Exam, exam
+from trefliki.arena.results import Evaluation
+from trefliki.game.deciders import BASELINES
+from trefliki.game.dice import seed_key
+from trefliki.storage.versioned import JsonResult
+from trefliki.support.threads import limited_threads
+from trefliki.train.config import Config
+from trefliki.train.folder import REPORT, RESULT
+
+
+@dataclass(frozen=True)
+class Report(JsonResult):
+    """What `report.json` holds. `Run` describes the fields."""
+
+    _kind = "report"
+    _file_name = REPORT
+    results: dict[str, Evaluation]
+    exam: Exam | None = None
+
+
+def measure_run(folder: Path, config: Config) -> Report:
+    """Measure a run's agent on games that neither training nor selection has seen."""
+    agent = file_in(folder)
+    encoding = config.encoding()
+    opponents = dict.fromkeys([*BASELINES, config.selection.against])
+
+    results = {}
+    with limited_threads(config.thread_count()):
+        for opponent in opponents:
+            results[opponent] = evaluate(
+                agent,
+                opponent,
+                rules=config.rules,
+                games=config.report_games,
+                seed=seed_key(config.seed, "report"),
+                observation=encoding,
+            )
+        grade = exam(agent, observation=encoding) if config.rules == RULES else None
+    return Report(results, grade)
+
+
+def report_in(folder: Path, config: Config) -> Report:
+    """A folder's report. That of a run which has not finished is empty."""
+    if (folder / REPORT).exists():
+        return Report.load(folder)
+    if (folder / RESULT).exists():  # All that a sweep measured until 0.3.
+        return Report({config.selection.against: Evaluation.load(folder / RESULT)})
+    return Report({})

@@ -1,0 +1,77 @@
+"""A sweep's grid: a config for every combination of its values."""
+
+import itertools
+import json
+import math
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from trefliki.errors import ConfigError
+from trefliki.game.positions import Positions
+from trefliki.support.identity import label, numbered
+from trefliki.support.messages import shown
+from trefliki.train.config import Config
+from trefliki.train.config_file import flattened, load_config, plain
+from trefliki.train.keys import code_name
+from trefliki.train.recipes import ConfigSource
+
+_MOST_RUNS = 10_000
+
+Grid = dict[str, list[Config]]  # By the label of a setting, a config for each seed.
+
+
+def checked_values(over: object, overrides: Mapping[str, Any]) -> dict[str, list[Any]]:
+    """`over` as a list of plain values for each key."""
+    values: dict[str, list[Any]] = plain(over) if isinstance(over, Mapping) else {}
+    for key, listed in values.items():
+        if not isinstance(listed, list) or not listed:
+            raise ConfigError(f"A sweep needs a list of values for {key}, not {shown(listed)}.")
+        if key in flattened(overrides):
+            warnings.warn(f"The override of {key} is ignored: the sweep varies it.", stacklevel=3)
+
+    if not values or math.prod(map(len, values.values())) > _MOST_RUNS:
+        raise ConfigError(
+            f"A sweep has 1 to {_MOST_RUNS:,} runs. Give values such as --over seed=0,1,2."
+        )
+    return values
+
+
+def grid_of(
+    source: ConfigSource, over: dict[str, list[Any]], overrides: Mapping[str, Any], name: str
+) -> Grid:
+    """`name` labels the one setting of a sweep that varies nothing but the seed."""
+    seeds = [{"seed": seed} for seed in over["seed"]] if "seed" in over else [{}]
+    # For each other key, its choices as (text, {key: value}).
+    axes = [_choices(key, values) for key, values in over.items() if key != "seed"]
+
+    grid = {}
+    for combination in itertools.product(*axes):
+        setting = dict(overrides)
+        for _, choice in combination:
+            setting |= choice
+        configs = [load_config(source, setting | seed) for seed in seeds]
+        if len({config.seed for config in configs}) < len(configs):
+            raise _repeated("seed", over["seed"])
+        grid[", ".join(text for text, _ in combination) or name] = configs
+    return grid
+
+
+def _choices(key: str, values: list[Any]) -> list[tuple[str, dict[str, Any]]]:
+    # Two things may go by one name, as lambdas do, and must not become one setting.
+    texts = numbered(values, [_as_text(value) for value in values])
+    if len(set(texts)) < len(texts):
+        raise _repeated(key, values)
+    return [(f"{key}={text}", {key: value}) for text, value in zip(texts, values, strict=True)]
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, Positions):
+        return str(code_name(value))
+    if isinstance(value, str) or callable(value):
+        return label(value)
+    return json.dumps(value, default=str, ensure_ascii=False, skipkeys=True)
+
+
+def _repeated(key: str, values: Sequence[Any]) -> ConfigError:
+    return ConfigError(f"A sweep needs a list of different values for {key}, not {shown(values)}.")

@@ -1,0 +1,121 @@
+"""A sweep's runs on a Dask cluster, whose workers share no disk with us."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from trefliki.agents.loading import is_path
+from trefliki.agents.networks.agent_file import ONNX_FILE_NAME, file_in
+from trefliki.arena.entrants import enter
+from trefliki.errors import ClusterError
+from trefliki.storage.files import write_whole
+from trefliki.storage.versioned import from_json
+from trefliki.support.cluster import run_jobs
+from trefliki.support.progress import progress_bar
+from trefliki.support.user_code import AT_HAND, is_import, resolved
+from trefliki.train.config_file import config_text
+from trefliki.train.folder import CHECKPOINT, CONFIG, REPORT, RESULT
+from trefliki.train.report import Report
+from trefliki.train.sweeps.job import Job
+
+Files = dict[str, bytes]  # By relative path.
+
+
+def run_on_cluster(
+    jobs: list[Job], scheduler: str, progress: bool
+) -> Iterator[tuple[Job, str | None]]:
+    """Yield each job once its folder has come back, with why it failed if it did."""
+    parcels = [Parcel.of(job) for job in jobs]
+    code = []
+    for parcel in parcels:
+        code += parcel.job.config.own_code().values()
+        code += parcel.code.values()
+
+    finishing = run_jobs(Parcel.run, parcels, scheduler, code)
+    with closing(finishing), progress_bar(f"{len(jobs)} runs", len(jobs), progress) as show_progress:
+        for done, (index, (files, failure)) in enumerate(finishing, start=1):
+            _unpack(jobs[index], files)
+            show_progress(done)
+            yield jobs[index], failure
+
+
+@dataclass(frozen=True)
+class Parcel:
+    """A job with all that its config names.
+
+    Attributes:
+        agents: The files of each agent, by its path in the config.
+        code: The classes and functions, by their `"module:name"`.
+    """
+
+    job: Job
+    agents: dict[str, Files]
+    code: dict[str, Any]
+
+    @classmethod
+    def of(cls, job: Job) -> "Parcel":
+        agents = {}
+        for spec in filter(is_path, job.config.agent_specs()):
+            agent = file_in(Path(spec))
+            paths = [agent]
+            if spec == job.config.start_from and agent.name == ONNX_FILE_NAME:
+                paths.append(agent.with_name(CHECKPOINT))  # It has the weights as torch holds them.
+            agents[spec] = _read_files(Path(spec).parent, paths)
+
+        names = filter(is_import, job.config.own_code().values())
+        return cls(job, agents, {name: resolved(name, "name") for name in names})
+
+    def run(self) -> tuple[Files, str | None]:
+        """On a worker: train in a temporary folder. Returns the run's files, and why it failed."""
+        AT_HAND.set(self.code)
+        with tempfile.TemporaryDirectory() as temporary:
+            places = {}
+            for number, (spec, files) in enumerate(self.agents.items()):
+                parent = Path(temporary, str(number))
+                _write_files(parent, files)
+                places[spec] = str(parent / Path(spec.replace("\\", "/")).name)
+
+            config = self.job.config.with_agents(lambda spec: places.get(spec, spec))
+            folder = Path(temporary, "run")
+            failure = replace(self.job, config=config, folder=folder).run()
+            paths = [path for path in folder.rglob("[!.]*") if path.is_file()]
+            return _read_files(folder, paths), failure
+
+
+def _unpack(job: Job, files: Files) -> None:
+    """Write the folder that a worker sent. The result goes last, because it marks the end."""
+    write_whole(job.folder / CONFIG, config_text(job.config))
+    naming_agents = (CONFIG, REPORT, RESULT)  # The worker knew them by temporary paths.
+    _write_files(job.folder, {name: files[name] for name in files if name not in naming_agents})
+
+    if REPORT in files:
+        report = from_json(files[REPORT], "a worker's report", "report", Report, ClusterError)
+        _with_our_names(report, job).save(job.folder / REPORT)
+        job.write_result()
+
+
+def _with_our_names(report: Report, job: Job) -> Report:
+    config = job.config
+    agent_name = str(file_in(job.folder))
+
+    results = {}
+    for spec, result in report.results.items():
+        spec = config.selection.against if is_path(spec) else spec
+        _, opponent = enter(spec, config.rules, config.encoding())
+        agent = replace(result.agent, name=agent_name)
+        results[spec] = replace(result, agent=agent, against=opponent)
+
+    exam = report.exam and replace(report.exam, agent=replace(report.exam.agent, name=agent_name))
+    return Report(results, exam)
+
+
+def _read_files(folder: Path, paths: list[Path]) -> Files:
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def _write_files(folder: Path, files: Files) -> None:
+    for name, content in files.items():
+        write_whole(folder / name, content)
