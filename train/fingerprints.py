@@ -12,7 +12,7 @@ from pathlib import Path
 from trefliki.agents.loading import is_path
 from trefliki.agents.networks.agent_file import file_in, read_agent_file
 from trefliki.arena.entrants import enter
-from trefliki.errors import ConfigError
+from trefliki.errors import ArgumentError, ConfigError
 from trefliki.game.positions import Positions
 from trefliki.game.starts import Starts
 from trefliki.storage.versioned import JsonResult
@@ -30,18 +30,12 @@ class Fingerprints(JsonResult):
 
     _kind = "fingerprints"
     _file_name = FINGERPRINTS
-    code: dict[str, str]
+    code: dict[str, str | None]
 
     @classmethod
     def of(cls, config: Config) -> "Fingerprints":
         """Take them before the code runs, since an object may change as it is used."""
-        code = {}
-        for key, spec in config.own_code().items():
-            thing = resolved(spec, "agent" if key == spec else key, ConfigError)
-            if isinstance(thing, Positions):
-                thing = Starts(thing, thing.rules).fingerprint()
-            code[key] = fingerprint(thing)
-        return cls(code)
+        return cls({key: _fingerprint(spec) for key, spec in config.own_code().items()})
 
     def write(self, folder: Path) -> None:
         if self.code:
@@ -68,6 +62,16 @@ class Fingerprints(JsonResult):
                 "folder.",
                 stacklevel=3,
             )
+
+
+def _fingerprint(spec: object) -> str | None:
+    try:
+        thing = resolved(spec, "code")
+    except ArgumentError:  # Whatever needs the code will say why it does not load.
+        return None
+    if isinstance(thing, Positions):
+        thing = Starts(thing, thing.rules).fingerprint()
+    return fingerprint(thing)
 
 
 def agent_digests(config: Config) -> list[Digest]:

@@ -94,7 +94,9 @@ def conflicts(folder: Path, config: Config) -> list[str]:
         return []
     then = _fixed_values(config_in(folder))
     now = _fixed_values(config)
-    return [f"{key} was {then[key]!r} and is now {now[key]!r}" for key in now if then[key] != now[key]]
+    return [
+        f"{key} was {then[key]!r} and is now {now[key]!r}" for key in now if then[key] != now[key]
+    ]
 
 
 def relocated(config: Config, folder: Path) -> Config:
@@ -149,7 +151,9 @@ def _fixed_values(config: Config) -> dict[str, Any]:
 def _check_folder_version(path: Path) -> None:
     """0.2 never read this file, so a folder in which it is lost or damaged still opens."""
     try:
-        found = json.loads(read_text(path, "list of versions", 2**20, FolderError))["format_version"]
+        found = json.loads(read_text(path, "list of versions", 2**20, FolderError))[
+            "format_version"
+        ]
     except (FolderError, ValueError, LookupError, TypeError):
         return
     check_version(found, FORMAT_VERSION, f"{path}: its", FolderError)

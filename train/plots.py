@@ -84,7 +84,10 @@ def _loaded(group: Any) -> list[Run]:
 
 
 def _draw(
-    curves: Mapping[str, Sequence[Curve]], fair_shares: set[float], axes: Any = None, x: str = "steps"
+    curves: Mapping[str, Sequence[Curve]],
+    fair_shares: set[float],
+    axes: Any = None,
+    x: str = "steps",
 ) -> "Figure":
     require("plot", "A plot")
     from matplotlib.figure import Figure

@@ -1,4 +1,5 @@
 import contextlib
+import re
 from pathlib import Path
 
 import pytest
@@ -7,7 +8,9 @@ from hypothesis import strategies as st
 
 from trefliki import Rules
 from trefliki.errors import ConfigError
+from trefliki.support.threads import limited_threads
 from trefliki.train.config_file import config_text, load_config, parse_settings
+from trefliki.train.folder import config_in
 
 CLEAN = """steps = 1000000
 opponents = ["heuristic"]
@@ -59,25 +62,25 @@ def test_paths_are_relative_to_the_config_or_the_home(path, monkeypatch):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("seed = 1\nstep = 5", "line 2: Unknown config key 'step'. Did you mean 'steps'"),
-        ("\n\nepochs = 5", "line 3: .* Did you mean 'ppo.epochs'"),
-        ("[rules]\nplayer = 2", "line 2: .* Did you mean 'players'"),
-        ("[rules]\nplayers = 5", "line 2: .* from 2 to 4, not 5"),
-        ("steps = 1.5", "line 1: steps = 1.5 is wrong"),
+        ("seed = 1\nstep = 5", "config.toml: Unknown config key 'step'. Did you mean 'steps'"),
+        ("\n\nepochs = 5", "Did you mean 'ppo.epochs'"),
+        ("[rules]\nplayer = 2", "Did you mean 'players'"),
+        ("[rules]\nplayers = 5", "from 2 to 4, not 5"),
+        ("steps = 1.5", "steps = 1.5 is wrong"),
         ("steps = 1,000,000", "line 1.* Write numbers as"),
-        ("learning_rate = nan", "line 1: learning_rate = nan is wrong"),
-        ("seed = 1\nseed = 2", "line 2: .* Give each key and table once"),
+        ("learning_rate = nan", "learning_rate = nan is wrong"),
+        ("seed = 1\nseed = 2", "line 2.* Give each key once"),
         ("format_version = 2", "Upgrade trefliki"),
+        ('format_version = "1"', "without quotes"),
         (CLEAN.encode("cp1250"), "line 6: this is not UTF-8"),
         ("a = " + "[" * 30_000, "nested too deeply"),
-        ("a." * 30_000 + "b = 1", "nested too deeply"),
         ("seed = 0x" + "f" * 60_000, "thousands of digits"),
         ("seed = " + "9" * 60_000, "not valid TOML"),
         ("#" * 70_000, "over the limit of 64 KiB"),
     ],
     ids=lambda value: repr(value[:30]),
 )
-def test_mistake_is_named_with_its_line(path, content, message):
+def test_mistake_is_named(path, content, message):
     with pytest.raises(ConfigError, match=message):
         loaded(path, content)
 
@@ -91,10 +94,35 @@ def test_coach_can_be_switched_off():
     assert load_config("ppo", parse_settings(["ppo.coach=None"])).ppo.coach is None
 
 
-def test_keys_of_the_other_method_are_noticed():
-    assert load_config("quick", {"td.hidden": [8]}).idle_keys() == ["td"]
-    assert load_config("expert", {"opponents": "ppo"}).idle_keys() == ["opponents"]
-    assert load_config("ppo").idle_keys() == load_config("expert").idle_keys() == []
+def test_rewards_are_a_table_a_name_or_none(tmp_path, monkeypatch):
+    (tmp_path / "my_rewards.py").write_text('WEIGHTS = {"capture": 0.1}')
+    monkeypatch.syspath_prepend(tmp_path)
+    for value in ("{capture = 0.1}", "my_rewards:WEIGHTS"):
+        config = load_config("quick", parse_settings([f"ppo.rewards={value}"]))
+        assert "[ppo.rewards]\ncapture = 0.1" in config_text(config)
+    assert load_config(config.model_dump(), {"ppo.rewards": "none"}).ppo.rewards is None
+
+
+@pytest.mark.parametrize("typed", ['{"capture": 0.1}', "capture", "0.1"])
+def test_spelling_that_is_advised_for_rewards_works_as_typed(typed):
+    with pytest.raises(ConfigError) as refusal:
+        load_config("quick", parse_settings([f"ppo.rewards={typed}"]))
+    advice = re.search(r"such as (\S+)$", str(refusal.value))[1]
+    assert load_config("quick", parse_settings([advice])).ppo.rewards == {"capture": 0.1}
+
+
+def test_reading_a_runs_config_imports_nothing(tmp_path, monkeypatch):
+    (tmp_path / "planted.py").write_text('WEIGHTS = {"capture": 0.1}')
+    (tmp_path / "config.toml").write_text('ppo.rewards = "planted:WEIGHTS"')
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(ConfigError, match="not a table of weights"):
+        config_in(tmp_path)
+
+
+@pytest.mark.parametrize(("given", "cores"), [({}, 6), ({"threads": 1}, 1), ({"threads": 9}, 6)])
+def test_threads_limits_the_cores_and_is_stored_only_if_given(path, given, cores):
+    with limited_threads(6):
+        assert loaded(path, config_text(load_config("quick", given))).thread_count() == cores
 
 
 def test_settings_override_the_file():

@@ -3,6 +3,7 @@ import json
 import resource
 import shutil
 import signal
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -94,13 +95,15 @@ def test_full_disk_loses_only_the_work_since_the_checkpoint(training, left_alone
     np.testing.assert_equal(resumed(tmp_path / "run"), left_alone("ppo"))
 
 
-def test_log_resumed_on_a_clock_that_is_behind_follows_the_earlier_one(tmp_path, monkeypatch):
-    for steps in range(3):
+def test_log_drops_what_a_killed_run_wrote_after_its_checkpoint(tmp_path, monkeypatch):
+    for start, value in ((0, 0.25), (1, 0.5)):
         with monkeypatch.context() as patch:
-            patch.setattr("time.time", lambda steps=steps: 2e9 - steps)
-            Log(tmp_path, steps).add({"figure": 0.5}, steps + 1)
+            patch.setattr("time.time", lambda start=start: 2e9 + start)
+            with closing(Log(tmp_path, start)) as log:
+                for steps in range(start + 1, 4):
+                    log.add({"figure": value}, steps)
     logged = EventAccumulator(str(tmp_path)).Reload().Scalars("figure")
-    assert [event.step for event in logged] == [1, 2, 3]
+    assert [(event.step, event.value) for event in logged] == [(1, 0.25), (2, 0.5), (3, 0.5)]
 
 
 def test_second_process_is_refused(training, tmp_path):

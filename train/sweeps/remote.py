@@ -35,7 +35,10 @@ def run_on_cluster(
         code += parcel.code.values()
 
     finishing = run_jobs(Parcel.run, parcels, scheduler, code)
-    with closing(finishing), progress_bar(f"{len(jobs)} runs", len(jobs), progress) as show_progress:
+    with (
+        closing(finishing),
+        progress_bar(f"{len(jobs)} runs", len(jobs), progress) as show_progress,
+    ):
         for done, (index, (files, failure)) in enumerate(finishing, start=1):
             _unpack(jobs[index], files)
             show_progress(done)
