@@ -5,7 +5,6 @@ from pathlib import Path
 
 from trefliki.agents.networks.agent_file import file_in
 from trefliki.arena.evaluation import evaluate
-from trefliki.arena.exams.exam_file import RULES
 from trefliki.arena.exams.grading import Exam, exam
 from trefliki.arena.results import Evaluation
 from trefliki.game.deciders import BASELINES
@@ -43,7 +42,7 @@ def measure_run(folder: Path, config: Config) -> Report:
                 seed=seed_key(config.seed, "report"),
                 observation=encoding,
             )
-        grade = exam(agent, observation=encoding) if config.rules == RULES else None
+        grade = exam(agent, rules=config.rules, observation=encoding)
     return Report(results, grade)
 
 

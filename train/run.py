@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from trefliki.agents.networks.agent_file import file_in
-from trefliki.arena.exams.grading import Exam
+from trefliki.arena.exams.grading import Exam, win_rate_row
 from trefliki.arena.results import Evaluation
 from trefliki.errors import FolderError
 from trefliki.game.options import Rules
@@ -89,8 +89,7 @@ class Run(Summarised):
             f"The fair share is {fair_share(self.rules):.0%}."
         ]
         if self.exam:
-            best = f"{self.exam.best_share:.1%} best moves"
-            rows.append(
-                rate_row("Exam: against perfect play", self.exam.win_rate, self.exam.interval, best)
-            )
+            *grade, _ = win_rate_row(self.exam, "Exam:")
+            rows.append([*grade, f"{self.exam.best_share:.1%} best moves"])
+            notes.append("The exam's win rate is estimated from what the agent's moves give away.")
         return Summary(title, rows, notes)

@@ -15,3 +15,18 @@ def small():
         "selection.games": 120,
         "selection.every": 4096,
     }
+
+
+@pytest.fixture(scope="session")
+def tiny():
+    """Overrides for a run of one update, in a game with two pawns, whose exam is short."""
+    return {
+        "steps": 64,
+        "games": 16,
+        "rollout": 4,
+        "batch_size": 32,
+        "report_games": 12,
+        "selection.games": 12,
+        "rules.pawns": 2,
+        "rules.players": 3,
+    }

@@ -1,7 +1,11 @@
 import csv
+import importlib
+import json
 import re
 import shutil
 import signal
+import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +13,8 @@ import pandas
 import pytest
 
 from trefliki import TreflikiError
-from trefliki.train import Sweep, sweep
-from trefliki.train.across_seeds import mean_and_interval, student_quantile
+from trefliki.train import Run, Sweep, sweep, train
+from trefliki.train.across_seeds import interval_of_mean
 from trefliki.train.ppo.learner import PpoLearner
 
 AGENT_FILE = Path(__file__).parents[1] / "promises/samples/run-1/agent.safetensors"
@@ -19,7 +23,8 @@ OVER = {"seed": [0, 1], "learning_rate": [1e-3, 1e-2]}
 
 @pytest.fixture(scope="module")
 def settings(small):
-    return small | {"steps": 4096, "report_games": 200, "opponents": [AGENT_FILE]}
+    agents = {"opponents": [AGENT_FILE], "selection.against": AGENT_FILE}
+    return small | {"steps": 2048, "report_games": 200} | agents
 
 
 @pytest.fixture(scope="module")
@@ -45,11 +50,95 @@ def test_sweep_carries_on_without_repeating_a_run(local, settings):
     assert first.stat().st_mtime_ns == written
 
 
+def test_run_of_a_sweep_is_the_run_that_train_makes(local, settings, tmp_path):
+    overrides = settings | {"seed": 1, "learning_rate": 1e-2, "threads": 1}
+    alone = train("quick", tmp_path, overrides=overrides, progress=False)
+    inside = Run.load(Path(local.folder, "setting-2-seed-1"))
+    assert inside.agent.read_bytes() == alone.agent.read_bytes()
+    assert [one.wins for one in inside.results.values()] == [
+        one.wins for one in alone.results.values()
+    ]
+    assert inside.exam.win_rate == alone.exam.win_rate == local.settings[1].exams[1]
+
+
+def test_table_has_a_grade_at_any_table_and_the_fair_share_where_it_varies(local, tiny, tmp_path):
+    shared = {key: value for key, value in tiny.items() if key != "rules.players"}
+    result = sweep("quick", {"rules.players": [3, 4]}, tmp_path, overrides=shared, progress=False)
+    assert re.search(r"players=3 .* 33\.3% .*\n.*players=4 .* 25\.0% ", str(result))
+    assert "Fair share" not in str(local)
+    run = Run.load(tmp_path / "setting-2-seed-0")
+    assert run.exam.rules == run.rules
+    assert 0.05 < run.exam.win_rate < 0.25
+    assert pandas.read_csv(tmp_path / "sweep.csv")["exam"][1] == pytest.approx(run.exam.win_rate)
+
+
+def test_runs_of_an_earlier_release_get_their_reports(tmp_path):
+    folder = shutil.copytree(AGENT_FILE.parents[1] / "sweep-1", tmp_path / "sweep")
+    run = folder / "setting-1-seed-0"
+    before = {path: path.read_bytes() for path in run.iterdir()}
+    assert Run.load(run).exam is None
+    [setting] = sweep(run / "config.toml", {"seed": [0]}, folder, progress=False).settings
+    assert setting.exams == [Run.load(run).exam.win_rate]
+    assert {path: path.read_bytes() for path in before} == before
+
+
+def scaled(positions, by):
+    return positions.sides / by
+
+
+def test_sweep_tells_partials_apart(tiny, tmp_path):
+    def over(*scales):
+        values = {"ppo.observation": [partial(scaled, by=by) for by in scales]}
+        return sweep("quick", values, tmp_path, overrides=tiny, progress=False)
+
+    first, second = over(1, 43).settings
+    assert (first.label[-12:], second.label[-13:]) == ("scaled(by=1)", "scaled(by=43)")
+    assert (first.runs, second.runs) == (["setting-1-seed-0"], ["setting-2-seed-0"])
+    with pytest.raises(TreflikiError, match=r"ppo\.observation has changed"):
+        over(43, 1)
+
+
+def test_edited_code_is_refused_or_noticed_where_the_folder_cannot_tell(
+    tiny, tmp_path, monkeypatch
+):
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    overrides = tiny | {"opponents": "edited:act"}
+    run = tmp_path / "sweep/setting-1-seed-0"
+
+    def edit(index, comment=""):
+        body = f"return seen['action_mask'].nonzero()[0][{index}]"
+        (tmp_path / "edited.py").write_text(f"{comment}\ndef act(seen): {body}")
+        sys.modules.pop("edited", None)
+        importlib.invalidate_caches()
+
+    def go_on():
+        return sweep("quick", {"seed": [0]}, run.parent, overrides=overrides, progress=False)
+
+    edit(0)
+    first = go_on()
+    edit(0, "# A comment changes nothing.")
+    assert go_on() == first
+
+    edit(-1)
+    with pytest.raises(TreflikiError, match="edited:act has changed"):
+        go_on()
+    with pytest.raises(TreflikiError, match="edited:act has changed"):
+        train("quick", run, overrides=overrides, resume=True)
+
+    (run / "fingerprints.json").unlink()  # As 0.2 left its folders.
+    with pytest.warns(UserWarning, match="Cannot tell whether edited:act changed"):
+        assert go_on() == first
+
+
 def test_cluster_trains_the_same_agents(local, settings, cluster, tmp_path):
     remote = sweep("quick", OVER, tmp_path, overrides=settings, scheduler=cluster.address)
     assert remote.settings == local.settings
     agent = "setting-2-seed-1/agent.safetensors"
     assert (tmp_path / agent).read_bytes() == Path(local.folder, agent).read_bytes()
+    report = "setting-2-seed-1/report.json"
+    theirs = (tmp_path / report).read_text("utf-8").replace(str(tmp_path), local.folder)
+    assert json.loads(theirs) == json.loads(Path(local.folder, report).read_text("utf-8"))
 
 
 @pytest.mark.parametrize(
@@ -57,6 +146,8 @@ def test_cluster_trains_the_same_agents(local, settings, cluster, tmp_path):
     [
         ({"opponents": ["random", "gredy"]}, "Unknown agent 'gredy'"),
         ({"opponents": ["random", "perfect"]}, "solve --pawns 4"),
+        ({"seed": [1, 1.0]}, "different values for seed"),
+        ({"learning_rate": [0.1, 0.1]}, "different values for learning_rate"),
         ({"device": ["cpu", "abacus"]}, "'abacus' does not work here"),
     ],
 )
@@ -67,10 +158,17 @@ def test_mistake_in_a_later_run_is_found_before_the_first(over, message, tmp_pat
 
 
 def test_interval_across_seeds_is_students():
-    quantiles = [student_quantile(freedom) for freedom in (1, 2, 9, 120)]
-    assert quantiles == pytest.approx([12.706, 4.303, 2.262, 1.980], abs=1e-3)
-    assert mean_and_interval([0.5, 0.6, 0.7])[1] == pytest.approx((0.3516, 0.8484), abs=1e-4)
-    assert mean_and_interval([0.5]) == (0.5, None)
+    rates = [0.5, 0.6, 0.7]
+    intervals = [(rate - 0.01, rate + 0.01) for rate in rates]
+    assert interval_of_mean(rates, intervals) == pytest.approx((0.3516, 0.8484), abs=1e-4)
+    assert interval_of_mean(rates[:1], intervals[:1]) is None
+
+
+def test_seeds_that_tie_are_no_surer_than_their_games():
+    rates = [0.5] * 4
+    intervals = [(0.4, 0.7)] * 4
+    assert interval_of_mean(rates, intervals) == pytest.approx((0.45, 0.6))
+    assert interval_of_mean(rates, intervals, same_games=True) == pytest.approx((0.4, 0.7))
 
 
 def test_failed_run_is_named_and_the_rest_go_on(settings, tmp_path):

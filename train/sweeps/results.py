@@ -86,7 +86,9 @@ class Sweep(JsonResult, Summarised):
         if any(setting.exams for setting in settings):
             columns["Exam"] = [_percent(setting.exam_mean) for setting in settings]
             columns["Its interval"] = [_span(setting.exam_interval) for setting in settings]
-            notes.append("The exam estimates the wins against the best judge of a run's rules.")
+            notes.append(
+                "The exam estimates the wins against perfect play, or else against master."
+            )
         if any(setting.failed for setting in settings):
             columns["Failed"] = [str(len(setting.failed or ())) for setting in settings]
 
