@@ -16,13 +16,13 @@ from trefliki.agents.adapters import Observation
 from trefliki.envs.base import OneGame
 from trefliki.envs.conventions import reset_needed, warn_of_forfeit
 from trefliki.envs.episodes import Episodes, Outcome
-from trefliki.envs.rewards import named_events
 from trefliki.envs.settings import Settings, action_space, unit_box
 from trefliki.errors import ArgumentError, IllegalActionError
 from trefliki.game.actions import EVENTS
 from trefliki.game.board import ACTIONS
 from trefliki.game.observation import BOARD_SIZE
 from trefliki.game.positions import seen_by
+from trefliki.game.rewards import named_events
 from trefliki.support.arrays import Floats, Ints
 from trefliki.support.checks import count_of
 from trefliki.support.messages import shown, unknown

@@ -114,7 +114,8 @@ class OneGame(BaseEnv):
         return self._screen.render(self.game)
 
     def close(self) -> None:
-        """Close any window."""
+        """Close any window, and let opponents with memory leave their seats."""
+        self._episodes.close()
         if self._screen is not None:
             self._screen.close()
 

@@ -16,7 +16,6 @@ from trefliki.agents.asking import random_actions
 from trefliki.agents.lineup import CALLER, Lineup
 from trefliki.agents.loading import load_opponents
 from trefliki.envs.conventions import Options, known_options, reset_needed, warn_of_forfeit
-from trefliki.envs.rewards import Rewards
 from trefliki.envs.settings import Settings
 from trefliki.errors import ArgumentError, IllegalActionError
 from trefliki.game.actions import EVENTS
@@ -24,6 +23,7 @@ from trefliki.game.deciders import NO_ACTION
 from trefliki.game.game import Game
 from trefliki.game.indexing import action_array, marked_games
 from trefliki.game.positions import Positions
+from trefliki.game.rewards import Rewards
 from trefliki.game.seated_batch import SeatedBatch
 from trefliki.game.seeding import Seeds
 from trefliki.game.set_up import SetUp
@@ -242,6 +242,9 @@ class Episodes:
         shape = (*self.seats.shape, len(EVENTS))
         return np.zeros(shape, np.int64) if self.settings.events else None
 
+    def close(self) -> None:
+        self.lineup.end_games(self.batch.slots)
+
     def refuse_before_reset(self) -> None:
         if not self.started:
             raise reset_needed(started=False)
@@ -278,7 +281,7 @@ class LearnerEpisodes(Episodes):
 
     def restore(self, arrays: Mapping[str, Ints]) -> None:
         self.batch.restore(arrays)
-        self.lineup.seated[:] = arrays["seated"]
+        self.lineup.restore(arrays["seated"])
         self.seats[:] = arrays["paid"]
         self._steps[:] = arrays["steps"]
         self.batch.set_observers(self.batch.slots, self.observers)

@@ -9,9 +9,9 @@ from trefliki.agents.adapters import Observation
 from trefliki.envs.aec import env
 from trefliki.envs.base import BaseEnv
 from trefliki.envs.conventions import reset_needed
-from trefliki.envs.rewards import named_events
 from trefliki.errors import ArgumentError
 from trefliki.game.game import Game
+from trefliki.game.rewards import named_events
 from trefliki.support.arrays import Floats
 
 Infos = dict[str, dict[str, Any]]

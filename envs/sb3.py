@@ -87,7 +87,7 @@ class TreflikiVecEnv(WithOpponents, ManyGames, VecEnv):
         return super().render(mode)
 
     def close(self) -> None:
-        pass
+        self._episodes.close()
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         return [getattr(self, attr_name)] * len(list(self._get_indices(indices)))

@@ -8,9 +8,9 @@ from trefliki.agents.agent import AgentSpec
 from trefliki.envs.base import OneGame, WithOpponents
 from trefliki.envs.conventions import warn_of_forfeit
 from trefliki.envs.episodes import LearnerEpisodes
-from trefliki.envs.rewards import named_events
 from trefliki.envs.settings import WITH_OPPONENTS, Settings, action_space
 from trefliki.game.actions import EVENTS
+from trefliki.game.rewards import named_events
 from trefliki.support.arrays import Flags
 from trefliki.view.screen import RENDER_FPS, RENDER_MODES
 

@@ -95,6 +95,10 @@ class _Vector(ManyGames, VectorEnv[Any, Any, Any]):
         """A tuple with a frame of each game, as text or as an RGB array, by `render_mode`."""
         return None if self._screen is None else tuple(self._frames())
 
+    def close_extras(self, **options: Any) -> None:
+        """Gymnasium's `close` calls this. Opponents with memory leave their seats."""
+        self._episodes.close()
+
     def call(self, name: str, *arguments: Any, **options: Any) -> tuple[Any, ...]:
         """As on Gymnasium's own vector environments: an attribute, or what a method returns."""
         found = getattr(self, name)

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, PlainValidator
 
-from trefliki.envs.rewards import checked_rewards
 from trefliki.game.positions import Positions
+from trefliki.game.rewards import checked_rewards
 from trefliki.game.starts import Starts
 from trefliki.support.checks import int_if_whole
 from trefliki.support.messages import shown

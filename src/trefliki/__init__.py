@@ -1,6 +1,15 @@
 """The Christmas Ludo game Trefliki as a reinforcement learning environment."""
 
-from trefliki.agents import Agent, BatchAgent, export_agent, load_agent, text_agent, value_agent
+from trefliki.agents import (
+    Agent,
+    BatchAgent,
+    export_agent,
+    load_agent,
+    prompt_for,
+    read_move,
+    text_agent,
+    value_agent,
+)
 from trefliki.envs import advantages, env, parallel_env, raw_env, sb3_vec_env, self_play_env, shaped
 from trefliki.errors import IllegalActionError, TreflikiError
 from trefliki.game.actions import EVENTS
@@ -35,7 +44,9 @@ __all__ = [
     "export_agent",
     "load_agent",
     "parallel_env",
+    "prompt_for",
     "raw_env",
+    "read_move",
     "sb3_vec_env",
     "self_play_env",
     "shaped",

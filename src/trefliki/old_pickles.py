@@ -17,8 +17,8 @@ from trefliki.engine.encoding import MOVERS
 from trefliki.engine.engine import Engine, new_game_ids
 from trefliki.envs.base import BaseEnv
 from trefliki.envs.episodes import Episodes
-from trefliki.envs.rewards import Rewards
 from trefliki.game.positions import Positions, positions_in
+from trefliki.game.rewards import Rewards
 from trefliki.game.seated_batch import SeatedBatch, restore_rows
 
 Attributes = dict[str, Any]
@@ -28,7 +28,7 @@ _MOVED: dict[str, tuple[str, dict[str, str]]] = {
     "agents.networks.layers": ("engine.networks.layers", {}),
     "arena.ratings": ("arena.tournaments.ratings", {}),
     "arena.standings": ("arena.tournaments.standings", {}),
-    "envs.paying": ("envs.rewards", {"Pay": "envs.rewards:Rewards"}),
+    "envs.paying": ("game.rewards", {"Pay": "game.rewards:Rewards"}),
     "game.engine": ("engine", {}),
     "game.engine.engine": ("engine.engine", {}),
     "game.engine.seeding": ("game.seeding", {}),

@@ -48,7 +48,7 @@ def test_sb3_environment():
 
 @pytest.mark.parametrize("scale", [-1, np.inf, np.nan, "1"])
 def test_wrong_scale_is_refused(scale):
-    with pytest.raises(trefliki.TreflikiError, match="scale must be a number"):
+    with pytest.raises(trefliki.TreflikiError, match="scale must be a finite number"):
         trefliki.shaped(gymnasium.make(ID), scale)
 
 

@@ -40,7 +40,7 @@ def test_characters_imply_players_and_are_numbered_clockwise(santa):
         ({"pawns": 0}, "pawns .* from 1 to 4"),
         ({"pawns": True}, "pawns must be a whole number"),
         ({"tries": 2}, "1 or 3"),
-        ({"forced_entry": "no"}, "forced_entry must be true or false"),
+        ({"forced_entry": "no"}, "forced_entry must be false or true"),
         ({"force_entry": True}, "Did you mean 'forced_entry'"),
         ({"characters": ["Treflik", "Santa"]}, "Santa.*Mikołaj"),
         ({"characters": ["Rudolf", "Renifer"]}, "different"),

@@ -17,9 +17,9 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from trefliki.agents.judge import Judge
 from trefliki.envs import gae
-from trefliki.envs.rewards import Rewards
 from trefliki.game.board import ACTIONS
 from trefliki.game.positions import Positions
+from trefliki.game.rewards import Rewards
 from trefliki.game.tree import joined
 from trefliki.support.arrays import Flags, Floats, Ints
 from trefliki.train.checkpoint import Saved

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from trefliki.envs.rewards import checked_rewards
 from trefliki.game.actions import EVENTS
+from trefliki.game.rewards import checked_rewards
 from trefliki.train.keys import (
     AgentOrNone,
     Code,

@@ -174,9 +174,11 @@ def put_moves(turns: Ints, at: int, position: Position, legal: Squares, rules: P
 def put_throws(turns: Ints, at: int, ends: Ints, turn: Position, rules: PackedRules) -> int:
     """The same for each face. A turn in which the game is already won is followed by itself."""
     sides, corner, misses, _ = turn
+    is_over = has_won(sides[0], rules)
     for die in range(1, SIX + 1):
-        position = Position(sides, corner, misses, die)
-        legal = only_if(not has_won(sides[0], rules), landings(sides[0], die, rules))
+        # An unusable six changes nothing, where another face could use up a try.
+        position = Position(sides, corner, misses, SIX if is_over else die)
+        legal = only_if(not is_over, landings(sides[0], die, rules))
         # Each face has at least one outcome, whether it can be used or not.
         put_position(turns, at, played(position, lowest(legal), rules))
         at = put_moves(turns, at + 1, position, without_lowest(legal), rules)

@@ -220,6 +220,9 @@ class SeatedBatch(Batch):
         arrays = {"rows": rows, "keys": self._seeding.keys, "numbers": self._seeding.numbers}
         if self._engine.tallies.size:
             arrays["events"] = self._engine.tallies
+        if self._engine.tapes.size:
+            arrays["tapes"] = self._engine.tapes
+            arrays["openings"] = self._openings
         return arrays
 
     def restore(self, arrays: Mapping[str, Ints]) -> None:
@@ -229,6 +232,9 @@ class SeatedBatch(Batch):
         self._seeding.started = True
         if self._engine.tallies.size:
             self._engine.tallies[:] = arrays["events"]
+        if "tapes" in arrays:
+            self._engine.tapes = arrays["tapes"].copy()
+            self._openings = arrays["openings"].copy()
 
 
 def restore_rows(engine: Engine, stored: Ints) -> None:

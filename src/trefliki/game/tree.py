@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from trefliki.engine.rows import OPEN_COLUMNS, POSITION_COLUMNS, RANDOM_BITS
+from trefliki.engine.engine import new_game_ids
+from trefliki.engine.rows import GAME_ID, OPEN_COLUMNS, POSITION_COLUMNS, RANDOM_BITS
 from trefliki.engine.tree import are_masked, best_by_throw, every_move, every_throw
 from trefliki.game.board import SIX
 from trefliki.game.options import Rules
@@ -58,9 +59,13 @@ def outcomes(before_throw: Positions) -> Outcomes:
     return Outcomes(positions_in(before_throw.rules, rows), before_throw.players, ends)
 
 
+def taken(positions: Positions, places: Ints) -> Positions:
+    """`positions[places]`, without the work of telling copies apart."""
+    return positions._take(places)
+
+
 def thrown_at(turns: Positions, places: Ints, faces: Ints) -> Positions:
-    """`turns[places].throw(faces)`, without the work of telling copies apart."""
-    return turns._take(places).throw(faces)
+    return taken(turns, places).throw(faces)
 
 
 def joined(parts: Sequence[Positions]) -> Positions:
@@ -72,6 +77,13 @@ def with_random_bits(positions: Positions, bits: Ints) -> Positions:
     """The same positions, in which `random` picks by these 32 bits each."""
     rows = positions._rows.copy()
     rows[:, RANDOM_BITS] = bits
+    return positions_in(positions.rules, rows)
+
+
+def with_game_ids(positions: Positions, games: Ints) -> Positions:
+    """The same positions, of which those with equal numbers in `games` share a new game id."""
+    rows = positions._rows.copy()
+    rows[:, GAME_ID] = new_game_ids() + games
     return positions_in(positions.rules, rows)
 
 
