@@ -10,76 +10,94 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trefliki.arena.statistics import Z
+from trefliki.arena.exams.choices import games_of
+from trefliki.arena.statistics import Estimate, Z
+from trefliki.game.options import Rules
+from trefliki.game.rules import fair_share
 from trefliki.support.arrays import Doubles, Ints
-
-Interval = tuple[float, float]
 
 NO_INTERVAL = (0.0, 1.0)
 # In real matches, an agent's log odds fall by between these multiples of what the exam expects.
-_LEAST_BIAS = 0.7
-_MOST_BIAS = 1.3
-_WEAKNESS = 0.25  # How quickly the lesser multiple shrinks as agents get weaker.
+# The lesser one shrinks from an agent that loses nothing to a weak one, and then stays.
+_MOST_MULTIPLE = 1.3
+_LEAST_MULTIPLES = (0.75, 0.38)
+_WEAK_AGENTS_FALL = 0.8
 # In log odds. What a judge that is not exact takes for a mistake may be the better move.
 _JUDGES_ERROR = 0.06
+_STAKES_READ = 10_000
 
 
 class MeanLoss(NamedTuple):
     """The winning chances given away in an average decision."""
 
     mean: float
-    interval: Interval
+    interval: tuple[float, float]
+
+
+class Estimator(NamedTuple):
+    """What it takes to read the losses of one exam."""
+
+    games: int
+    decisions: float  # Of one player in one game.
+    fair_share: float
+    is_exact: bool
+    unseen_loss: float  # A bad mistake, as the agent might make in a position that was not asked.
 
     @classmethod
-    def of(cls, losses: Doubles, games: Ints, games_played: int, unseen: float) -> "MeanLoss":
+    def of(
+        cls, rules: Rules, move_chances: Doubles, is_exact: bool, may_forfeit: bool
+    ) -> "Estimator":
+        """`move_chances` are those of the whole exam, however few positions are asked."""
+        games = games_of(is_exact)
+        decisions = len(move_chances) / (games * rules.players)
+        unseen_loss = _typical_stake(move_chances[:_STAKES_READ], may_forfeit)
+        return cls(games, decisions, fair_share(rules), is_exact, unseen_loss)
+
+    def mean_loss(self, losses: Doubles, games: Ints) -> MeanLoss:
         """Most losses are 0 and a few are large, so their sum is taken as gamma distributed.
 
-        The upper end allows for one more loss, of the size `unseen`. That keeps it honest where
-        a short exam happens to miss a strong agent's rare mistakes.
+        The upper end allows for one more loss than was seen. That keeps it honest where a short
+        exam happens to miss a strong agent's rare mistakes.
         """
-        total = math.fsum(losses.tolist())
-        by_game = np.bincount(games, losses, games_played)
+        total = float(losses.sum())
+        by_game = np.bincount(games, losses, self.games)
         # The losses of one game go together. In a short exam, each is a rare event of its own.
-        variance = max(games_played * by_game.var(), np.square(losses).sum())
+        variance = float(max(self.games * by_game.var(), np.square(losses).sum()))
 
         low = _gamma_quantile(total, variance, -Z)
-        high = _gamma_quantile(total + unseen, variance + unseen**2, Z)
+        high = _gamma_quantile(total + self.unseen_loss, variance + self.unseen_loss**2, Z)
         asked = len(losses)
-        return cls(total / asked, (low / asked, min(high / asked, 1.0)))
+        return MeanLoss(total / asked, (low / asked, min(high / asked, 1.0)))
+
+    def win_rate(self, loss: MeanLoss) -> Estimate:
+        """Against a table of the judge.
+
+        An agent that has fallen behind has less left to lose than the judge's even games suggest.
+        So a game's losses are taken off the log odds. Small ones come out as if subtracted.
+        """
+        least, most = map(self._fall_in_log_odds, loss.interval)
+        least *= float(np.interp(least, (0, _WEAK_AGENTS_FALL), _LEAST_MULTIPLES))
+        most *= _MOST_MULTIPLE
+        if not self.is_exact:
+            least -= _JUDGES_ERROR
+
+        interval = (self._rate_after(most), self._rate_after(least))
+        return Estimate(self._rate_after(self._fall_in_log_odds(loss.mean)), interval)
+
+    def _fall_in_log_odds(self, mean_loss: float) -> float:
+        return self.decisions * mean_loss / (self.fair_share * (1 - self.fair_share))
+
+    def _rate_after(self, fall: float) -> float:
+        own = self.fair_share * math.exp(-fall)
+        return own / (own + (1 - self.fair_share))
 
 
-def typical_stake(stakes: Doubles) -> float:
-    """The mean of what could be lost in each position, with each counting by its size."""
+def _typical_stake(move_chances: Doubles, may_forfeit: bool) -> float:
+    """The mean of the most that each position can cost, with each counting by its size."""
+    worst = 0.0 if may_forfeit else np.nanmin(move_chances, axis=1)
+    stakes = np.nanmax(move_chances, axis=1) - worst
     total = stakes.sum()
     return float(np.square(stakes).sum() / total) if total else 0.0
-
-
-def win_rate(regret: float, fair_share: float) -> float:
-    """Against a table of the judge, for an agent that gives away so much in one of its games.
-
-    An agent that has fallen behind has less left to lose than the judge's even games suggest. So
-    its regret is taken off the log odds. A small one comes out as if it were subtracted.
-    """
-    return _fallen(fair_share, _in_log_odds(regret, fair_share))
-
-
-def win_rate_interval(regrets: Interval, fair_share: float, is_exact: bool) -> Interval:
-    """From the interval of the regret in a game, widened by the bias that matches have shown."""
-    least, most = (_in_log_odds(regret, fair_share) for regret in regrets)
-    least = _LEAST_BIAS * least / (1 + _WEAKNESS * least)
-    most = _MOST_BIAS * most
-    if not is_exact:
-        least -= _JUDGES_ERROR
-    return _fallen(fair_share, most), _fallen(fair_share, least)
-
-
-def _in_log_odds(regret: float, fair_share: float) -> float:
-    return regret / (fair_share * (1 - fair_share))
-
-
-def _fallen(fair_share: float, log_odds: float) -> float:
-    own = fair_share * math.exp(-log_odds)
-    return own / (own + (1 - fair_share))
 
 
 def _gamma_quantile(mean: float, variance: float, z: float) -> float:

@@ -10,14 +10,8 @@ from trefliki.agents.asking import checked_on_illegal
 from trefliki.agents.judge import Chances
 from trefliki.arena.entrants import Entrant, enter
 from trefliki.arena.exams.answering import answers_of
-from trefliki.arena.exams.choices import VERSION, Choices, games_of
-from trefliki.arena.exams.estimate import (
-    NO_INTERVAL,
-    MeanLoss,
-    typical_stake,
-    win_rate,
-    win_rate_interval,
-)
+from trefliki.arena.exams.choices import VERSION
+from trefliki.arena.exams.estimate import NO_INTERVAL, Estimator
 from trefliki.arena.exams.exam_file import SHIPPED_RULES
 from trefliki.arena.exams.examiner import Examiner
 from trefliki.arena.regret import JudgedMoves
@@ -35,7 +29,6 @@ from trefliki.version import __version__
 from trefliki.view.tables import Summarised, Summary, rate_row
 
 _PERFECT = Entrant("perfect")
-_STAKES_SAMPLED = 10_000
 
 
 @dataclass(frozen=True)
@@ -183,21 +176,17 @@ def exam(
     # A random move that stood in for an illegal answer is not shown as the agent's own.
     as_answered = moves._replace(actions=np.where(sheet.were_illegal, FORFEIT, sheet.actions))
 
-    games = games_of(examiner.judge.is_exact)
-    loss = MeanLoss.of(moves.losses, asked.games, games, _unseen_loss(every, on_illegal))
-    decisions = available / (games * rules.players)  # Of one player in one game.
-    interval = NO_INTERVAL
-    if examiner.is_measured:
-        regrets = (decisions * loss.interval[0], decisions * loss.interval[1])
-        interval = win_rate_interval(regrets, fair_share(rules), examiner.judge.is_exact)
-
+    may_forfeit = on_illegal == "forfeit"
+    estimator = Estimator.of(rules, every.move_chances, examiner.judge.is_exact, may_forfeit)
+    loss = estimator.mean_loss(moves.losses, asked.games)
+    estimate = estimator.win_rate(loss)
     return Exam(
         positions=count,
         best_share=moves.best_count(as_good(rules)) / count,
         mean_loss=loss.mean,
         mean_loss_interval=loss.interval,
-        win_rate=win_rate(decisions * loss.mean, fair_share(rules)),
-        interval=interval,
+        win_rate=estimate.win_rate,
+        interval=estimate.interval if examiner.is_measured else NO_INTERVAL,
         mistakes=as_answered.costliest(as_good(rules)),
         illegal_answers=int(sheet.were_illegal.sum()),
         value_error=_value_error(sheet.move_chances, asked.move_chances),
@@ -229,13 +218,6 @@ def _without_choices(about: dict[str, Any]) -> Exam:
         losses=np.zeros(0),
         **about,
     )
-
-
-def _unseen_loss(every: Choices, on_illegal: str) -> float:
-    """The size of a bad mistake, which the agent might make in a position that was not asked."""
-    sample = every.move_chances[:_STAKES_SAMPLED]
-    worst = 0.0 if on_illegal == "forfeit" else np.nanmin(sample, axis=1)
-    return typical_stake(np.nanmax(sample, axis=1) - worst)
 
 
 def _value_error(own: Chances | None, answers: Doubles) -> float | None:
