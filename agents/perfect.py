@@ -6,7 +6,7 @@ from trefliki.agents.judge import Chances, Judge
 from trefliki.errors import AgentError, RulesError
 from trefliki.game.options import Rules
 from trefliki.game.positions import Positions
-from trefliki.solver.solution import Solution, opened, turn_chances
+from trefliki.solver.solution import Solution, solve_unless_large, turn_chances
 
 
 class Perfect(Judge):
@@ -21,7 +21,7 @@ class Perfect(Judge):
     def prepare(self, rules: Rules) -> None:
         if rules not in self._solutions:
             try:
-                self._solutions[rules] = opened(rules)
+                self._solutions[rules] = solve_unless_large(rules)
             except RulesError as problem:
                 raise AgentError(f"Agent 'perfect' cannot play here. {problem}") from None
 

@@ -98,7 +98,7 @@ def as_with_four_pawns(monkeypatch):
     def begin():
         layout_of.cache_clear()
         monkeypatch.setattr("trefliki.solver.layout.MOST_PAWNS_IN_32_BITS", 0)
-        monkeypatch.setattr("trefliki.solver.layer._CELLS_WORTH_THREADS", 0)
+        monkeypatch.setattr("trefliki.solver.plan._CELLS_WORTH_THREADS", 0)
         monkeypatch.setattr("trefliki.solver.grids.BYTES_TO_TRANSPOSE", 50_000)
         monkeypatch.setattr("trefliki.solver.table_file._BYTES_CHECKED_EVERY_TIME", 0)
 

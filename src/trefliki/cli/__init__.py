@@ -17,6 +17,7 @@ from trefliki.cli import (
     compare,
     eval,
     exam,
+    exploit,
     play,
     replay,
     serve,
@@ -64,7 +65,20 @@ def _reported(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-for _module in (train, sweep, eval, exam, compare, tournament, solve, play, serve, replay, analyse):
+for _module in (
+    train,
+    sweep,
+    eval,
+    exam,
+    exploit,
+    compare,
+    tournament,
+    solve,
+    play,
+    serve,
+    replay,
+    analyse,
+):
     app.command(_module.__name__.rpartition(".")[2])(_reported(_module.command))
 
 

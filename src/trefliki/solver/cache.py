@@ -1,6 +1,5 @@
 """The user's cache of tables. A table appears there whole or not at all."""
 
-import os
 import shutil
 import sys
 import warnings
@@ -8,15 +7,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import platformdirs
 from filelock import FileLock, Timeout
 
 from trefliki.errors import FolderError, RulesError
 from trefliki.game.options import HOUSE_RULES, changed_options, describe
 from trefliki.solver.iteration import cost_of, fill
-from trefliki.solver.layout import Layout
+from trefliki.solver.layout import Layout, sit_opposite
+from trefliki.solver.size import in_gb
 from trefliki.solver.table_file import TableFile
-from trefliki.storage.files import is_full, user_path
+from trefliki.storage.cache_folder import cache_folder
+from trefliki.storage.files import is_full
 from trefliki.support.machine import machine_memory
 
 _CELLS_A_MINUTE = 4 * 10**8  # Roughly, on two cores and an ordinary disk.
@@ -24,15 +24,15 @@ _CELLS_A_MINUTE = 4 * 10**8  # Roughly, on two cores and an ordinary disk.
 
 def table_path(layout: Layout) -> Path:
     rules = layout.rules
-    folder = os.environ.get("TREFLIKI_CACHE") or platformdirs.user_cache_dir("trefliki")
-    changed = {name: value for name, value in changed_options(rules).items() if name in HOUSE_RULES}
     words = [
         f"pawns{rules.pawns}",
-        "opposite" if rules.corners[1] - rules.corners[0] == 2 else "adjacent",
-        f"tries{changed.pop('tries', 1)}",
-        *(name if value is True else f"{name}{value}" for name, value in changed.items()),
+        "opposite" if sit_opposite(rules) else "adjacent",
+        f"tries{rules.tries}",
     ]
-    return user_path(folder).absolute() / f"{'-'.join(words)}.v{layout.version}.table"
+    for name, value in changed_options(rules).items():
+        if name in HOUSE_RULES and name != "tries":
+            words.append(name if value is True else f"{name}{value}")
+    return cache_folder() / f"{'-'.join(words)}.v{layout.version}.table"
 
 
 def whole_table(layout: Layout, progress: bool) -> TableFile:
@@ -54,47 +54,48 @@ def whole_table(layout: Layout, progress: bool) -> TableFile:
 
 
 def _build(path: Path, layout: Layout, progress: bool) -> None:
-    unfinished, scratch, cost = (
-        path.with_suffix(".part"),
-        path.with_suffix(".work"),
-        cost_of(layout),
+    unfinished = path.with_suffix(".part")
+    scratch = path.with_suffix(".work")
+    cost = cost_of(layout)
+    needs = (
+        f"Solving {describe(layout.rules)} needs {in_gb(cost.memory)} of memory and "
+        f"{in_gb(cost.disk)} of disk"
     )
-    needs = f"Solving {describe(layout.rules)} needs {_gb(cost.memory)} of memory"
-    needs += f" and {_gb(cost.disk)} of disk"
+
     if cost.memory > machine_memory():
         raise RulesError(
-            f"{needs}, and this machine has {_gb(machine_memory())} of memory. Use fewer pawns."
+            f"{needs}, and this machine has {in_gb(machine_memory())} of memory. Use fewer pawns."
         )
-    held = sum(map(_on_disk, (path, unfinished, *scratch.glob("*"))))
-    if cost.disk > (room := shutil.disk_usage(path.parent).free + held):
+    already_written = sum(map(_on_disk, (path, unfinished, *scratch.glob("*"))))
+    room = shutil.disk_usage(path.parent).free + already_written
+    if cost.disk > room:
         raise FolderError(
-            f"{needs}, and {path.parent} has room for {_gb(room)}. Free some space, or set "
+            f"{needs}, and {path.parent} has room for {in_gb(room)}. Free some space, or set "
             "TREFLIKI_CACHE to another folder."
         )
     if progress and layout.cells > _CELLS_A_MINUTE:
+        table = in_gb(layout.cells * layout.dtype.itemsize)
         print(
-            f"{needs}, of which {_gb(layout.cells * layout.dtype.itemsize)} stay in {path.parent}. "
-            f"It takes about {layout.cells / _CELLS_A_MINUTE:.0f} minutes on two cores. If it is "
-            "stopped, the same command carries on.",
+            f"{needs}, of which {table} stay in {path.parent}. It takes about "
+            f"{layout.cells / _CELLS_A_MINUTE:.0f} minutes on two cores. If it is stopped, the "
+            "same command carries on.",
             file=sys.stderr,
         )
+
     if path.exists():
         warnings.warn(f"The table {path} is damaged, and is being rebuilt.", stacklevel=2)
         path.replace(unfinished)  # Its sound layers are kept.
     fill(TableFile(unfinished, layout), scratch, progress)
     unfinished.replace(path)
-    TableFile(path, layout).vouch()
+    TableFile(path, layout).mark_checked()
 
 
 def _on_disk(path: Path) -> int:
     """An unfinished table has its full length, but takes room only where it is written."""
     if not path.exists():
         return 0
-    return getattr(path.stat(), "st_blocks", 0) * 512 or path.stat().st_size
-
-
-def _gb(size: int) -> str:
-    return f"{size / 1e9:,.1f} GB" if size > 1e8 else f"{size / 1e6:.1f} MB"
+    status = path.stat()
+    return getattr(status, "st_blocks", 0) * 512 or status.st_size  # Windows counts no blocks.
 
 
 @contextmanager

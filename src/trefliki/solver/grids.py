@@ -1,4 +1,4 @@
-"""Matrices of values on disk, read and written by the row, so that none has to fit in memory."""
+"""Matrices of values that are read and written by the row, so that none has to be in memory."""
 
 import os
 import zlib
@@ -13,9 +13,12 @@ Values = NDArray[np.signedinteger[Any]]
 
 BYTES_TO_TRANSPOSE = 3 * 2**30
 _COLUMNS_AT_ONCE = 64
+_BYTES_AT_ONCE = 2**24
 
 
 class Grid(NamedTuple):
+    """A matrix in a file, from `offset` on."""
+
     path: Path
     offset: int
     rows: int
@@ -24,14 +27,16 @@ class Grid(NamedTuple):
 
     @property
     def size(self) -> int:
+        """In bytes."""
         return self.rows * self.columns * self.dtype.itemsize
 
     def read(self, first: int, rows: Iterable[Values], column: int = 0) -> None:
         """Fill some arrays from consecutive rows, as far as either is long."""
         with self.path.open("rb", buffering=0) as file:
             for number, row in enumerate(rows, first):
+                wanted = row[: self.columns - column].data
                 file.seek(self._place(number, column))
-                if file.readinto(wanted := row[: self.columns - column].data) != wanted.nbytes:
+                if file.readinto(wanted) != wanted.nbytes:
                     raise OSError(f"{self.path.name} is cut short")
 
     def write(self, first: int, rows: Iterable[Values]) -> None:
@@ -42,20 +47,23 @@ class Grid(NamedTuple):
                 file.write(row[: self.columns].data)
 
     def mirror_into(self, target: "Grid") -> None:
-        """The same values as the other player sees them: transposed, and negated."""
-        width = min(max(BYTES_TO_TRANSPOSE // (self.rows * self.dtype.itemsize), 1), self.columns)
+        """Write the same values as the other player sees them: transposed, and negated."""
+        columns_that_fit = BYTES_TO_TRANSPOSE // (self.rows * self.dtype.itemsize)
+        width = min(max(columns_that_fit, 1), self.columns)
         room = np.empty((self.rows, width), self.dtype)
         for start in range(0, self.columns, width):
-            self.read(0, band := room[:, : self.columns - start], start)
+            band = room[:, : self.columns - start]
+            self.read(0, band, start)
             for at in range(0, band.shape[1], _COLUMNS_AT_ONCE):
-                target.write(start + at, (-band[:, at : at + _COLUMNS_AT_ONCE]).T.copy())
+                negated = -band[:, at : at + _COLUMNS_AT_ONCE]
+                target.write(start + at, negated.T.copy())
 
     def checksum(self) -> int:
         total = 0
         with self.path.open("rb", buffering=0) as file:
             file.seek(self.offset)
-            for start in range(0, self.size, 2**24):
-                total = zlib.crc32(file.read(min(2**24, self.size - start)), total)
+            for start in range(0, self.size, _BYTES_AT_ONCE):
+                total = zlib.crc32(file.read(min(_BYTES_AT_ONCE, self.size - start)), total)
         return total
 
     def flush(self) -> None:
@@ -66,6 +74,20 @@ class Grid(NamedTuple):
         return self.offset + (row * self.columns + column) * self.dtype.itemsize
 
 
+class GridInMemory(NamedTuple):
+    """An array that is read and written as a `Grid` is."""
+
+    values: Values
+
+    def read(self, first: int, rows: Iterable[Values]) -> None:
+        for stored, row in zip(self.values[first:], rows, strict=False):
+            row[: len(stored)] = stored
+
+    def write(self, first: int, rows: Iterable[Values]) -> None:
+        for stored, row in zip(self.values[first:], rows, strict=False):
+            stored[:] = row[: len(stored)]
+
+
 class Decided(NamedTuple):
     """Stands for a grid in which one player has every pawn home."""
 
@@ -74,3 +96,7 @@ class Decided(NamedTuple):
     def read(self, first: int, rows: Iterable[Values]) -> None:
         for row in rows:
             row[:] = self.value
+
+
+Writable = Grid | GridInMemory
+Readable = Writable | Decided

@@ -1,71 +1,50 @@
-"""Sweeping a layer from its top level down, with few of its rows in memory.
+"""Value iteration on one layer, in sweeps from its top level down (Gauss-Seidel)."""
 
-Every move raises a side's level, so a sweep finds its successors fresh. The exception is a row
-whose pawn is captured, and that row has a pawn in the yard. Only such rows are *kept* from one
-sweep to the next. The others are needed for six more levels, and pass through a ring.
-"""
-
+import math
 import operator
-import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from trefliki.compiling import compiled_in_place
 from trefliki.compiling.vectors import WIDTH
-from trefliki.game.board import SIX, TRACK_SQUARES
-from trefliki.solver.grids import Decided, Grid, Values
+from trefliki.game.board import TRACK_SQUARES
+from trefliki.solver.grids import Readable, Values, Writable
 from trefliki.solver.layout import Block, Layout
+from trefliki.solver.plan import Plan
 from trefliki.solver.transitions import NO_MOVE, Transitions
-from trefliki.solver.update import STRETCH, Bench, Captures, Player, update
+from trefliki.solver.update import BEST, STRETCH, Captures, Player, Workspace, update
 from trefliki.support.arrays import Ints
+from trefliki.support.progress import Report
 
-# The grids of a block's two lines: when the row player throws, and when the other one does.
-Pair = Sequence[Grid | Decided]
+# The values of a block's two lines: when the row player throws, and when the other one does.
+Pair = Sequence[Readable]
 
-_CELLS_WORTH_THREADS = 10**6
+_USUAL_FALL = 3  # The factor by which a sweep shrinks the change. Only the progress bar uses it.
 
 
-class Plan:
-    """Where a layer's rows lie in memory. It allocates nothing large."""
+class Strategy(NamedTuple):
+    """How one player moves throughout a layer, as `update.Player` takes it."""
 
-    def __init__(self, layout: Layout, block: Block) -> None:
-        self.rows, self.fuller_rows = layout.span(block.home), layout.span(block.home + 1)
-        self.columns, self.fuller_columns = (
-            layout.span(block.other_home + more) for more in (0, 1)
-        )
-        levels, fuller_levels = layout.levels[self.rows], layout.levels[self.fuller_rows]
-        kept = layout.placed[self.rows] < layout.rules.pawns
-        self.lowest, self.highest = int(levels[0]), int(fuller_levels[-1])
-        every_level = np.arange(self.highest + 2)
-        self.starts, self.fuller_starts = (
-            np.searchsorted(of, every_level) for of in (levels, fuller_levels)
-        )
-
-        # Slots: the kept rows, the ring, a ring for the fuller rows, and one that stays 0.
-        self.kept, ring, fuller_ring = int(kept.sum()), _ring(levels[~kept]), _ring(fuller_levels)
-        slots = np.where(kept, np.cumsum(kept) - 1, self.kept + np.cumsum(~kept) % ring)
-        fuller_slots = self.kept + ring + np.arange(len(fuller_levels)) % fuller_ring
-        self.places = 2 * np.concatenate((slots, fuller_slots)).astype(np.int32)
-        self.lines = 2 * (self.kept + ring + fuller_ring + 1)
-        self.width, self.fuller_width = (
-            _whole_vectors(of.stop - of.start) for of in (self.columns, self.fuller_columns)
-        )
-        self.widest_level = _whole_vectors(int(np.diff(self.starts).max()))
-        self.threads = (os.cpu_count() or 1) if layout.size(block) > _CELLS_WORTH_THREADS else 1
-        self.threads = min(self.threads, self.widest_level // WIDTH, 16)
-
-    @property
-    def values_in_memory(self) -> int:
-        exits = 2 * 2 * self.widest_level * self.fuller_width
-        benches = self.threads * 8 * WIDTH * (self.width + self.fuller_width)
-        return self.lines * self.width + exits + benches
+    picks: int = BEST
+    actions: NDArray[np.int8] = np.zeros((0, 0, 0), np.int8)
 
 
 class Layer:
-    """`fuller` and `other_fuller` follow once the row or the column player gets a pawn home."""
+    """The positions with given numbers of pawns at home, with either player about to throw.
+
+    Args:
+        fuller: The values that follow once the row player gets a pawn home.
+        other_fuller: Those that follow once the column player does.
+        strategies: The row player's and the column player's. By default both play perfectly.
+
+    Attributes:
+        kept: The lines that one sweep hands to the next.
+    """
 
     def __init__(
         self,
@@ -74,92 +53,104 @@ class Layer:
         transitions: Transitions,
         fuller: Pair,
         other_fuller: Pair,
+        strategies: tuple[Strategy, Strategy] = (Strategy(), Strategy()),
     ) -> None:
-        self._plan = plan = Plan(layout, block)
-        self._fuller, self._other_fuller = fuller, other_fuller
-        self._lines = np.zeros((plan.lines, plan.width), layout.dtype)
-        self.kept = self._lines[: 2 * plan.kept]
-        # Any first guess leads to the same values. Who is ahead in the race saves a sweep.
-        levels = layout.levels[plan.rows][plan.places[: plan.starts[-1]] < len(self.kept)].repeat(2)
-        for level in np.unique(levels):
-            guess = np.tanh((level - layout.levels[plan.columns]) / 80) * layout.certain
-            self.kept[levels == level, : len(guess)] = guess.astype(layout.dtype)
-        # Two levels' worth, since the next is read while one is worked on.
-        self._exits = np.zeros(
-            (2, plan.widest_level // WIDTH, 2 * WIDTH, plan.fuller_width), layout.dtype
-        )
-
-        def player(
-            sides: slice, places: Values, keeping: int, handing_over: int, none: int
-        ) -> Player:
-            after = transitions.successors[sides]
-            lines = places[np.maximum(after - sides.start, 0)] + np.where(
-                transitions.hands_over[sides], handing_over, keeping
-            )
-            successors = np.where(after == NO_MOVE, none, lines).astype(np.int32)
-            return Player(successors, transitions.usable[sides], transitions.passing[sides])
-
-        columns, second_line = (
-            plan.columns.stop - plan.columns.start,
-            plan.width + plan.fuller_width,
-        )
-        turned_places = np.append(np.arange(columns), np.arange(plan.width, second_line))
-        self._row_player = player(plan.rows, plan.places, 0, 1, plan.lines - 1)
-        self._column_player = player(plan.columns, turned_places, second_line, 0, 2 * second_line)
+        plan = Plan(layout, block)
+        self._plan = plan
+        self._certain = layout.certain
+        self._fuller = fuller
+        self._other_fuller = other_fuller
+        self._row_player = _row_player(strategies[0], transitions, plan)
+        self._column_player = _column_player(strategies[1], transitions, plan)
         self._captures = _captures(layout, block, transitions, plan)
-        self._benches = [
-            Bench(
-                np.zeros((2 * second_line + 1, WIDTH), layout.dtype),
-                # The extra columns keep the rows from sharing their sets in the cache.
-                np.zeros((WIDTH, STRETCH + WIDTH), layout.dtype),
-                np.zeros((WIDTH, STRETCH + WIDTH), np.int32),
-                np.zeros((STRETCH, WIDTH), np.int32),
-                np.zeros((2, WIDTH), layout.working_type),
-            )
-            for _ in range(plan.threads)
-        ]
+        self._workspaces = [_workspace(layout, plan) for _ in range(plan.threads)]
 
-    def sweep(self, into: Sequence[Grid], report: Callable[[float], None]) -> int:
+        self._lines = np.zeros((plan.lines, plan.width), layout.dtype)
+        self.kept = self._lines[: plan.kept_lines]
+        _guess(self.kept, layout, plan)
+        # Two levels' worth, since the next is read while one is worked on.
+        exits_shape = (2, plan.vectors_in_a_level, 2 * WIDTH, plan.fuller_width)
+        self._exits = np.zeros(exits_shape, layout.dtype)
+
+    def solve(
+        self,
+        tolerance: int,
+        into: Sequence[Writable],
+        report: Report,
+        after_sweep: Callable[[], None] = lambda: None,
+    ) -> None:
+        """Sweep until no value changes by more than `tolerance`, and once more `into` some grids.
+
+        `report` is told the share of the work that is done.
+        """
+        change = self._certain
+
+        def sweeps_left() -> float:
+            return max(math.log(max(change, 1) / tolerance, _USUAL_FALL) + 1, 0) + 1
+
+        def report_sweep(share: float) -> None:
+            note = f"values move by {change / self._certain / 2:.0e}"
+            report(1 - (sweeps_left() - share) / sweeps, note)
+
+        sweeps = sweeps_left()
+        while change > tolerance:
+            change = self.sweep([], report_sweep)
+            after_sweep()
+        self.sweep(into, report_sweep)
+
+    def sweep(self, into: Sequence[Writable], report: Callable[[float], None]) -> int:
         """Update every row, write their lines `into` any grids, and return the largest change."""
-        plan, change = self._plan, 0
+        plan = self._plan
+        change = 0
         with ThreadPoolExecutor(plan.threads + 1) as pool:
-            for level in range(plan.highest, plan.lowest - 1, -1):
+            run = pool.map if plan.threads > 1 else map
+            for level in plan.levels:
                 first, stop = plan.starts[level : level + 2].tolist()
-                work = partial(self._work, level, iter(range(first, stop, WIDTH)), stop)
-                tasks = [partial(self._read, level), *(partial(work, one) for one in self._benches)]
-                change = max(change, *(pool.map if plan.threads > 1 else map)(operator.call, tasks))
+                firsts = iter(range(first, stop, WIDTH))
+                tasks = [partial(self._read_ahead, level)]
+                tasks += [partial(self._update, level, firsts, work) for work in self._workspaces]
+                _, *changes = run(operator.call, tasks)
+                change = max(change, *changes)
+
                 for line, grid in enumerate(into):
                     grid.write(first, (self._lines[at + line] for at in plan.places[first:stop]))
                 report(1 - first / plan.starts[-1])
         return change
 
-    def _read(self, level: int) -> int:
-        """All that the level below needs from the solved layers. It changes no value."""
+    def _read_ahead(self, level: int) -> int:
+        """Read what the level below needs from the solved layers. That changes no value."""
         plan = self._plan
         first, stop = plan.fuller_starts[level : level + 2]
-        places = plan.places[plan.starts[-1] :][first:stop]
-        below, exits = plan.starts[max(level - 1, 0)], self._exits[(level - 1) % 2]
-        for line in range(2):
-            if len(places):
-                self._fuller[line].read(first, (self._lines[at + line] for at in places))
-            if count := plan.starts[level] - below:
-                lanes = (exits[at // WIDTH, line * WIDTH + at % WIDTH] for at in range(count))
-                self._other_fuller[line].read(below, lanes)
+        fuller_places = plan.places[plan.starts[-1] :][first:stop]
+        if len(fuller_places):
+            for line, grid in enumerate(self._fuller):
+                grid.read(first, [self._lines[at + line] for at in fuller_places])
+
+        first_below = plan.starts[max(level - 1, 0)]
+        rows_below = range(plan.starts[level] - first_below)
+        exits = self._exits[(level - 1) % 2]
+        if rows_below:
+            for line, grid in enumerate(self._other_fuller):
+                lanes = [exits[row // WIDTH, line * WIDTH + row % WIDTH] for row in rows_below]
+                grid.read(first_below, lanes)
         return 0
 
-    def _work(self, level: int, firsts: Iterator[int], stop: int, bench: Bench) -> int:
-        """Take rows from an iterator that other threads take from too."""
-        plan, lines, change = self._plan, self._lines, 0
+    def _update(self, level: int, firsts: Iterator[int], work: Workspace) -> int:
+        """Update rows of a level, and return the largest change. All threads share `firsts`."""
+        plan = self._plan
+        start, stop = plan.starts[level : level + 2].tolist()
+        players = self._row_player, self._column_player
+        columns = plan.columns.stop - plan.columns.start
+        change = 0
         for first in firsts:
-            places = plan.places[first : min(first + WIDTH, stop)]
-            kept = (places[places < len(self.kept), None] + np.arange(2)).ravel()
-            before, exits = (
-                lines[kept],
-                self._exits[level % 2, (first - plan.starts[level]) // WIDTH],
-            )
-            players = self._row_player, self._column_player
-            update(lines, plan.places, first, len(places), exits, *players, self._captures, bench)
-            change = max(change, _largest_change(lines, kept, before, len(players[1].usable)))
+            count = min(WIDTH, stop - first)
+            places = plan.places[first : first + count]
+            kept = (places[places < plan.kept_lines, None] + np.arange(2)).ravel()
+            before = self._lines[kept]
+
+            exits = self._exits[level % 2, (first - start) // WIDTH]
+            update(self._lines, plan.places, first, count, exits, *players, self._captures, work)
+            change = max(change, _largest_change(self._lines, kept, before, columns))
         return change
 
 
@@ -172,23 +163,71 @@ def _largest_change(lines: Values, kept: Ints, before: Values, columns: int) -> 
     return change
 
 
-def _captures(layout: Layout, block: Block, transitions: Transitions, plan: Plan) -> Captures:
-    after = transitions.captures(block.other_home, layout.gaps[block.seat]).T - plan.columns.start
-    hit = np.nonzero(after != np.arange(after.shape[1]))
-    victims, survivors = (
-        of.reshape(TRACK_SQUARES, -1).astype(np.uint32) for of in (hit[1], after[hit])
+def _guess(kept: Values, layout: Layout, plan: Plan) -> None:
+    """Any first guess leads to the same values. Who is ahead in the race saves a sweep."""
+    levels = layout.levels[plan.rows][plan.is_kept].repeat(2)
+    for level in np.unique(levels):
+        lead = level - layout.levels[plan.columns]
+        guess = np.tanh(lead / 80) * layout.certain
+        kept[levels == level, : len(guess)] = guess.astype(layout.dtype)
+
+
+def _row_player(strategy: Strategy, transitions: Transitions, plan: Plan) -> Player:
+    after = transitions.successors[plan.rows]
+    first_lines = plan.places[np.maximum(after - plan.rows.start, 0)]
+    lines = first_lines + transitions.hands_over[plan.rows]
+    zeros = plan.lines - 1
+    return _player(strategy, transitions, plan.rows, np.where(after == NO_MOVE, zeros, lines))
+
+
+def _column_player(strategy: Strategy, transitions: Transitions, plan: Plan) -> Player:
+    """Its successors are in `Workspace.transposed`, where the fuller columns follow the others."""
+    after = transitions.successors[plan.columns]
+    is_fuller = after >= plan.columns.stop
+    columns = after + np.where(is_fuller, plan.width - plan.columns.stop, -plan.columns.start)
+    second_line = plan.width + plan.fuller_width
+    lines = np.where(transitions.hands_over[plan.columns], columns, second_line + columns)
+    zeros = 2 * second_line
+    return _player(strategy, transitions, plan.columns, np.where(after == NO_MOVE, zeros, lines))
+
+
+def _player(strategy: Strategy, transitions: Transitions, sides: slice, successors: Ints) -> Player:
+    legal = transitions.legal[sides]
+    probs = legal / np.maximum(legal.sum(axis=2, keepdims=True), 1)
+    return Player(
+        picks=strategy.picks,
+        successors=successors.astype(np.int32),
+        probs=probs.astype(transitions.usable.dtype),
+        actions=strategy.actions,
+        usable=transitions.usable[sides],
+        passing=transitions.passing[sides],
     )
-    stretches = np.arange(0, plan.width + STRETCH, STRETCH)
+
+
+def _captures(layout: Layout, block: Block, transitions: Transitions, plan: Plan) -> Captures:
     sides = layout.sides[plan.rows]
-    losses = layout.numbers(sides[:, None] & ~(1 << np.arange(TRACK_SQUARES))) - plan.rows.start
+    without_each_square = sides[:, None] & ~(1 << np.arange(TRACK_SQUARES))
+    losses = plan.places[layout.numbers(without_each_square) - plan.rows.start]
+
+    # (40, columns). Every square of the track is taken in equally many columns.
+    after = transitions.captures(block.other_home, layout.gaps[block.seat]).T - plan.columns.start
+    squares, columns = np.nonzero(after != np.arange(after.shape[1]))
+    victims = columns.reshape(TRACK_SQUARES, -1).astype(np.uint32)
+    survivors = after[squares, columns].reshape(TRACK_SQUARES, -1).astype(np.uint32)
+
+    stretches = np.arange(0, plan.width + STRETCH, STRETCH)
     starts = np.array([np.searchsorted(of_square, stretches) for of_square in victims])
-    return Captures(sides, plan.places[losses], victims, survivors, starts)
+    return Captures(sides, losses, victims, survivors, starts)
 
 
-def _ring(levels: Ints) -> int:
-    """The most sides on any seven levels in a row."""
-    return int((np.searchsorted(levels, levels + SIX, "right") - np.arange(len(levels))).max())
-
-
-def _whole_vectors(count: int) -> int:
-    return count + -count % WIDTH
+def _workspace(layout: Layout, plan: Plan) -> Workspace:
+    # The extra columns keep the rows from sharing their sets in the processor's cache.
+    padded = (WIDTH, STRETCH + WIDTH)
+    return Workspace(
+        transposed=np.zeros((2 * (plan.width + plan.fuller_width) + 1, WIDTH), layout.dtype),
+        tile=np.zeros(padded, layout.dtype),
+        sums=np.zeros(padded, np.int32),
+        transposed_sums=np.zeros((STRETCH, WIDTH), np.int32),
+        usable=np.zeros(WIDTH, layout.working_type),
+        passing=np.zeros(WIDTH, layout.working_type),
+    )

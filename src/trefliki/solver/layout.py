@@ -13,13 +13,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trefliki.game.board import CORNERS, PATH_SQUARES, TRACK_SQUARES
+from trefliki.engine.rows import ACROSS, LEFT, OWN, RIGHT, rows_of
+from trefliki.game.board import CORNERS, PATH_SQUARES, TRACK_SQUARES, Side
 from trefliki.game.options import CHARACTERS, Rules
-from trefliki.support.arrays import Ints
+from trefliki.game.positions import Positions
+from trefliki.solver.grids import Values
+from trefliki.support.arrays import Doubles, Flags, Ints
 
 # A value is the thrower's winning chances less the other player's. By the version of the format:
-# its type, what a certain win counts as, and the type in which it is worked out. Six still fit
-# 32 bits. Four pawns take the second, since the first would need 90 GB.
+# its type, what a certain win counts as, and the type in which it is worked out. The sum of six
+# values still fits 32 bits. Four pawns take the second, since the first would need 90 GB.
 _FORMATS = {1: ("<i4", 1 << 28, np.float64), 2: ("<i2", (1 << 15) - 1, np.float32)}
 MOST_PAWNS_IN_32_BITS = 3
 
@@ -33,26 +36,42 @@ class Block(NamedTuple):
     def name(self) -> str:
         return "-".join(map(str, self))
 
+    @property
+    def fuller(self) -> "Block":
+        """Once the thrower has one more pawn home."""
+        return self._replace(home=self.home + 1)
+
+    @property
+    def other_fuller(self) -> "Block":
+        """Once the other player has."""
+        return self._replace(other_home=self.other_home + 1)
+
 
 class Layout:
-    """The table that serves some rules. Of the seats, only their distance matters."""
+    """The table that serves some rules. Of the seats, only their distance matters.
+
+    Attributes:
+        gaps: By seat, how many corners on its opponent sits.
+        certain: The value of a certain win.
+        sides: Every side, by its number.
+        homes: Each side's pawns at home.
+        levels: Each side's level: the steps that its pawns have made, entering included.
+        placed: Each side's pawns that have left the yard.
+        cells: How many values the table has.
+    """
 
     def __init__(self, rules: Rules) -> None:
-        opposite = rules.corners[1] - rules.corners[0] == 2
-        self.rules = replace(rules, characters=(CHARACTERS[0], CHARACTERS[2 if opposite else 1]))
-        self.gaps = (2,) if opposite else (1, CORNERS - 1)  # From each seat to its opponent.
+        gap = 2 if sit_opposite(rules) else 1
+        self.rules = replace(rules, characters=(CHARACTERS[0], CHARACTERS[gap]))
+        self.gaps = tuple(sorted({gap, CORNERS - gap}))
         self.version = 1 if rules.pawns <= MOST_PAWNS_IN_32_BITS else 2
-        stored, self.certain, self.working_type = _FORMATS[self.version]
-        self.dtype = np.dtype(stored)
+        stored_type, self.certain, self.working_type = _FORMATS[self.version]
+        self.dtype = np.dtype(stored_type)
+
         ranked = sorted(
-            (
-                sum(p >= TRACK_SQUARES for p in side),
-                sum(side) + placed,
-                sum(1 << p for p in side),
-                placed,
-            )
+            _rank(squares)
             for placed in range(rules.pawns + 1)
-            for side in itertools.combinations(range(PATH_SQUARES), placed)
+            for squares in itertools.combinations(range(PATH_SQUARES), placed)
         )
         self.homes, self.levels, self.sides, self.placed = np.array(ranked, np.int64).T.copy()
         self._by_word = np.argsort(self.sides)
@@ -74,11 +93,15 @@ class Layout:
         """The numbers of the sides with so many pawns at home."""
         return slice(int(self._starts[home]), int(self._starts[home + 1]))
 
+    def count(self, home: int) -> int:
+        """How many sides have so many pawns at home."""
+        return int(self._starts[home + 1] - self._starts[home])
+
     def numbers(self, sides: Ints) -> Ints:
         return self._by_word[np.searchsorted(self._words, sides)]
 
     def shape(self, block: Block) -> tuple[int, int]:
-        return len(self.sides[self.span(block.home)]), len(self.sides[self.span(block.other_home)])
+        return self.count(block.home), self.count(block.other_home)
 
     def size(self, block: Block) -> int:
         rows, columns = self.shape(block)
@@ -91,20 +114,50 @@ class Layout:
         return Block(len(self.gaps) - 1 - block.seat, block.other_home, block.home)
 
     def layers(self) -> list[tuple[Block, ...]]:
-        """The layers in the order of solving. A block may be its own mirror."""
+        """The layers in the order of solving, fullest first. A block may be its own mirror."""
         layers = {tuple(sorted({block, self.mirror(block)})) for block in self.blocks}
         return sorted(layers, key=lambda layer: (-layer[0].home - layer[0].other_home, layer))
 
     def cells_of(self, own: Ints, other: Ints, gaps: Ints) -> Ints:
         """Where unfinished positions lie, with the other player `gaps` corners on."""
-        rows, columns = self.numbers(own), self.numbers(other)
-        homes, other_homes = self.homes[rows], self.homes[columns]
-        cells: Ints = (
-            self._offsets[(gaps != self.gaps[0]).astype(np.int64), homes, other_homes]
-            + (rows - self._starts[homes]) * np.diff(self._starts)[other_homes]
-            + (columns - self._starts[other_homes])
-        )
+        rows = self.numbers(own)
+        columns = self.numbers(other)
+        homes = self.homes[rows]
+        other_homes = self.homes[columns]
+        seats = (gaps != self.gaps[0]).astype(np.int64)
+
+        cells: Ints = self._offsets[seats, homes, other_homes]
+        cells += (rows - self._starts[homes]) * np.diff(self._starts)[other_homes]
+        cells += columns - self._starts[other_homes]
         return cells
+
+    def chances(self, values: Values) -> Doubles:
+        """The winning chances that some values stand for."""
+        return 0.5 + values / (2.0 * self.certain)
 
 
 layout_of = functools.lru_cache(maxsize=4)(Layout)  # With four pawns, one takes half a second.
+
+
+def gap_from(player: int, rules: Rules) -> int:
+    """How many corners on from one of two players the other sits."""
+    return (rules.corners[1 - player] - rules.corners[player]) % CORNERS
+
+
+def sit_opposite(rules: Rules) -> bool:
+    return gap_from(0, rules) == gap_from(1, rules)
+
+
+def two_sides(positions: Positions, which: Flags) -> tuple[Ints, Ints]:
+    """The sides of the player whose turn it is and of the other one, in some of the positions."""
+    rows = rows_of(positions)
+    other = rows[:, LEFT] | rows[:, ACROSS] | rows[:, RIGHT]  # The empty corners are 0.
+    return rows[which, OWN], other[which]
+
+
+def _rank(squares: tuple[int, ...]) -> tuple[int, int, Side, int]:
+    """What the sides are sorted by: pawns at home, level and word. Then the pawns placed."""
+    home = sum(progress >= TRACK_SQUARES for progress in squares)
+    level = sum(squares) + len(squares)
+    side = sum(1 << progress for progress in squares)
+    return home, level, side, len(squares)

@@ -5,25 +5,32 @@ from math import comb
 
 from trefliki.errors import RulesError
 from trefliki.game.board import HOME_SQUARES, TRACK_SQUARES
-from trefliki.game.options import Rules, checked_rules, describe, packed
+from trefliki.game.options import Rules, checked_rules, describe
 from trefliki.solver.layout import MOST_PAWNS_IN_32_BITS
 
 
 def count_states(rules: Rules) -> int:
-    """The placements of an unfinished game, with a given player about to throw."""
-    pawns = packed(rules).pawns
-    homes = [
-        sum(comb(HOME_SQUARES, home) for home in range(min(pawns - on_track + 1, pawns)))
-        for on_track in range(pawns + 1)
-    ]
+    """The placements of an unfinished game, with a given player about to throw.
+
+    Args:
+        rules: Any options, for any number of players.
+    """
+    pawns = checked_rules(rules).pawns
     states = 0
-    for on_track in itertools.product(range(pawns + 1), repeat=rules.players):
-        ways, free = 1, TRACK_SQUARES
-        for placed in on_track:
-            ways *= comb(free, placed) * homes[placed]
-            free -= placed
+    for by_player in itertools.product(range(pawns + 1), repeat=rules.players):
+        ways = 1
+        free = TRACK_SQUARES
+        for on_track in by_player:
+            ways *= comb(free, on_track) * _ways_off_the_track(pawns - on_track, pawns)
+            free -= on_track
         states += ways
     return states
+
+
+def _ways_off_the_track(off_track: int, pawns: int) -> int:
+    """How so many of a player's pawns can be in the yard and the home, without all being home."""
+    most_at_home = min(off_track, pawns - 1)
+    return sum(comb(HOME_SQUARES, home) for home in range(most_at_home + 1))
 
 
 def as_good(rules: Rules) -> float:
@@ -32,7 +39,11 @@ def as_good(rules: Rules) -> float:
 
 
 def solvable(rules: Rules) -> bool:
-    """Whether the solver takes a game: two players, by any rules."""
+    """Whether the solver takes a game: two players, by any rules.
+
+    Args:
+        rules: The options of the game.
+    """
     return checked_rules(rules).players == 2
 
 
@@ -43,3 +54,8 @@ def refuse_unsolvable(rules: Rules) -> None:
             "the exact solver, which takes two players. Choose --players 2, or in Python "
             "Rules(players=2)."
         )
+
+
+def in_gb(size: int) -> str:
+    """Some bytes, for a message."""
+    return f"{size / 1e9:,.1f} GB" if size > 1e8 else f"{size / 1e6:.1f} MB"

@@ -1,34 +1,42 @@
 """The exact values of a solved game."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from trefliki.engine.rows import CORNER, OWN, rows_of
 from trefliki.errors import RulesError
-from trefliki.game.board import CORNERS, YARD
+from trefliki.game.board import YARD
 from trefliki.game.options import Rules, describe
 from trefliki.game.placement import corner_of, sides_of
 from trefliki.game.positions import Positions
 from trefliki.game.state import State
 from trefliki.game.tree import outcomes
 from trefliki.solver.cache import table_path, whole_table
-from trefliki.solver.layout import layout_of
+from trefliki.solver.grids import Values
+from trefliki.solver.layout import Layout, gap_from, layout_of, two_sides
 from trefliki.solver.size import count_states, refuse_unsolvable, solvable
 from trefliki.solver.table_file import TableFile
 from trefliki.support.arrays import Doubles
+from trefliki.support.checks import switch
 
-_PAWNS_SOLVED_IN_PASSING = 3
+_MOST_PAWNS_SOLVED_UNASKED = 3
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Solution:
-    """A solved game, as `solve` returns it. `load_agent("perfect")` plays and judges by it."""
+    """A solved game, as `solve` returns it. `load_agent("perfect")` plays and judges by it.
 
-    def __init__(self, rules: Rules, file: TableFile) -> None:
-        self.rules = rules
-        self.path: Path = file.path
-        self._layout, self._values = file.layout, file.mapped()
+    Attributes:
+        rules: The options of the game.
+        path: The file of its table, in the cache.
+    """
+
+    rules: Rules
+    path: Path
+    _layout: Layout
+    _values: Values
 
     @property
     def states(self) -> int:
@@ -37,15 +45,21 @@ class Solution:
 
     @property
     def first_player_wins(self) -> float:
-        """The chances of whoever the lot lets throw first, if both play perfectly."""
+        """The chances, from 0 to 1, of whoever the lot lets throw first, if both play perfectly."""
         empty = [[YARD] * self.rules.pawns] * 2
-        return (self.chances(empty, 0)[0] + self.chances(empty, 1)[1]) / 2
+        return sum(self.chances(empty, first)[first] for first in range(2)) / 2
 
     def chances(self, pawns: Sequence[Sequence[int]], first: int) -> tuple[float, ...]:
-        """Each player's chances in a placement, before player `first` throws."""
+        """Each player's winning chances before a throw, if both play perfectly.
+
+        Args:
+            pawns: For each player, the progress of every pawn. -1 is the yard.
+            first: The player who is about to throw, 0 or 1.
+        """
         corner_of("first", first, self.rules)
-        sides_of(pawns, self.rules)  # Nobody may have won.
-        [chances] = turn_chances(self, Positions.of([State(self.rules, pawns, first)]))
+        state = State(self.rules, pawns, first)
+        sides_of(state.pawns, self.rules)  # A state may be over, but here nobody may have won.
+        [chances] = turn_chances(self, Positions.of([state]))
         return tuple(chances.tolist())
 
     def __repr__(self) -> str:
@@ -55,49 +69,56 @@ class Solution:
 def solve(rules: Rules, *, progress: bool = False) -> Solution:
     """Solve a game for two players, or open its table from the cache.
 
-    Four pawns take about an hour, 13 GB of memory and 67 GB of disk.
+    Up to three pawns take a minute at most. Four take about an hour, 13 GB of memory and 67 GB of
+    disk.
+
+    Args:
+        rules: Any options, with two players.
+        progress: Say what a large game will cost, and show a progress bar, on standard error.
+
+    Returns:
+        The winning chances in every position.
     """
     refuse_unsolvable(rules)
-    return Solution(rules, whole_table(layout_of(rules), progress))
+    file = whole_table(layout_of(rules), switch("progress", progress))
+    return Solution(rules, file.path, file.layout, file.mapped())
 
 
-def opened(rules: Rules) -> Solution:
-    """The solution for whoever needs one in passing, which never starts a solve of an hour."""
+def solve_unless_large(rules: Rules) -> Solution:
+    """`solve` for a user who did not ask for it, and so must not be kept for an hour."""
     refuse_unsolvable(rules)
-    if rules.pawns > _PAWNS_SOLVED_IN_PASSING and not _cached(rules).is_whole():
+    if rules.pawns > _MOST_PAWNS_SOLVED_UNASKED and not _cached(rules).is_whole():
         raise RulesError(
             f"The game with {describe(rules)} has {count_states(rules):,} states, and there is no "
             "sound table of it here. Make one with `trefliki solve --pawns 4` and the same rule "
             "options, or do without it: `master` plays almost as well, and `trefliki exam` grades."
         )
     # Many seconds of silence would look like a hang.
-    return solve(rules, progress=rules.pawns == _PAWNS_SOLVED_IN_PASSING)
+    return solve(rules, progress=rules.pawns == _MOST_PAWNS_SOLVED_UNASKED)
 
 
 def is_solved(rules: Rules) -> bool:
-    """Whether the cache holds a finished table. `solve` then only has to check it."""
+    """Whether the cache holds a finished table. `solve` then only has to check it.
+
+    Args:
+        rules: The options of the game.
+    """
     return solvable(rules) and _cached(rules).is_finished()
-
-
-def _cached(rules: Rules) -> TableFile:
-    return TableFile(table_path(layout_of(rules)), layout_of(rules))
 
 
 def turn_chances(solution: Solution, turns: Positions) -> Doubles:
     """(n, 2): each player's chances in positions before their throws, finished ones included."""
     layout = solution._layout
-    rows = rows_of(turns)
-    corners = rows[:, CORNER]
-    gaps = (sum(solution.rules.corners) - 2 * corners) % CORNERS
-    own = rows[:, OWN]
-    other = rows[np.arange(len(rows)), OWN + gaps]
+    players = turns.players
+    is_running = ~turns.over
+    own, other = two_sides(turns, is_running)
+    gaps = np.array([gap_from(player, solution.rules) for player in range(2)])
+    cells = layout.cells_of(own, other, gaps[players[is_running]])
 
-    running = ~turns.over
-    cells = layout.cells_of(own[running], other[running], gaps[running])
-    thrower = np.ones(len(turns))
-    thrower[running] = 0.5 + solution._values[cells] / (2.0 * layout.certain)
+    thrower = np.ones(len(turns))  # In a finished game it is the winner's turn.
+    thrower[is_running] = layout.chances(solution._values[cells])
     both = np.column_stack([thrower, 1 - thrower])
-    chances = np.where(turns.players[:, None] == 0, both, both[:, ::-1])
+    chances = np.where(players[:, None] == 0, both, both[:, ::-1])
 
     # The table holds the first of three tries. The later ones are a throw or two from its entries.
     is_later_try = turns.misses > 0
@@ -105,3 +126,8 @@ def turn_chances(solution: Solution, turns: Positions) -> Doubles:
         following = outcomes(turns[is_later_try])
         chances[is_later_try] = following.expected(turn_chances(solution, following.positions))
     return chances
+
+
+def _cached(rules: Rules) -> TableFile:
+    layout = layout_of(rules)
+    return TableFile(table_path(layout), layout)

@@ -23,14 +23,15 @@ class TableFile:
     """A file that is missing, foreign or damaged reads as one that holds nothing."""
 
     def __init__(self, path: Path, layout: Layout) -> None:
-        self.path, self.layout = path, layout
+        self.path = path
+        self.layout = layout
         self._size = HEADER_BYTES + layout.cells * layout.dtype.itemsize
         self._identity = {
             "format": "trefliki table",
             "format_version": layout.version,
             "rules": stored_options(layout.rules) | {"characters": list(layout.rules.characters)},
         }
-        self._blocks = self._settled_blocks()
+        self._blocks = self._solved_blocks()
 
     def grid(self, block: Block) -> Grid:
         offset = HEADER_BYTES + self.layout.offset(block) * self.layout.dtype.itemsize
@@ -49,23 +50,24 @@ class TableFile:
         """Whether it is, too. A large file is read through only if it has changed since."""
         if not self.is_finished():
             return False
-        with suppress(OSError, ValueError):
-            if self._size > _BYTES_CHECKED_EVERY_TIME and self._stamp.read_text() == self._state():
-                return True
-        if whole := all(map(self.holds, self.layout.blocks)):
-            self.vouch()
-        return whole
+        if self._is_marked_checked():
+            return True
+        if not all(map(self.holds, self.layout.blocks)):
+            return False
+        self.mark_checked()
+        return True
 
-    def vouch(self) -> None:
+    def mark_checked(self) -> None:
+        """Note beside a large file when it was last changed, now that it is known to be sound."""
         if self._size > _BYTES_CHECKED_EVERY_TIME:
             with suppress(OSError):  # A table may lie in a folder that others own.
-                self._stamp.write_text(self._state())
+                self.path.with_suffix(".checked").write_text(self._last_change())
 
     def make_room(self) -> None:
         self.path.touch()
         os.truncate(self.path, self._size)
 
-    def settle(self, blocks: Iterable[Block]) -> None:
+    def mark_solved(self, blocks: Iterable[Block]) -> None:
         """Enter written blocks in the header, once they are safely on disk."""
         for block in blocks:
             self.grid(block).flush()
@@ -83,14 +85,18 @@ class TableFile:
             content.madvise(mmap.MADV_RANDOM)  # Reading ahead would push out what is in use.
         return np.frombuffer(content, self.layout.dtype, offset=HEADER_BYTES)
 
-    @property
-    def _stamp(self) -> Path:
-        return self.path.with_suffix(".checked")
+    def _is_marked_checked(self) -> bool:
+        if self._size <= _BYTES_CHECKED_EVERY_TIME:
+            return False
+        try:
+            return self.path.with_suffix(".checked").read_text() == self._last_change()
+        except (OSError, ValueError):
+            return False
 
-    def _state(self) -> str:
+    def _last_change(self) -> str:
         return str(self.path.stat().st_mtime_ns)
 
-    def _settled_blocks(self) -> dict[str, dict[str, Any]]:
+    def _solved_blocks(self) -> dict[str, dict[str, Any]]:
         try:
             if self.path.stat().st_size != self._size:
                 return {}
@@ -98,12 +104,13 @@ class TableFile:
                 header = json.loads(file.read(HEADER_BYTES))
         except (OSError, ValueError, RecursionError):
             return {}
+
         blocks = header.pop("blocks", None) if isinstance(header, dict) else None
         if header != self._identity or not isinstance(blocks, dict):
             return {}
         found = {block.name: blocks.get(block.name) for block in self.layout.blocks}
         return {
-            name: one
-            for name, one in found.items()
-            if isinstance(one, dict) and one.get("settled") is True
+            name: entry
+            for name, entry in found.items()
+            if isinstance(entry, dict) and entry.get("settled") is True
         }

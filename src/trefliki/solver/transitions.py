@@ -1,68 +1,102 @@
 """What the rules let each side do. A side's moves do not depend on where the other's pawns are."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from trefliki.compiling import compiled
-from trefliki.compiling.bits import lowest, without_lowest
-from trefliki.game.board import CORNERS, MOST_PAWNS, SIX, TRACK_SQUARES, turned
+from trefliki.compiling import compiled, inlined
+from trefliki.compiling.bits import lowest
+from trefliki.game.actions import landing_of
+from trefliki.game.board import ACTIONS, CORNERS, SIX, TRACK_SQUARES, Side, turned
 from trefliki.game.options import PackedRules, packed
 from trefliki.game.rules import Position, landings, moved, played
 from trefliki.solver.layout import Layout
-from trefliki.support.arrays import Ints
+from trefliki.support.arrays import Doubles, Flags, Ints
 
 NO_MOVE = -1
 
 
 class Transitions:
-    """For the `n` sides that have not won, numbered as in the layout."""
+    """The moves of the `n` sides that have not won, numbered as in the layout.
+
+    A masked action stands for one of the legal ones, so that no look-up has to tell them apart.
+
+    Attributes:
+        legal: (n, 6, 4): which actions are legal with each face.
+        successors: (n, 6, 4): the side after each action, or NO_MOVE if the face is unusable.
+        hands_over: (n, 6, 4): whether the other player throws next.
+        usable: (n,): the chance that a turn's first move is made with one given usable face.
+        passing: (n,): the chance that a turn has no move at all.
+    """
 
     def __init__(self, layout: Layout) -> None:
-        self._layout, rules = layout, packed(layout.rules)
+        self._layout = layout
+        rules = packed(layout.rules)
         sides = layout.sides[layout.homes < rules.pawns]
-        after = np.full((len(sides), SIX, MOST_PAWNS), NO_MOVE)
-        self.hands_over = np.zeros_like(after)  # 1 where the other player throws next.
-        shares = np.empty((2, len(sides)))
-        _list_moves(sides, rules, after, self.hands_over, shares)
-        # (n, 6, 4): the side after each move with each face. The last move is repeated.
+
+        after = np.full((len(sides), SIX, ACTIONS), NO_MOVE)
+        self.legal = np.zeros(after.shape, np.bool_)
+        self.hands_over = np.zeros(after.shape, np.bool_)
+        usable = np.empty(len(sides))
+        passing = np.empty(len(sides))
+        _list_turns(sides, rules, self.legal, after, self.hands_over, usable, passing)
+
         self.successors = np.where(after == NO_MOVE, NO_MOVE, layout.numbers(after))
-        # The chances that a turn's first move uses a given face, and that it has no move at all.
-        self.usable, self.passing = shares.astype(layout.working_type)
+        self.usable = usable.astype(layout.working_type)
+        self.passing = passing.astype(layout.working_type)
 
     def captures(self, home: int, gap: int) -> Ints:
-        """(n, 40): what becomes of the sides with so many pawns home if a square is hit.
+        """(some, 40): what becomes of the sides with so many pawns home if a square is hit.
 
         The squares are those of the opponent, from whom these sides sit `gap` corners on.
         """
         # The rules work on arrays of sides as they do on one.
-        sides = turned((self._layout.sides[self._layout.span(home)], 0, 0, 0), CORNERS - gap)
+        victims = self._layout.sides[self._layout.span(home)]
+        sides = turned((victims, 0, 0, 0), CORNERS - gap)
         after = [moved(sides, 1 << square, 0)[gap] for square in range(TRACK_SQUARES)]
         return self._layout.numbers(np.array(after).T)
 
 
 @compiled
-def _list_moves(
-    sides: Ints, rules: PackedRules, after: Ints, hands_over: Ints, shares: NDArray[np.float64]
+def _list_turns(
+    sides: Ints,
+    rules: PackedRules,
+    legal: Flags,
+    after: Ints,
+    hands_over: Flags,
+    usable: Doubles,
+    passing: Doubles,
 ) -> None:
     for at, side in enumerate(sides):
+        usable[at], passing[at] = _chances_of_a_turn(side, rules)
         for face in range(SIX):
-            legal, thrown = (
-                landings(side, face + 1, rules),
-                Position((side, 0, 0, 0), 0, 0, face + 1),
-            )
-            for move in range(MOST_PAWNS if legal else 0):
-                then = played(thrown, lowest(legal), rules)
-                after[at, face, move] = then.sides[-then.corner % CORNERS]
-                hands_over[at, face, move] = then.corner != 0
-                legal = without_lowest(legal) or legal
-        # Whoever keeps the die after an unusable throw either starts afresh or has used up a try.
-        throws, afresh, passed, reached = 0.0, 0.0, 0.0, 1.0
-        for misses in range(rules.tries):
-            throws, share, reached = throws + reached, reached / SIX, 0.0
-            for face in range(SIX):
-                if after[at, face, 0] == NO_MOVE:
-                    then = played(Position((side, 0, 0, 0), 0, misses, face + 1), 0, rules)
-                    passed += share * (then.corner != 0)
-                    afresh += share * (then.corner == 0 and then.misses == 0)
-                    reached += share * (then.misses != 0)
-        shares[0, at], shares[1, at] = throws / SIX / (1 - afresh), passed / (1 - afresh)
+            die = face + 1
+            moves = landings(side, die, rules)
+            for action in range(ACTIONS if moves else 0):
+                landing = landing_of(side, moves, die, action)
+                then = played(Position((side, 0, 0, 0), 0, 0, die), landing or lowest(moves), rules)
+                legal[at, face, action] = landing != 0
+                after[at, face, action] = then.sides[-then.corner % CORNERS]
+                hands_over[at, face, action] = then.corner != 0
+
+
+@inlined
+def _chances_of_a_turn(side: Side, rules: PackedRules) -> tuple[float, float]:
+    """`usable` and `passing`. An unusable throw ends the turn, uses a try, or starts it afresh."""
+    each_face = 0.0
+    passing = 0.0
+    afresh = 0.0
+    next_try = 1.0
+    for misses in range(rules.tries):
+        this_face = next_try / SIX
+        each_face += this_face
+        next_try = 0.0
+        for die in range(1, SIX + 1):
+            if landings(side, die, rules):
+                continue
+            then = played(Position((side, 0, 0, 0), 0, misses, die), 0, rules)
+            if then.corner != 0:
+                passing += this_face
+            elif then.misses != 0:
+                next_try += this_face
+            else:
+                afresh += this_face
+    return each_face / (1 - afresh), passing / (1 - afresh)

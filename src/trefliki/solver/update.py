@@ -1,12 +1,13 @@
-"""The compiled heart of the solver: new values for up to `WIDTH` rows of one level.
+"""The compiled heart of the solver: the Bellman update of up to `WIDTH` rows of one level.
 
 A row is one side of the *row player*, against every side of the *column player*. It has two
 *lines* of values, both from the row player's view: when it throws, and when the other one does.
 
 - The row player's moves lead to other rows, so they are looked up a stretch of columns at a time.
-- The column player's moves stay within the row, so the rows are turned to lie side by side.
-- A cell in which both players stand on one square is no position. It holds the value after the
-  capture, so that a capture is looked up like any other move.
+- The column player's moves stay within the row, so the rows are transposed to lie side by side,
+  each in a *lane* of a vector.
+- A *collision*, in which both players stand on one square, is no position. Its cell holds the
+  value after the capture, so that a capture is looked up like any other move.
 """
 
 from typing import Any, NamedTuple
@@ -19,6 +20,7 @@ from trefliki.compiling.bits import index_of, lowest, without_lowest
 from trefliki.compiling.vectors import (
     SQUARE,
     WIDTH,
+    Vector,
     larger,
     like,
     load,
@@ -27,18 +29,24 @@ from trefliki.compiling.vectors import (
     transpose,
     where_above,
 )
-from trefliki.game.board import MOST_PAWNS, SIX, TRACK, Squares
+from trefliki.game.board import ACTIONS, SIX, TRACK, Squares
 from trefliki.solver.grids import Values
 from trefliki.support.arrays import Ints
 
 STRETCH = 1024  # Columns that are worked through together, while they lie in the processor's cache.
-_COLLISION = -(1 << 31)
+_COLLISION = -(1 << 31)  # In the place of a sum.
+
+# How a player picks among its moves: the best one, any one, or the one that is listed.
+BEST, UNIFORM, LISTED = range(3)
 
 
 class Player(NamedTuple):
-    """One player's sides in a layer."""
+    """One player's sides in a layer. `Transitions` explains `usable` and `passing`."""
 
-    successors: NDArray[np.int32]  # (sides, 6, 4): the line after each move.
+    picks: int
+    successors: NDArray[np.int32]  # (sides, 6, 4): the line that each action leads to.
+    probs: NDArray[Any]  # (sides, 6, 4): the chance of each action, for UNIFORM.
+    actions: NDArray[np.int8]  # (sides, 6, the other's sides + WIDTH), for LISTED.
     usable: NDArray[Any]
     passing: NDArray[Any]
 
@@ -51,14 +59,15 @@ class Captures(NamedTuple):
     starts: Ints  # (40, stretches + 1): where each stretch begins among the victims.
 
 
-class Bench(NamedTuple):
+class Workspace(NamedTuple):
     """One thread's room to work."""
 
-    turned: Values  # (lines of columns, WIDTH)
+    transposed: Values  # (both lines of columns and one of zeros, WIDTH)
     tile: Values  # (WIDTH, STRETCH)
-    row_sums: NDArray[np.int32]  # (WIDTH, STRETCH)
-    turned_sums: NDArray[np.int32]  # (STRETCH, WIDTH)
-    shares: NDArray[Any]  # (2, WIDTH)
+    sums: NDArray[np.int32]  # (WIDTH, STRETCH): the row player's, over the faces.
+    transposed_sums: NDArray[np.int32]  # (STRETCH, WIDTH)
+    usable: NDArray[Any]  # (WIDTH,): the row player's, by lane.
+    passing: NDArray[Any]
 
 
 @compiled_in_place
@@ -71,65 +80,127 @@ def update(
     row_player: Player,
     column_player: Player,
     captures: Captures,
-    bench: Bench,
+    work: Workspace,
 ) -> None:
     """Update `count` rows from `first` on. `places` has each row's first line in `lines`.
 
     `exits` is (2 * WIDTH, some): each row's two lines for the columns with one more pawn home.
     """
-    columns, width = len(column_player.usable), lines.shape[1]
-    second_line = width + exits.shape[1]
+    columns = len(column_player.usable)
+    width = lines.shape[1]
+    second_line = width + exits.shape[1]  # Where it begins once it is transposed.
     for line in range(2):
-        _turn(
-            exits, line * WIDTH, 0, bench.turned, line * second_line + width, WIDTH, exits.shape[1]
-        )
+        beyond_columns = line * second_line + width
+        _transpose(exits, line * WIDTH, WIDTH, exits.shape[1], work.transposed, beyond_columns)
     for lane in range(count):
-        bench.shares[0, lane] = row_player.usable[first + lane]
-        bench.shares[1, lane] = row_player.passing[first + lane]
+        work.usable[lane] = row_player.usable[first + lane]
+        work.passing[lane] = row_player.passing[first + lane]
+
     for stretch in range(captures.starts.shape[1] - 2, -1, -1):
         start = stretch * STRETCH
         length = min(STRETCH, width - start)
         for lane in range(count):
-            _sum_best_moves(lines, row_player, first + lane, start, length, bench.row_sums, lane)
-        _turn(bench.row_sums, 0, 0, bench.turned_sums, 0, WIDTH, length)
+            for at in range(0, length, WIDTH):
+                column = start + at
+                sums = _sum_over_faces(lines, column, row_player, first + lane, column, True, work)
+                store(work.sums, (lane, at), sums)
+        _transpose(work.sums, 0, WIDTH, length, work.transposed_sums, 0)
         for lane in range(count):
-            _note_losses(lines, first + lane, lane, stretch, second_line, captures, bench)
+            _note_losses(lines, first + lane, lane, stretch, second_line, captures, work)
+
         for column in range(min(start + length, columns) - 1, start - 1, -1):
-            _settle(column, column - start, second_line, column_player, bench)
+            _update_column(column, column - start, first, second_line, column_player, work)
+
         for line in range(2):
-            _turn(bench.turned, line * second_line + start, 0, bench.tile, 0, length, WIDTH)
+            _transpose(work.transposed, line * second_line + start, length, WIDTH, work.tile, 0)
             for lane in range(count):
+                place = places[first + lane] + line
                 for at in range(0, length, WIDTH):
-                    store(
-                        lines,
-                        (places[first + lane] + line, start + at),
-                        load(bench.tile, (lane, at)),
-                    )
+                    store(lines, (place, start + at), load(work.tile, (lane, at)))
+
     for row in range(first, first + count):
         _note_captures(lines, places[row], captures.sides[row] & TRACK, captures)
 
 
 @inlined
-def _sum_best_moves(
-    lines: Values, player: Player, row: int, start: int, length: int, sums: Values, lane: int
-) -> None:
-    for at in range(0, length, WIDTH):
-        total = like(sums, 0)
+def _sum_over_faces(
+    values: Values,
+    at: int,
+    player: Player,
+    side: int,
+    other_side: int,
+    maximises: bool,
+    work: Workspace,
+) -> Vector:
+    """The values after the moves that one side picks, against `WIDTH` sides from `other_side` on.
+
+    Those sides begin at `at` in each line of `values`. An unusable face leads to a line of zeros.
+    """
+    successors = player.successors
+    total = like(work.sums, 0)
+    if player.picks == BEST:
         for face in range(SIX):
-            best = load(lines, (player.successors[row, face, 0], start + at))
-            for move in range(1, MOST_PAWNS):
-                best = larger(best, load(lines, (player.successors[row, face, move], start + at)))
-            total += like(sums, best)
-        store(sums, (lane, at), total)
+            best = load(values, (successors[side, face, 0], at))
+            for action in range(1, ACTIONS):
+                value = load(values, (successors[side, face, action], at))
+                best = larger(best, value) if maximises else smaller(best, value)
+            total += like(work.sums, best)
+    elif player.picks == LISTED:
+        for face in range(SIX):
+            actions = load(player.actions, (side, face, other_side))
+            picked = load(values, (successors[side, face, 0], at))
+            for action in range(1, ACTIONS):
+                value = load(values, (successors[side, face, action], at))
+                picked = where_above(actions, action - 1, value, picked)
+            total += like(work.sums, picked)
+    else:
+        probs = player.probs
+        expected = like(probs, 0)
+        for face in range(SIX):
+            for action in range(ACTIONS):
+                value = load(values, (successors[side, face, action], at))
+                expected += like(probs, value) * like(probs, probs[side, face, action])
+        total = like(work.sums, expected)
+    return total
 
 
 @inlined
-def _turn(
-    source: Any, row: int, column: int, target: Any, to_row: int, rows: int, columns: int
+def _update_column(
+    column: int, at: int, first_row: int, second_line: int, player: Player, work: Workspace
 ) -> None:
+    """Both values of one column in every lane. It is the `at`-th of its stretch."""
+    values = work.transposed
+    fractions = work.usable  # Their type is the one to calculate in.
+    row_sums = load(work.transposed_sums, (at, 0))
+    column_sums = _sum_over_faces(values, 0, player, column, first_row, False, work)
+
+    row_moves = like(fractions, row_sums) * load(work.usable, 0)
+    row_passes = load(work.passing, 0)
+    column_moves = like(fractions, column_sums) * like(fractions, player.usable[column])
+    column_passes = like(fractions, player.passing[column])
+
+    # The die may go to and fro unused. That makes two equations, which are solved here:
+    #   throwing = row_moves + row_passes * waiting
+    #   waiting = column_moves + column_passes * throwing
+    anybody_moves = like(fractions, 1) - row_passes * column_passes
+    throwing = (row_moves + row_passes * column_moves) / anybody_moves
+    waiting = column_moves + column_passes * throwing
+
+    _store_unless_collision(values, column, throwing, row_sums)
+    _store_unless_collision(values, second_line + column, waiting, row_sums)
+
+
+@inlined
+def _store_unless_collision(values: Values, line: int, new: Vector, sums: Vector) -> None:
+    store(values, (line, 0), where_above(sums, _COLLISION, new, load(values, (line, 0))))
+
+
+@inlined
+def _transpose(source: Any, row: int, rows: int, columns: int, target: Any, to_row: int) -> None:
+    """Copy so many rows and columns from `row` on, with the first column as `to_row`."""
     for across in range(0, columns, SQUARE):
         for down in range(0, rows, SQUARE):
-            transpose(source, (row + down, column + across), target, (to_row + across, down))
+            transpose(source, (row + down, across), target, (to_row + across, down))
 
 
 @inlined
@@ -140,48 +211,28 @@ def _note_losses(
     stretch: int,
     second_line: int,
     captures: Captures,
-    bench: Bench,
+    work: Workspace,
 ) -> None:
     """While a row is worked on, it is the column player who arrives in a collision."""
     pawns = captures.sides[row] & TRACK
     while pawns:
-        square, pawns = index_of(lowest(pawns)), without_lowest(pawns)
+        square = index_of(lowest(pawns))
+        pawns = without_lowest(pawns)
         line = captures.losses[row, square]
         for at in range(captures.starts[square, stretch], captures.starts[square, stretch + 1]):
             column = captures.victims[square, at]
-            bench.turned[column, lane] = lines[line, column]
-            bench.turned[second_line + column, lane] = lines[line + 1, column]
-            bench.turned_sums[column - stretch * STRETCH, lane] = _COLLISION
-
-
-@inlined
-def _settle(column: int, at: int, second_line: int, player: Player, bench: Bench) -> None:
-    turned, shares, total = bench.turned, bench.shares, like(bench.row_sums, 0)
-    for face in range(SIX):
-        best = load(turned, (player.successors[column, face, 0], 0))
-        for move in range(1, MOST_PAWNS):
-            best = smaller(best, load(turned, (player.successors[column, face, move], 0)))
-        total += like(bench.row_sums, best)
-    # The die may go to and fro unused, which is two equations, solved here.
-    sums, passing = load(bench.turned_sums, (at, 0)), load(shares, (1, 0))
-    own = like(shares, sums) * load(shares, (0, 0))
-    reply, returning = (
-        like(shares, total) * like(shares, player.usable[column]),
-        like(shares, player.passing[column]),
-    )
-    throwing = (own + passing * reply) / (like(shares, 1) - passing * returning)
-    store(turned, (column, 0), where_above(sums, _COLLISION, throwing, load(turned, (column, 0))))
-    waiting, before = reply + returning * throwing, load(turned, (second_line + column, 0))
-    store(turned, (second_line + column, 0), where_above(sums, _COLLISION, waiting, before))
+            work.transposed[column, lane] = lines[line, column]
+            work.transposed[second_line + column, lane] = lines[line + 1, column]
+            work.transposed_sums[column - stretch * STRETCH, lane] = _COLLISION
 
 
 @inlined
 def _note_captures(lines: Values, first_line: int, pawns: Squares, captures: Captures) -> None:
     """Once a row is done, it is the row player who arrives in a collision."""
     while pawns:
-        square, pawns = index_of(lowest(pawns)), without_lowest(pawns)
+        square = index_of(lowest(pawns))
+        pawns = without_lowest(pawns)
         for line in range(first_line, first_line + 2):
             for at in range(captures.victims.shape[1]):
-                lines[line, captures.victims[square, at]] = lines[
-                    line, captures.survivors[square, at]
-                ]
+                after_capture = lines[line, captures.survivors[square, at]]
+                lines[line, captures.victims[square, at]] = after_capture

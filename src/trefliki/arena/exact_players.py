@@ -1,0 +1,107 @@
+"""Agents as the players of an exact match, which only a function of the position can be."""
+
+import itertools
+import time
+from dataclasses import dataclass
+
+import numpy as np
+
+from trefliki.agents.agent import SeatedAgent, refuse_memory
+from trefliki.agents.asking import ask_batch
+from trefliki.agents.baseline import Baseline
+from trefliki.agents.perfect import Perfect
+from trefliki.errors import AgentError
+from trefliki.game.board import SIX, YARD
+from trefliki.game.deciders import RANDOM
+from trefliki.game.options import Rules
+from trefliki.game.positions import Positions
+from trefliki.solver.match import UNIFORM, FixedPolicy, Play
+from trefliki.support.arrays import Ints
+
+_TRIAL_GAMES = 128
+_TRIAL_THROWS = 120
+_BATCHES_BETWEEN_REPEATS = 16
+
+
+@dataclass(frozen=True)
+class ExactPlayer:
+    """An agent that has been found fit for an exact match."""
+
+    name: str
+    play: Play
+    may_see_its_seat: bool  # Or it is known to play alike from two opposite corners.
+    seconds_an_answer: float = 0.0
+
+
+def exact_player(agent: SeatedAgent, rules: Rules) -> ExactPlayer:
+    """Prepare an agent, and refuse one that is seen to play by chance or by memory."""
+    refuse_memory(agent, "An exact match")
+    agent.prepare(rules)
+    if agent.decider == RANDOM:
+        return ExactPlayer(agent.name, UNIFORM, may_see_its_seat=False)
+
+    seconds = _try_in_games(agent, rules)
+    # These run our own code alone, which looks at the board from the mover's corner.
+    if isinstance(agent, Baseline | Perfect) or agent.plays_compiled:
+        return ExactPlayer(agent.name, FixedPolicy(agent.choose, True), False, seconds)
+
+    batches = itertools.count()
+
+    def choose(positions: Positions) -> Ints:
+        actions = _ask(agent, positions)
+        # Rare random moves show only in many answers. The batch stays the same, since a library
+        # may round differently in another one, and among millions of moves some are that close.
+        if next(batches) % _BATCHES_BETWEEN_REPEATS == 0:
+            _ask_again(agent, positions, actions)
+        return actions
+
+    return ExactPlayer(agent.name, FixedPolicy(choose, False), True, seconds)
+
+
+def _try_in_games(agent: SeatedAgent, rules: Rules) -> float:
+    """Compare its moves in some games with those out of context. Return the seconds for one."""
+    rng = np.random.default_rng(0)
+    yards = np.full((rules.players, rules.pawns), YARD)
+    games = Positions.from_arrays(rules, yards, np.arange(_TRIAL_GAMES) % rules.players)
+    asked = []
+    answers = []
+    for _ in range(_TRIAL_THROWS):
+        games = games.throw(rng.integers(1, SIX + 1, len(games)))
+        masks = games.action_masks()
+        actions = masks.argmax(axis=1)
+        has_choice = masks.sum(axis=1) > 1
+        if has_choice.any():
+            asked.append(games[has_choice])
+            answers.append(_ask(agent, asked[-1]))
+            actions[has_choice] = answers[-1]
+        waits = games.dice > 0
+        games = Positions.of([games[~waits], games[waits].play(actions[waits])])
+    if not asked:  # One pawn leaves no choice.
+        return 0.0
+
+    positions = Positions.of(asked)
+    order = rng.permutation(len(positions))
+    started = time.perf_counter()
+    _ask_again(agent, positions[order], np.concatenate(answers)[order])
+    return (time.perf_counter() - started) / len(positions)
+
+
+def _ask(agent: SeatedAgent, positions: Positions) -> Ints:
+    return ask_batch(agent, positions, "raise").actions
+
+
+def _ask_again(agent: SeatedAgent, positions: Positions, before: Ints) -> None:
+    """In new games, which have other ids and other dice."""
+    again = Positions.from_arrays(
+        positions.rules, positions.pawns, positions.players, positions.dice
+    )
+    actions = _ask(agent, again)
+    differs = actions != before
+    if differs.any():
+        at = int(differs.argmax())
+        raise AgentError(
+            f"Agent {agent.name!r} is not a function of the position: it played action "
+            f"{before[at]} and then action {actions[at]} in {positions.state(at)!r}. It plays at "
+            "random, or it remembers, and an exact match allows that only for 'random'. Make it "
+            "deterministic, or measure it in whole games, with evaluate or `trefliki eval`."
+        )

@@ -1,0 +1,103 @@
+"""Asking a fixed policy for its action in every position of a layer that leaves it a choice."""
+
+from collections.abc import Callable
+from contextlib import closing
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trefliki.compiling import compiled
+from trefliki.compiling.vectors import WIDTH
+from trefliki.engine.engine import new_game_ids
+from trefliki.engine.rows import GAME_ID, LEGAL, OPEN_COLUMNS, RANDOM_BITS, put_position
+from trefliki.game.board import CORNERS, SIX, seen_from, turned
+from trefliki.game.dice import STRIDE, draw, random_bits
+from trefliki.game.options import PackedRules, Rules, packed
+from trefliki.game.positions import Positions, positions_in
+from trefliki.game.rules import Position, landings
+from trefliki.solver.layout import Layout, gap_from
+from trefliki.solver.transitions import Transitions
+from trefliki.support.arrays import Ints
+from trefliki.support.progress import Report
+from trefliki.support.threads import in_order, thread_count
+
+_POSITIONS_AT_ONCE = 2**15
+
+
+class FixedPolicy(NamedTuple):
+    """A function of the position, which gives a legal action in each of some `Positions`."""
+
+    choose: Callable[[Positions], Ints]
+    is_thread_safe: bool
+
+
+class Questions:
+    """The positions in which a player with `home` pawns home has a choice, against `other_home`."""
+
+    def __init__(
+        self, layout: Layout, transitions: Transitions, home: int, other_home: int
+    ) -> None:
+        self._sides = layout.sides[layout.span(home)]
+        self._others = layout.sides[layout.span(other_home)]
+        has_choice = transitions.legal[layout.span(home)].sum(axis=2) > 1
+        self._throws = np.flatnonzero(has_choice)  # Each is six times a side's number plus a face.
+
+    def __len__(self) -> int:
+        """Collisions are counted too, though nobody is asked about them."""
+        return len(self._throws) * len(self._others)
+
+    def answers(
+        self, policy: FixedPolicy, rules: Rules, player: int, report: Report
+    ) -> NDArray[np.int8]:
+        """The policy's actions in one seat, as `update.Player` takes them."""
+        actions = np.zeros((len(self._sides), SIX, len(self._others) + WIDTH), np.int8)
+        corner = rules.corners[player]
+        gap = gap_from(player, rules)
+        size = max(_POSITIONS_AT_ONCE // len(self._others), 1)
+
+        def ask(start: int) -> int:
+            throws = self._throws[start : start + size]
+            rows, places = _positions(
+                self._sides, throws, self._others, corner, gap, new_game_ids(), packed(rules)
+            )
+            actions.ravel()[places] = policy.choose(positions_in(rules, rows))
+            return start + len(throws)
+
+        threads = thread_count(None) if policy.is_thread_safe else 1
+        with closing(in_order(ask, range(0, len(self._throws), size), threads)) as batches:
+            for done in batches:
+                report(done / len(self._throws), "asking for moves")
+        return actions
+
+
+@compiled
+def _positions(
+    sides: Ints,
+    throws: Ints,
+    others: Ints,
+    corner: int,
+    gap: int,
+    first_id: int,
+    rules: PackedRules,
+) -> tuple[Ints, Ints]:
+    """The rows of some throws against all `others`, and their places in the flattened actions."""
+    rows = np.empty((len(throws) * len(others), OPEN_COLUMNS), np.int64)
+    places = np.empty(len(rows), np.int64)
+    at = 0
+    for throw in throws:
+        own = sides[throw // SIX]
+        die = throw % SIX + 1
+        legal = landings(own, die, rules)
+        taken = seen_from(own, gap)
+        for column, other in enumerate(others):
+            if other & taken:
+                continue
+            _, left, across, right = turned((other, 0, 0, 0), CORNERS - gap)
+            put_position(rows, at, Position((own, left, across, right), corner, 0, die))
+            rows[at, LEGAL] = legal
+            rows[at, GAME_ID] = first_id + at
+            rows[at, RANDOM_BITS] = random_bits(draw((first_id + at) * STRIDE))
+            places[at] = throw * (len(others) + WIDTH) + column
+            at += 1
+    return rows[:at], places[:at]
