@@ -6,7 +6,9 @@ from typing import Any, cast
 
 import numpy as np
 
-from trefliki.agents.models import encoding_of
+from trefliki.agents.agent import LOWEST_SCORE
+from trefliki.agents.model_inputs import normaliser_of, setting_of
+from trefliki.agents.models import ModelAgent, are_best, is_model, model_agent, q_network_of
 from trefliki.agents.networks.agent_file import AgentFile, write_agent_file
 from trefliki.agents.networks.kinds import agent_from
 from trefliki.agents.policy import Policy
@@ -18,93 +20,131 @@ from trefliki.storage.files import PathLike, user_path
 from trefliki.support.arrays import Floats
 from trefliki.version import __version__
 
+_SAMPLES = 256
+_PLAIN_PARTS = {"FlattenExtractor", "MlpExtractor", "Linear"}
+
 
 def export_agent(
     model: Any, path: PathLike, rules: Rules | None = None, *, observation: Any = None
 ) -> None:
     """Write a model as one file that plays the same moves without torch, or refuse it.
 
+    The file is checked against the model on sample positions before it is written.
+
     Args:
-        model: A `MaskablePPO` model, or a torch module that returns logits of shape (n, 4) first.
+        model: A model or a policy of Stable-Baselines3, such as `MaskablePPO`, `PPO`, `A2C` or
+            `DQN`. Or a torch module that maps observations to logits of shape (n, 4), which it
+            returns alone, first, or under the name `logits`.
         path: `"mine.onnx"`, or for a stock `MlpPolicy` with Tanh or ReLU, `"mine.safetensors"`.
         rules: What it was trained for. By default those of the model's environment, if it has one.
         observation: The encoding that it learnt on, if that is your own.
+
+    Raises:
+        AgentError: No file can play as the model does, as when it is recurrent.
     """
-    path, own = user_path(path), None if observation is None else Encoding.of(observation)
-    rules, is_onnx = rules and checked_rules(rules), path.suffix.lower() == ".onnx"
-    training: dict[str, Any] = {"method": type(model).__name__, "version": __version__}
-    if hasattr(getattr(model, "policy", None), "mlp_extractor") and hasattr(model, "get_env"):
-        own, env = encoding_of(model, own or Encoding("features")), model.get_env()
-        _refuse_what_no_file_holds(model)
-        if rules is None and env is not None and env.has_attr("rules"):
-            rules = env.get_attr("rules", 0)[0]
-        training["steps"], network = model.num_timesteps, model.policy
+    path = user_path(path)
+    is_onnx = path.suffix.lower() == ".onnx"
+    encoding = None if observation is None else Encoding.of(observation)
+    if rules is not None:
+        checked_rules(rules)
+
+    if is_model(model) and hasattr(getattr(model, "policy", model), "obs_to_tensor"):
+        file = _model_file(model, encoding, rules or setting_of(model, "rules"), is_onnx)
     elif hasattr(model, "state_dict") and is_onnx:
-        network = model
-    else:
-        raise AgentError(
-            f"Expected a MaskablePPO model, or a torch module and a path that ends in .onnx, not a "
-            f"{type(model).__name__} and {path}."
-        )
-    if is_onnx:
         from trefliki.agents.networks.onnx_export import onnx_file
 
-        file = onnx_file(network, own, rules)
+        file = onnx_file(model, encoding, rules)
     else:
-        file = _stock_file(network, cast(Encoding, own), rules)
-    if network is not model:
-        _refuse_other_moves(model, file, cast(Encoding, own))
+        raise AgentError(
+            "Expected a Stable-Baselines3 model, or a torch module and a path that ends in .onnx, "
+            f"not a {type(model).__name__} and {path}."
+        )
+
+    training: dict[str, Any] = {"method": type(model).__name__, "version": __version__}
+    if hasattr(model, "num_timesteps"):
+        training["steps"] = model.num_timesteps
     write_agent_file(path, replace(file, training=training))
 
 
-def _refuse_what_no_file_holds(model: Any) -> None:
-    if hasattr(model.policy, "lstm_actor"):
-        raise AgentError("A recurrent model needs its memory, and an agent sees only the position.")
-    if getattr(model.get_vec_normalize_env(), "norm_obs", False):
+def stacked(stack: str, modules: Iterable[Any]) -> dict[str, Floats]:
+    """Copies of the linear layers among some torch modules, under the names of an agent file."""
+    layers = [module for module in modules if hasattr(module, "weight")]
+    weights = {}
+    for depth, layer in enumerate(layers):
+        weights[f"{stack}.{depth}.weight"] = layer.weight.detach().cpu().numpy().T.copy()
+        weights[f"{stack}.{depth}.bias"] = layer.bias.detach().cpu().numpy().copy()
+    return weights
+
+
+def _model_file(model: Any, own: Encoding | None, rules: Rules | None, is_onnx: bool) -> AgentFile:
+    seated = model_agent(model, own or Encoding("features"))
+    _refuse_what_no_file_holds(model, seated)
+    if is_onnx:
+        from trefliki.agents.networks.onnx_export import policy_onnx_file
+
+        file = policy_onnx_file(seated.policy, seated.encoding, rules)
+    else:
+        file = _mlp_file(seated.policy, seated.encoding, rules)
+    _refuse_other_moves(seated, file)
+    return file
+
+
+def _refuse_what_no_file_holds(model: Any, seated: ModelAgent) -> None:
+    if seated.has_memory:
+        raise AgentError(
+            "A recurrent model needs its memory, and an agent file sees only the position. Seat "
+            "the model itself: load_agent(model)."
+        )
+    if getattr(normaliser_of(model), "norm_obs", False):
         raise AgentError(
             "This model learnt from observations that VecNormalize had rescaled, which an agent "
             "file does not hold. They already lie between 0 and 1: train with norm_obs=False."
         )
+    if not hasattr(seated.policy, "mlp_extractor") and q_network_of(seated.policy) is None:
+        raise AgentError(
+            f"A {type(seated.policy).__name__} has neither SB3's actor nor a Q-network. Export a "
+            "torch module that returns its logits, or seat the model itself: load_agent(model)."
+        )
 
 
-def _stock_file(policy: Any, encoding: Encoding, rules: Rules | None) -> AgentFile:
-    layers = [*getattr(policy.mlp_extractor, "policy_net", ()), policy.action_net]
-    parts = {
-        type(one).__name__ for one in (policy.pi_features_extractor, policy.mlp_extractor, *layers)
-    }
-    others = parts - {"FlattenExtractor", "MlpExtractor", "Linear"}
-    if others not in (set(), {"ReLU"}, {"Tanh"}) or encoding.function:
+def _mlp_file(policy: Any, encoding: Encoding, rules: Rules | None) -> AgentFile:
+    parts = _parts_in_order(policy)
+    others = {type(part).__name__ for part in parts} - _PLAIN_PARTS
+    if encoding.function or others not in (set(), {"ReLU"}, {"Tanh"}):
         found = "an own encoding" if encoding.function else " and ".join(sorted(others))
         raise AgentError(
             f"A .safetensors agent holds a stock MlpPolicy with Tanh or ReLU, not {found}. "
             "Let the path end in .onnx."
         )
     settings = {"activation": "relu" if "ReLU" in others else "tanh"}
-    return AgentFile("mlp", encoding.label, rules, stacked("policy", layers), settings)
+    return AgentFile("mlp", encoding.label, rules, stacked("policy", parts), settings)
 
 
-def _refuse_other_moves(model: Any, file: AgentFile, encoding: Encoding) -> None:
-    """A subclass may do anything, so the two are compared."""
-    positions, policy = sample_positions(file.rules or Rules(), 64), model.policy
-    policy.set_training_mode(False)
-    odds = policy.get_distribution(
-        policy.obs_to_tensor(encoding.observe(positions))[0]
-    ).distribution
-    scores = cast(Policy, agent_from(file, "exported", encoding)).logits(
-        positions, positions.action_masks()
-    )
-    gaps = scores - odds.logits.detach().cpu().numpy()
-    if not np.ptp(gaps, axis=1).max() <= 1e-3 * (0.01 + abs(scores).max()):
+def _parts_in_order(policy: Any) -> list[Any]:
+    """The modules that lead from an observation to the scores."""
+    q_network = q_network_of(policy)
+    if hasattr(q_network, "q_net"):
+        return [q_network.features_extractor, *q_network.q_net]
+    if q_network is not None:
+        return [q_network]
+
+    hidden_layers = getattr(policy.mlp_extractor, "policy_net", ())
+    return [policy.pi_features_extractor, policy.mlp_extractor, *hidden_layers, policy.action_net]
+
+
+def _refuse_other_moves(seated: ModelAgent, file: AgentFile) -> None:
+    """A subclass may do anything, so its scores and its moves are compared with the file's."""
+    positions = sample_positions(file.rules or Rules(), _SAMPLES)
+    positions = positions[positions.dice > 0]
+    masks = positions.action_masks()
+    exported = cast(Policy, agent_from(file, "exported", seated.encoding))
+    logits = exported.logits(positions, masks)
+
+    gaps = logits - seated.scores(positions)  # Logits that differ by a constant are the same.
+    has_same_scores = np.ptp(gaps, axis=1).max() <= 1e-3 * (0.01 + abs(logits).max())
+    has_same_moves = are_best(seated.choose(positions), np.where(masks, logits, LOWEST_SCORE))
+    if not (has_same_scores and has_same_moves):
         raise AgentError(
-            f"This {type(policy).__name__} does more than its layers show, so a file would play "
-            "other moves. Seat the model itself: load_agent(model)."
+            f"This {seated.name} does more than its layers show, so a file would play other "
+            "moves. Seat the model itself: load_agent(model)."
         )
-
-
-def stacked(stack: str, modules: Iterable[Any]) -> dict[str, Floats]:
-    """Copies of the linear layers among some torch modules, under the names of an agent file."""
-    weights = {}
-    for depth, layer in enumerate(module for module in modules if hasattr(module, "weight")):
-        weights[f"{stack}.{depth}.weight"] = layer.weight.detach().cpu().numpy().T.copy()
-        weights[f"{stack}.{depth}.bias"] = layer.bias.detach().cpu().numpy().copy()
-    return weights

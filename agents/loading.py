@@ -13,7 +13,7 @@ from trefliki.agents.agent import Agent, AgentSpec, SeatedAgent
 from trefliki.agents.baseline import Baseline
 from trefliki.agents.judge import MOST_LOOKAHEAD, Judge
 from trefliki.agents.memory import with_memory
-from trefliki.agents.models import ModelAgent
+from trefliki.agents.models import ModelAgent, is_model, model_agent
 from trefliki.agents.networks.kinds import open_agent
 from trefliki.agents.networks.value_network import ValueAgent
 from trefliki.agents.perfect import Perfect
@@ -48,12 +48,20 @@ def load_agent(
 
     Args:
         agent: A built-in name; the path of an agent file or run folder; `"package.module:name"`;
-            an object with `act(game)`, or a class that makes one; a `MaskablePPO` model; or a
-            function from the PettingZoo observation dict to an action.
+            an object with `act(game)`, or a class that makes one; a function from the PettingZoo
+            observation dict to an action; or a model or policy of Stable-Baselines3, such as
+            `MaskablePPO`, `PPO`, `A2C`, `DQN` or `RecurrentPPO`, which plays its best legal action.
         seed: Fixes the choices of `random`.
         observation: The encoding that a function is called with, or that your own network learnt
-            on.
+            on: `"features"`, `"board"`, or your own function of `Positions`.
         lookahead: The throws that a value network searches, 0 to 3, in place of its own number.
+
+    Returns:
+        The agent. All but your own objects also have `act_batch(positions)`. A policy has
+        `probabilities`, and a judge has `chances` and `move_chances`.
+
+    Raises:
+        AgentError: It cannot be found or read, or would play other moves than it learnt.
     """
     if lookahead is not None:
         lookahead = whole_number("lookahead", lookahead, 0, MOST_LOOKAHEAD)
@@ -64,7 +72,8 @@ def load_agent(
 
     is_stored = isinstance(found, str | os.PathLike)
     loaded = _stored(found, seed, encoding, lookahead) if is_stored else _own(found, encoding)
-    if lookahead is not None and not (is_stored and isinstance(loaded, ShippedJudge | ValueAgent)):
+    took_lookahead = is_stored and isinstance(loaded, ShippedJudge | ValueAgent)
+    if lookahead is not None and not took_lookahead:
         raise AgentError(
             "lookahead is for a value network by its name or path, such as 'expert', not "
             f"{shown(agent)}."
@@ -90,8 +99,8 @@ def load_judge(spec: AgentSpec, rules: Rules) -> Judge:
     agent = load_seated(spec).for_rules(rules)
     if not isinstance(agent, Judge):
         raise AgentError(
-            f"Agent {agent.name!r} knows no winning chances. Name 'master', 'perfect' or the file "
-            "of a value network."
+            f"Agent {agent.name!r} knows no winning chances. Name 'master', 'perfect', the file "
+            "of a value network, or a trefliki.value_agent."
         )
     return agent
 
@@ -146,15 +155,13 @@ def _own(agent: Any, encoding: Encoding) -> Agent:
         return agent
     if callable(getattr(agent, "act", None)):
         return Blindfolded(agent)
-    if hasattr(agent, "predict") and hasattr(agent, "observation_space"):
-        if "action_masks" not in inspect.signature(agent.predict).parameters:
-            raise AgentError(f"A {type(agent).__name__} takes no action masks. Use MaskablePPO.")
-        return ModelAgent(agent, encoding)
+    if is_model(agent):
+        return model_agent(agent, encoding)
     if callable(agent):
         return FunctionAgent(agent, encoding)
     raise AgentError(
         f"{shown(agent)} is not an agent. Give a name ({', '.join(AGENT_NAMES)}), a path, "
-        "'package.module:name', an object with act(game), a MaskablePPO model or a function."
+        "'package.module:name', an object with act(game), a Stable-Baselines3 model or a function."
     )
 
 

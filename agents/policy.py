@@ -33,8 +33,14 @@ class Policy(SeatedAgent):
         asked = as_positions(positions)
         self.prepare(asked.rules)
         masks = asked.action_masks()
-        logits = np.where(masks, self.logits(asked, masks), LOWEST_SCORE)
-        weights = np.exp(logits - logits.max(axis=1, keepdims=True)) * masks
-        totals = np.maximum(weights.sum(axis=1, keepdims=True), 1)  # Without a move, all stay 0.
-        probs: Floats = (weights / totals).astype(np.float32)
+        probs = legal_softmax(self.logits(asked, masks), masks)
         return probs if isinstance(positions, Positions) else probs[0]
+
+
+def legal_softmax(logits: Floats, masks: Masks) -> Floats:
+    """(n, 4) float32: probabilities among the legal actions. Without a move, all are 0."""
+    legal_logits = np.where(masks, np.fmax(logits, LOWEST_SCORE), LOWEST_SCORE)
+    weights = np.exp(legal_logits - legal_logits.max(axis=1, keepdims=True)) * masks
+    totals = np.maximum(weights.sum(axis=1, keepdims=True), 1)
+    probs: Floats = (weights / totals).astype(np.float32)
+    return probs

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from trefliki.agents.model_inputs import can_stand_in, our_encoding_of_shape
 from trefliki.agents.networks.agent_file import AgentFile
 from trefliki.agents.networks.onnx_graph import require_onnx
 from trefliki.agents.networks.trained import TrainedAgent
@@ -21,101 +22,178 @@ from trefliki.support.arrays import Floats, Masks
 from trefliki.support.messages import shown
 
 OWN_ENCODING = "own"
-_TYPES = {"float": "float32", "double": "float64"}
+ANY_SIZE = 0  # Of an axis whose size the graph leaves open.
+
+# Among several outputs of four numbers, one of these names marks the policy. The first one wins.
+_POLICY_NAMES = ("logits", "action_logits", "policy_logits", "policy", "probs", "probabilities")
+_DTYPES = {"float": "float32", "double": "float64"}
+_USUAL_BATCH = 4096
+_LARGEST_BATCH = 2**16
+_SAMPLES = 37
+_MARKS = 16
 
 
 class OnnxAgent(TrainedAgent, Policy):
     """The file never names code to run. An own encoding comes from whoever loads it, as `own`."""
 
+    _output: int | None = None  # The place of the scores among the outputs, once that is known.
+    _gives_probabilities = False
+
     def __init__(self, file: AgentFile, name: str, own: Encoding) -> None:
         super().__init__(file, name, ("", OWN_ENCODING, *SIZES))
         self._open()
         self._encoding = self._encoding_for(own)
+
         rules = file.rules or Rules()
-        shape = self._encoding.shape_under(rules)
-        if len(shape) != len(self._shape) or any(
-            a != b for a, b in zip(shape, self._shape, strict=True) if b
-        ):
-            raise AgentFileError(
-                f"it observes arrays of shape {self._shape}, and the encoding "
-                f"{self._encoding.name} gives {shape}; name the one that it learnt on with "
-                "observation= or --observation"
-            )
-        if (
-            (marks := file.settings.get("marks"))
-            and file.encoding == OWN_ENCODING
-            and not _agree(marks, marks_of(own, rules))
-        ):
-            raise AgentFileError(
-                f"it learnt on {shown(file.settings.get('observation'))}, which gave other numbers "
-                f"than {own.name} does"
-            )
-        self.outputs(self._encoding.observe(sample_positions(rules, 3)))
+        self._refuse_other_encoding(rules)
+        samples = self._encoding.observe(sample_positions(rules, _SAMPLES))
+        self._refuse_rounding(samples)
+        scores = self._scores(samples)
+        self._refuse_unsteady(samples, scores)
+        self._gives_probabilities = _are_probabilities(scores)
+
+    @property
+    def is_users_code(self) -> bool:  # type: ignore[override]
+        return self._encoding.function is not None
 
     def logits(self, positions: Positions, masks: Masks) -> Floats:
-        scores = self.outputs(self._encoding.observe(positions))
+        scores = self._scores(self._encoding.observe(positions))
         if np.isnan(scores[masks != 0]).any():
             raise AgentError(f"Agent {self.name!r} scored a move as NaN. Check its network.")
-        return scores
-
-    def outputs(self, observations: NDArray[Any]) -> Floats:
-        inputs, size = observations.astype(self._dtype), self._batch or 4096
-        scores = np.empty((len(inputs), ACTIONS), np.float32)
-        for start in range(0, len(inputs), size):
-            some = inputs[start : start + size]
-            filled = np.resize(some, (size, *some.shape[1:])) if self._batch else some
-            try:
-                results = self._session.run(None, {self._input: filled})
-            except Exception as problem:  # onnxruntime's errors have no root of their own.
-                raise AgentFileError(
-                    f"{self.name!r} fails to run ({shown(str(problem))})"
-                ) from None
-            fitting = [one for one in results if np.shape(one) == (len(filled), ACTIONS)]
-            if not fitting:
-                raise AgentFileError(
-                    f"{self.name!r} does not return four scores for each observation"
-                )
-            scores[start : start + size] = fitting[0][: len(some)]
+        if self._gives_probabilities:  # In doubles, which keep close probabilities apart.
+            scores = np.log(np.maximum(scores.astype(np.float64), np.finfo(np.float64).tiny))
         return scores
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_session": None}
+        return vars(self) | {"_session": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state)
+        vars(self).update(state)
         self._open()
 
     def _open(self) -> None:
         self._session = session_of(self.file.graph)
-        if len(inputs := self._session.get_inputs()) != 1 or len(inputs[0].shape) < 1:
-            raise AgentFileError("it must have one input, a batch of observations")
-        self._input, kind = inputs[0].name, inputs[0].type.removeprefix("tensor(").rstrip(")")
-        self._batch, *shape = (one if isinstance(one, int) else 0 for one in inputs[0].shape)
-        self._shape, self._dtype = tuple(shape), _TYPES.get(kind, kind)
-        if not re.fullmatch(r"(u?int|float)\d+", self._dtype) or self._batch > 2**16:
+        inputs = self._session.get_inputs()
+        if len(inputs) != 1 or not inputs[0].shape:
             raise AgentFileError(
-                f"its input, {shown(inputs[0].type)} of shape {inputs[0].shape}, is no observation"
+                f"it must have one input, a batch of observations, and has "
+                f"{shown([one.name for one in inputs])}. Leave out action masks, which are applied "
+                "to its scores. A recurrent network's state cannot be kept for a file"
             )
+
+        [declared] = inputs
+        sizes = [size if isinstance(size, int) else ANY_SIZE for size in declared.shape]
+        element = declared.type.removeprefix("tensor(").removesuffix(")")
+        self._input = declared.name
+        self._batch = sizes[0]
+        self._shape = tuple(sizes[1:])
+        self._dtype = _DTYPES.get(element, element)
+        if not re.fullmatch(r"(u?int|float)\d+", self._dtype) or self._batch > _LARGEST_BATCH:
+            raise AgentFileError(
+                f"its input, {shown(declared.type)} of shape {declared.shape}, is no observation"
+            )
+
+    def _scores(self, observations: NDArray[Any]) -> Floats:
+        inputs = observations.astype(self._dtype)
+        size = _USUAL_BATCH if self._batch == ANY_SIZE else self._batch
+        scores = np.empty((len(inputs), ACTIONS), np.float32)
+        for start in range(0, len(inputs), size):
+            scores[start : start + size] = self._run(inputs[start : start + size])
+        return scores
+
+    def _run(self, inputs: NDArray[Any]) -> Any:
+        """Too few observations for a graph of one batch size are repeated to fill it."""
+        size = len(inputs) if self._batch == ANY_SIZE else self._batch
+        batch = inputs if size == len(inputs) else np.resize(inputs, (size, *inputs.shape[1:]))
+        try:
+            outputs = self._session.run(None, {self._input: batch})
+        except Exception as problem:  # onnxruntime's errors have no root of their own.
+            raise AgentFileError(f"{self.name!r} fails to run ({shown(str(problem))})") from None
+
+        if self._output is None:
+            self._output = self._policy_among(outputs, size)
+        scores = outputs[self._output]
+        if np.shape(scores) != (size, ACTIONS):
+            raise AgentFileError(f"{self.name!r} does not return four scores for each observation")
+        return scores[: len(inputs)]
+
+    def _policy_among(self, outputs: list[Any], size: int) -> int:
+        names = [output.name for output in self._session.get_outputs()]
+        shapes = [np.shape(output) for output in outputs]
+        fitting = {names[at]: at for at, shape in enumerate(shapes) if shape == (size, ACTIONS)}
+        if not fitting:
+            raise AgentFileError(
+                f"it does not return four scores for each observation: for {size} of them it gives "
+                f"{shown(dict(zip(names, shapes, strict=True)))}. It must return each action's "
+                "logit or value, and not the action that it picks"
+            )
+        if len(fitting) == 1:
+            return next(iter(fitting.values()))
+
+        for name in _POLICY_NAMES:
+            if name in fitting:
+                return fitting[name]
+        raise AgentFileError(
+            f"its outputs {shown(list(fitting))} all have four numbers for each observation. Call "
+            "the one to play by 'logits', as with output_names=['logits', 'values'] in "
+            "torch.onnx.export"
+        )
 
     def _encoding_for(self, own: Encoding) -> Encoding:
         if self.file.encoding in SIZES:
             return Encoding(self.file.encoding)
-        ours = [
-            name
-            for name, size in SIZES.items()
-            if self._shape == (size,) and not self.file.encoding
-        ]
-        if ours and not (
-            own.function and own.shape_under(self.file.rules or Rules()) == self._shape
-        ):
-            return Encoding(ours[0])
-        if self.file.encoding and not own.function:
+
+        if self.file.encoding == OWN_ENCODING:
+            if own.function is None:
+                raise AgentFileError(
+                    f"it learnt on an encoding of its own, {self._learnt_on()}; name that with "
+                    "observation= or --observation"
+                )
+            return own
+
+        # The file does not say, so the size of its input must.
+        ours = our_encoding_of_shape(self._shape)
+        return own if ours is None or can_stand_in(own, self._shape) else ours
+
+    def _refuse_other_encoding(self, rules: Rules) -> None:
+        encoding = self._encoding
+        shape = encoding.shape_under(rules)
+        pairs = zip(self._shape, shape, strict=False)
+        sizes_fit = all(wanted in (ANY_SIZE, given) for wanted, given in pairs)
+        if len(shape) != len(self._shape) or not sizes_fit:
             raise AgentFileError(
-                "it learnt on an encoding of its own, "
-                f"{shown(self.file.settings.get('observation'))}; name that with observation= or "
+                f"it observes arrays of shape {self._shape}, and the encoding {encoding.name} "
+                f"gives {shape}; name the one that it learnt on with observation= or --observation"
+            )
+
+        marks = self.file.settings.get("marks") if self.file.encoding == OWN_ENCODING else None
+        if marks and not _agree(marks, marks_of(encoding, rules)):
+            raise AgentFileError(
+                f"it learnt on {self._learnt_on()}, which gave other numbers than "
+                f"{encoding.name} does"
+            )
+
+    def _refuse_rounding(self, samples: NDArray[Any]) -> None:
+        if "int" in self._dtype and not np.array_equal(samples.astype(self._dtype), samples):
+            raise AgentFileError(
+                f"its input is {self._dtype}, which cannot hold the numbers of the encoding "
+                f"{self._encoding.name}; name the one that it learnt on with observation= or "
                 "--observation"
             )
-        return own
+
+    def _refuse_unsteady(self, samples: NDArray[Any], scores: Floats) -> None:
+        """Dropout shows here, and so does a recurrent layer that runs along the batch."""
+        again = self._scores(samples[::-1])[::-1]
+        finite = scores[np.isfinite(scores)]
+        tolerance = 0.01 * np.median(abs(finite)) if finite.size else 0
+        if not np.allclose(again, scores, rtol=0.01, atol=tolerance, equal_nan=True):
+            raise AgentFileError(
+                "it scores the same observations differently in another order. It must treat each "
+                "on its own, and without chance: call eval() on a torch module before exporting it"
+            )
+
+    def _learnt_on(self) -> str:
+        return shown(self.file.settings.get("observation"))
 
 
 def session_of(graph: bytes) -> Any:
@@ -124,9 +202,12 @@ def session_of(graph: bytes) -> Any:
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.intra_op_num_threads = 1
+    options.inter_op_num_threads = 1
     options.log_severity_level = 4
     options.add_session_config_entry("session.load_model_format", "ONNX")
+    # The first session sets this for the whole thread, which would undo torch.set_flush_denormal.
+    options.add_session_config_entry("session.set_denormal_as_zero", str(int(flushes_denormals())))
     try:
         return onnxruntime.InferenceSession(
             graph, options, ["CPUExecutionProvider"], enable_fallback=False
@@ -135,10 +216,18 @@ def session_of(graph: bytes) -> Any:
         raise AgentFileError(f"onnxruntime refuses it ({shown(str(problem))})") from None
 
 
+def flushes_denormals() -> bool:
+    """Whether this thread's processor rounds the tiniest floats to 0. torch has no getter."""
+    with np.errstate(under="ignore"):
+        return bool(np.float32(1e-38) * np.float32(0.01) == 0)
+
+
 def marks_of(encoding: Encoding, rules: Rules) -> list[float]:
     """A few numbers by which an encoding is known again. Stored files rely on this recipe."""
-    seen = encoding.observe(sample_positions(rules, 16)).reshape(16, -1).astype(np.float64)
-    marks: list[float] = (seen @ (2 + np.sin(np.arange(seen.shape[1])))).tolist()
+    observations = encoding.observe(sample_positions(rules, _MARKS))
+    rows = observations.reshape(_MARKS, -1).astype(np.float64)
+    weights = 2 + np.sin(np.arange(rows.shape[1]))
+    marks: list[float] = (rows @ weights).tolist()
     return marks
 
 
@@ -147,3 +236,8 @@ def _agree(stored: Any, marks: list[float]) -> bool:
         return np.allclose(np.array(stored, float), marks, rtol=1e-5, atol=1e-5)
     except (TypeError, ValueError, OverflowError):
         return False
+
+
+def _are_probabilities(scores: Floats) -> bool:
+    """Whether a network ends in a softmax of its own."""
+    return bool((scores >= 0).all()) and np.allclose(scores.sum(axis=1), 1, atol=2e-3)

@@ -1,19 +1,26 @@
-"""From a torch module to an ONNX agent that provably plays the same."""
+"""From a torch module to an ONNX agent, which is checked to give the same logits."""
 
 import copy
-import io
+import inspect
 import logging
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import Any, cast
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 import torch
 
+from trefliki.agents.models import action_values, q_network_of
 from trefliki.agents.networks.agent_file import AgentFile
 from trefliki.agents.networks.onnx_agent import OWN_ENCODING, marks_of, session_of
-from trefliki.agents.networks.onnx_graph import checked_metadata, require_onnx, with_metadata
+from trefliki.agents.networks.onnx_graph import (
+    checked_metadata,
+    require_onnx,
+    with_metadata,
+    with_weights,
+)
+from trefliki.agents.networks.torch_turns import alone
 from trefliki.errors import AgentError
 from trefliki.game.board import ACTIONS
 from trefliki.game.encoding import Encoding
@@ -24,137 +31,271 @@ from trefliki.support.messages import shown
 from trefliki.support.user_code import blaming, name_of
 
 _OPSET = 18
+_SAMPLES = 37
+# Batches of several sizes, since a graph may have fixed the size that it was traced with.
+_CHECKED_BATCHES = (slice(None), slice(5, 6), slice(20, 27))
 
 
-class _Logits(torch.nn.Module):
-    def __init__(self, module: torch.nn.Module) -> None:
+class _ModuleLogits(torch.nn.Module):
+    """The logits among a module's outputs: those of that name, or else the first."""
+
+    def __init__(self, module: Any) -> None:
         super().__init__()
         self.module = module
 
     def forward(self, observations: torch.Tensor) -> Any:
-        module: Any = self.module
-        if hasattr(module, "mlp_extractor"):  # SB3's policy.
-            features = module.pi_features_extractor(observations)
-            return module.action_net(module.mlp_extractor.forward_actor(features))
-        outputs = module(observations)
+        outputs = self.module(observations)
+        if isinstance(outputs, Mapping):
+            return outputs["logits"]
+        if hasattr(outputs, "logits"):
+            return outputs.logits
         return outputs[0] if isinstance(outputs, tuple | list) else outputs
 
 
-def onnx_file(module: Any, encoding: Encoding | None, rules: Rules | None) -> AgentFile:
-    """Without an `encoding`, the file leaves that to whoever loads it."""
+class _PolicyLogits(_ModuleLogits):
+    """The way from observations to scores through a policy of Stable-Baselines3."""
+
+    def forward(self, observations: torch.Tensor) -> Any:
+        policy = self.module
+        if observations.shape[1:] != policy.observation_space.shape:
+            observations = observations.permute(0, 3, 1, 2)  # SB3 puts an image's channels first.
+        if q_network_of(policy) is not None:
+            return action_values(policy, observations)
+
+        features = policy.extract_features(observations)
+        if not policy.share_features_extractor:
+            features, _ = features
+        return policy.action_net(policy.mlp_extractor.forward_actor(features))
+
+
+def onnx_file(
+    module: Any, encoding: Encoding | None, rules: Rules | None, earlier: bytes = b""
+) -> AgentFile:
+    """A module as an agent file, or an `AgentError` that says why no file can play as it does.
+
+    Args:
+        module: It returns logits of shape (n, 4), alone or first. It is left as it is.
+        encoding: What it observes. Without one, the file leaves that to whoever loads it.
+        rules: What it was trained for, if that is known.
+        earlier: The `graph` of an earlier file of this module. Tracing takes a second, so the
+            new weights are put into that graph as long as it gives the right logits.
+    """
     require_onnx("Exporting a network")
-    name, network = f"The network {name_of(module)}", _Logits(_copy(module)).cpu().float().eval()
-    seen = _examples(network, encoding, rules or Rules())
-    with torch.no_grad(), torch.random.fork_rng(devices=[]), blaming(name, AgentError):
-        expected, again = (network(seen).numpy() for _ in range(2))
-    if expected.shape != (len(seen), ACTIONS) or not np.isfinite(expected).all():
+    name = f"The network {name_of(module)}"
+    _refuse_other_inputs(module, name)
+    with _undisturbed():
+        network = _ModuleLogits(_copy(module, name))
+        graph = _checked_graph(network, name, _samples(network, name, encoding, rules), earlier)
+    return _described(graph, encoding, rules)
+
+
+def policy_onnx_file(policy: Any, encoding: Encoding, rules: Rules | None) -> AgentFile:
+    """As `onnx_file`, for an actor-critic or Q-learning policy of Stable-Baselines3."""
+    require_onnx("Exporting a network")
+    name = f"The policy {name_of(policy)}"
+    with _undisturbed():
+        network = _PolicyLogits(_copy(policy, name))
+        graph = _checked_graph(network, name, _samples(network, name, encoding, rules), b"")
+    return _described(graph, encoding, rules)
+
+
+def _refuse_other_inputs(module: Any, name: str) -> None:
+    if type(module).forward is torch.nn.Module.forward and "forward" not in vars(module):
+        raise AgentError(
+            f"{name} has no forward method. Give it a forward(observations) that returns logits "
+            "of shape (n, 4), or export the part of it that does, such as its actor."
+        )
+
+    signature = inspect.signature(module.forward)
+    try:
+        signature.bind("observations")
+    except TypeError as problem:
+        raise AgentError(
+            f"{name} must take observations alone, but its forward is {problem}. Masks are applied "
+            "to the logits outside the network: make the other arguments optional."
+        ) from None
+
+    recurrent_layers = (torch.nn.RNNBase, torch.nn.RNNCellBase)
+    is_recurrent = any(isinstance(layer, recurrent_layers) for layer in module.modules())
+    if is_recurrent and len(signature.parameters) > 1:
+        raise AgentError(
+            f"{name} is recurrent and takes more than observations, and an agent file has no "
+            "memory. Seat it as an object with start_game(player) and act(game)."
+        )
+
+
+def _copy(module: Any, name: str) -> Any:
+    """A copy to play with: on the CPU, in float32, and after `eval()`."""
+    # What a module keeps from its last call holds gradients, and cannot be copied as it is.
+    replaced: dict[int, Any] = {}
+    for layer in module.modules():
+        for value in vars(layer).values():
+            if isinstance(value, torch.Tensor) and value.grad_fn is not None:
+                replaced[id(value)] = value.detach().clone()
+            elif isinstance(value, torch.optim.Optimizer | torch.distributions.Distribution):
+                replaced[id(value)] = None
+            elif hasattr(value, "proba_distribution"):  # SB3's holder of a distribution.
+                replaced[id(getattr(value, "distribution", None))] = None
+
+    with blaming(f"{name}, while it was copied,", AgentError):
+        return copy.deepcopy(module, replaced).cpu().float().eval()
+
+
+def _samples(network: Any, name: str, encoding: Encoding | None, rules: Rules | None) -> Floats:
+    """Observations to trace and check with. Without an encoding, any that the network takes."""
+    positions = sample_positions(rules or Rules(), _SAMPLES)
+    if encoding is not None:
+        return encoding.observe(positions).astype(np.float32)
+
+    features = positions.observe("features")
+    candidates = [features, positions.observe("board")]
+    widths = [one.in_features for one in network.modules() if isinstance(one, torch.nn.Linear)]
+    if widths:
+        candidates.append(np.resize(features, (len(positions), widths[0])))
+
+    faults = []
+    for observations in candidates:
+        try:
+            _logits(network, name, observations)
+        except AgentError as problem:
+            faults.append(problem)
+        else:
+            return observations
+    raise AgentError(
+        f"{faults[0]} That was with the encoding 'features', and 'board' fails too. If it learnt "
+        "on one of your own, name that with observation=."
+    ) from faults[0]
+
+
+def _logits(network: Any, name: str, observations: Floats) -> Floats:
+    with torch.no_grad(), blaming(name, AgentError):
+        logits: Floats = network(torch.tensor(observations)).numpy()
+    return logits
+
+
+def _checked_graph(network: Any, name: str, samples: Floats, earlier: bytes) -> bytes:
+    network.eval()
+    expected = _logits(network, name, samples)
+    if expected.shape != (len(samples), ACTIONS) or not np.isfinite(expected).all():
         raise AgentError(
             f"{name} must return finite logits of shape (n, 4), not {shown(expected)} of shape "
             f"{expected.shape}."
         )
-    if not np.array_equal(expected, again):
+    if not np.array_equal(expected, _logits(network, name, samples)):
         raise AgentError(
             f"{name} answers differently each time, even after eval(). Use its chance only in "
-            "training."
+            "training, and keep no memory between calls."
         )
-    faults = []
-    # The tracer is ten times faster, but gets some networks wrong.
-    for exporter in (_traced, _exported):
-        try:
-            with _quietly():
-                graph = with_metadata(exporter(network, seen[:2]), {})
-            _check(graph, seen.numpy(), expected)
-        except Exception as problem:
-            faults.append(shown(str(problem).strip().partition("\n")[0]))
-        else:
-            return _described(graph, encoding, rules)
-    raise AgentError(
-        f"{name} cannot be written as ONNX: {' and '.join(faults)}. It must treat each observation "
-        "on its own, and not branch on their values in Python."
-    )
+
+    weights = _weights(network)
+    if earlier:
+        graph = with_weights(earlier, weights)
+        if _agrees(graph, samples, expected):
+            return graph
+
+    graph = with_weights(_traced(network, name, samples), weights)
+    if not _agrees(graph, samples, expected):
+        raise AgentError(
+            f"{name} cannot be written as ONNX: the exported network gives other logits. It must "
+            "treat each observation on its own."
+        )
+    return graph
 
 
-def _copy(module: Any) -> Any:
-    """Tensors that a module keeps from its last call cannot be copied, and are not needed."""
-    kept = (value for part in module.modules() for value in vars(part).values())
-    left_out = {
-        id(one): None
-        for one in kept
-        if hasattr(one, "proba_distribution") or getattr(one, "grad_fn", None)
-    }
-    with blaming(f"Copying the network {name_of(module)}", AgentError):
-        return copy.deepcopy(module, left_out)
+def _weights(network: torch.nn.Module) -> dict[str, Any]:
+    tensors = [
+        *network.named_parameters(remove_duplicate=False),
+        *network.named_buffers(remove_duplicate=False),
+    ]
+    return {name: tensor.detach().numpy() for name, tensor in tensors}
 
 
-def _examples(network: torch.nn.Module, encoding: Encoding | None, rules: Rules) -> torch.Tensor:
-    positions = sample_positions(rules, 37)
-    if encoding is not None:
-        return torch.as_tensor(encoding.observe(positions), dtype=torch.float32)
-    widths = [part.in_features for part in network.modules() if isinstance(part, torch.nn.Linear)]
-    guesses = [positions.observe(name) for name in ("features", "board")]
-    guesses += [np.resize(guesses[0], (len(positions), width)) for width in widths[:1]]
-    for guess in map(torch.as_tensor, guesses):
-        with suppress(Exception), torch.no_grad():
-            network(guess)
-            return guess
-    raise AgentError("This network takes none of our encodings. Name its own with observation=.")
-
-
-def _traced(network: torch.nn.Module, examples: torch.Tensor) -> bytes:
-    file, axes = io.BytesIO(), {"observations": {0: "n"}, "logits": {0: "n"}}
-    names: dict[str, Any] = {
-        "input_names": ["observations"],
-        "output_names": ["logits"],
-        "dynamic_axes": axes,
-    }
-    torch.onnx.export(
-        network, (examples,), cast(Any, file), opset_version=_OPSET - 1, dynamo=False, **names
-    )
-    return file.getvalue()
-
-
-def _exported(network: torch.nn.Module, examples: torch.Tensor) -> bytes:
+def _traced(network: torch.nn.Module, name: str, samples: Floats) -> bytes:
     if not hasattr(torch.export.Dim, "DYNAMIC"):
-        raise AgentError("a newer torch may export it")
-    program: Any = torch.onnx.export(
-        network,
-        (examples,),
-        opset_version=_OPSET,
-        dynamo=True,
-        verbose=False,
-        output_names=["logits"],
-        dynamic_shapes=({0: torch.export.Dim.DYNAMIC},),
-    )
-    return bytes(program.model_proto.SerializeToString())
+        raise AgentError(
+            f"Writing ONNX needs a newer torch than {torch.__version__}: 2.6 or later."
+        )
+    try:
+        with _quietly():
+            program: Any = torch.onnx.export(
+                network,
+                (torch.tensor(samples[:2]),),
+                opset_version=_OPSET,
+                dynamo=True,
+                dynamic_shapes=({0: torch.export.Dim.DYNAMIC},),
+                output_names=["logits"],
+                optimize=False,  # The weights keep their names. onnxruntime optimises anyway.
+                verbose=False,
+            )
+        graph = with_metadata(program.model_proto.SerializeToString(), {})
+        checked_metadata(graph)
+        session_of(graph)
+    except Exception as problem:
+        raise AgentError(
+            f"{name} cannot be written as ONNX: {_first_cause(problem)}. It must treat each "
+            "observation on its own, and not branch on their values in Python: use torch.where."
+        ) from problem
+    return graph
 
 
-def _check(graph: bytes, seen: Floats, expected: Floats) -> None:
-    checked_metadata(graph)
+def _first_cause(problem: BaseException) -> str:
+    """The exporter wraps each error in advice for reporting it."""
+    while problem.__cause__ is not None:
+        problem = problem.__cause__
+    first_line, _, _ = str(problem).strip().partition("\n")
+    return first_line[:300].rstrip(".")
+
+
+def _agrees(graph: bytes, samples: Floats, expected: Floats) -> bool:
     session = session_of(graph)
-    for some in (slice(None), slice(5, 6), slice(20, 27)):
-        [scores] = session.run(None, {session.get_inputs()[0].name: seen[some]})
-        if scores.shape != expected[some].shape or not np.allclose(
-            scores, expected[some], 1e-3, 1e-4 * (1 + np.median(abs(expected)))
-        ):
-            raise AgentError("the exported network gives other logits")
+    [observations] = session.get_inputs()
+    tolerance = 1e-4 * (1 + np.median(abs(expected)))
+    for batch in _CHECKED_BATCHES:
+        try:
+            [logits] = session.run(None, {observations.name: samples[batch]})
+        except Exception:  # onnxruntime's errors have no root of their own.
+            return False
+        if logits.shape != expected[batch].shape:
+            return False
+        if not np.allclose(logits, expected[batch], rtol=1e-3, atol=tolerance):
+            return False
+    return True
 
 
 def _described(graph: bytes, encoding: Encoding | None, rules: Rules | None) -> AgentFile:
-    if encoding is None or encoding.function is None:
-        return AgentFile("onnx", encoding.label if encoding else "", rules, {}, graph=graph)
-    marks, again = (marks_of(encoding, rules or Rules()) for _ in range(2))
-    settings = {"observation": encoding.name, "marks": marks if marks == again else None}
+    if encoding is None:
+        return AgentFile("onnx", "", rules, {}, graph=graph)
+    if encoding.function is None:
+        return AgentFile("onnx", encoding.label, rules, {}, graph=graph)
+
+    marks = marks_of(encoding, rules or Rules())
+    is_repeatable = marks == marks_of(encoding, rules or Rules())  # It may add noise.
+    settings = {"observation": encoding.name, "marks": marks if is_repeatable else None}
     return AgentFile("onnx", OWN_ENCODING, rules, {}, settings, graph=graph)
 
 
 @contextmanager
+def _undisturbed() -> Iterator[None]:
+    """Torch as it is by default, for this thread alone. The caller's generator is left as it is."""
+    with (
+        alone(),
+        torch.random.fork_rng(devices=[]),
+        torch.device("cpu"),
+        torch.autocast("cpu", enabled=False),
+        torch.inference_mode(False),
+        torch.enable_grad(),
+    ):
+        yield
+
+
+@contextmanager
 def _quietly() -> Iterator[None]:
-    """The exporters warn of much that `_check` settles."""
+    """The exporter warns of much that the check of the logits settles."""
     logger = logging.getLogger("torch.onnx")
     level = logger.level
     logger.setLevel(logging.CRITICAL)
     try:
-        with warnings.catch_warnings(action="ignore"), torch.random.fork_rng(devices=[]):
+        with warnings.catch_warnings(action="ignore"):
             yield
     finally:
         logger.setLevel(level)

@@ -1,14 +1,16 @@
 """An ONNX model as data: what it may hold, and its metadata."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
+
+from numpy.typing import NDArray
 
 from trefliki.errors import AgentFileError
 from trefliki.support.extras import require
 from trefliki.support.messages import shown
 
-_STANDARD = ("", "ai.onnx", "ai.onnx.ml")
+_STANDARD_DOMAINS = ("", "ai.onnx", "ai.onnx.ml")
 
 
 def require_onnx(purpose: str) -> None:
@@ -20,19 +22,13 @@ def require_onnx(purpose: str) -> None:
 def checked_metadata(content: bytes) -> dict[str, str]:
     """The model's metadata, once it is known that running it touches nothing outside it."""
     model = _model(content)
-    local = {(function.domain, function.name) for function in model.functions}
+    own_operators = {(function.domain, function.name) for function in model.functions}
     for part in _parts(model):
         kind = type(part).__name__
-        if kind == "TensorProto" and (part.data_location or part.external_data):
-            raise AgentFileError("it keeps weights in another file, and an agent must be one file")
-        if (
-            kind == "NodeProto"
-            and part.domain not in _STANDARD
-            and (part.domain, part.op_type) not in local
-        ):
-            raise AgentFileError(
-                f"its operator {shown(f'{part.domain}.{part.op_type}')} is not standard ONNX"
-            )
+        if kind == "TensorProto":
+            _refuse_external_data(part)
+        if kind == "NodeProto" and (part.domain, part.op_type) not in own_operators:
+            _refuse_foreign_operator(part)
     return {entry.key: entry.value for entry in model.metadata_props}
 
 
@@ -47,6 +43,32 @@ def with_metadata(content: bytes, metadata: dict[str, str]) -> bytes:
     return bytes(model.SerializeToString(deterministic=True))
 
 
+def with_weights(content: bytes, weights: Mapping[str, NDArray[Any]]) -> bytes:
+    """The same graph, with new values for those of its initializers that are named."""
+    from onnx.numpy_helper import from_array
+
+    model = _model(content)
+    for tensor in model.graph.initializer:
+        if tensor.name in weights:
+            tensor.CopyFrom(from_array(weights[tensor.name], tensor.name))
+    return bytes(model.SerializeToString(deterministic=True))
+
+
+def _refuse_external_data(tensor: Any) -> None:
+    if tensor.data_location or tensor.external_data:
+        raise AgentFileError(
+            "it keeps weights in another file, and an agent must be one file. Give "
+            "torch.onnx.export the argument external_data=False, or if you trust the files, join "
+            "them with onnx.save(onnx.load(path), path)"
+        )
+
+
+def _refuse_foreign_operator(node: Any) -> None:
+    if node.domain not in _STANDARD_DOMAINS:
+        operator = f"{node.domain}.{node.op_type}"
+        raise AgentFileError(f"its operator {shown(operator)} is not standard ONNX")
+
+
 def _model(content: bytes) -> Any:
     require_onnx("An ONNX agent")
     import onnx
@@ -58,8 +80,11 @@ def _model(content: bytes) -> Any:
 
 
 def _parts(message: Any) -> Iterator[Any]:
+    """A protobuf message, and every message inside it."""
     yield message
-    for declared, value in message.ListFields():
-        if declared.message_type is not None:
-            for part in [value] if hasattr(value, "ListFields") else value:
-                yield from _parts(part)
+    for field, value in message.ListFields():
+        if field.message_type is None:
+            continue
+        is_single = hasattr(value, "ListFields")
+        for part in [value] if is_single else value:
+            yield from _parts(part)

@@ -6,13 +6,15 @@ Its first chance node is the lot for who starts, and every throw is one too: out
 
 import functools
 import importlib
+import warnings
 from collections.abc import Mapping
 from dataclasses import asdict
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from trefliki.agents.agent import Agent
+from trefliki.errors import AgentError, ArgumentError
 from trefliki.game.board import ACTIONS, CORNERS, MOST_PAWNS, SIX
 from trefliki.game.game import Game
 from trefliki.game.observation import SIZES
@@ -21,6 +23,8 @@ from trefliki.game.positions import Positions, seen_by
 from trefliki.game.rules import WIN, loss
 from trefliki.game.state import State
 from trefliki.support.extras import require
+from trefliki.support.messages import shown
+from trefliki.support.user_code import blaming
 
 require("openspiel", "trefliki.openspiel")
 pyspiel: Any = importlib.import_module("pyspiel")
@@ -50,12 +54,10 @@ _TYPE = pyspiel.GameType(
 
 
 class SpielGame(pyspiel.Game):
-    def __init__(self, params: Mapping[str, Any] | None = None) -> None:
-        # OpenSpiel fills in every default, which must not override a preset.
-        given = {name: one for name, one in (params or {}).items() if one != _PARAMETERS.get(name)}
-        if "characters" in given:
-            given["characters"] = given["characters"].split("+")
-        self.rules = rules = rules_from(given)
+    """The game under some `rules`. Its parameters spell them all out, with no preset."""
+
+    def __init__(self, rules: Rules) -> None:
+        self.rules = rules
         facts = pyspiel.GameInfo(
             num_distinct_actions=ACTIONS,
             max_chance_outcomes=SIX,
@@ -65,21 +67,32 @@ class SpielGame(pyspiel.Game):
             utility_sum=0.0,
             max_game_length=_MOST_MOVES,
         )
-        super().__init__(_TYPE, facts, params or {})
+        parameters = _PARAMETERS | asdict(rules) | {"characters": "+".join(rules.characters)}
+        super().__init__(_TYPE, facts, parameters)
 
     def new_initial_state(self) -> "SpielState":
         return SpielState(self)
 
-    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> "_Observer":
-        return _Observer(recalls=getattr(iig_obs_type, "perfect_recall", False))
+    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> Any:
+        if params:
+            raise ArgumentError(f"The observer takes no parameters, not {shown(params)}.")
+        if iig_obs_type is not None and not iig_obs_type.public_info:
+            return _PrivateObserver()
+        return _Observer(has_perfect_recall=getattr(iig_obs_type, "perfect_recall", False))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return spiel_game, (self.rules,)  # OpenSpiel's own way would lose `rules`.
 
 
 class SpielState(pyspiel.State):
     """`state` is the `trefliki.State`. Until the lot is drawn, its player means nothing."""
 
+    origin: State | None = None  # Where its history begins, if that is not the lot.
+
     def __init__(self, game: SpielGame) -> None:
         super().__init__(game)
-        self.state, self._started = State(game.rules), False
+        self.state = State(game.rules)
+        self._started = False
 
     def current_player(self) -> Any:
         if self.state.die:
@@ -104,9 +117,12 @@ class SpielState(pyspiel.State):
 
     def _apply_action(self, action: int) -> None:
         if not self._started:
-            self.state, self._started = State(self.state.rules, player=action), True
+            self.state = State(self.state.rules, player=action)
+            self._started = True
+        elif self.state.die:
+            self.state = self.state.play(action)
         else:
-            self.state = self.state.play(action) if self.state.die else self.state.throw(action + 1)
+            self.state = self.state.throw(action + 1)
 
     def _action_to_string(self, player: int, action: int) -> str:
         if player != pyspiel.PlayerId.CHANCE:
@@ -115,44 +131,213 @@ class SpielState(pyspiel.State):
 
 
 class _Observer:
-    """The `features` encoding."""
+    """The `features` encoding, and as text the position or the whole way to it."""
 
-    def __init__(self, recalls: bool) -> None:
-        self.tensor, self._recalls = np.zeros(SIZES["features"], np.float32), recalls
+    def __init__(self, has_perfect_recall: bool) -> None:
+        self.tensor = np.zeros(SIZES["features"], np.float32)
         self.dict = {"observation": self.tensor}
+        self._has_perfect_recall = has_perfect_recall
 
     def set_from(self, state: SpielState, player: int) -> None:
         self.tensor[:] = seen_by(Positions.of([state.state]), player).observe()[0]
 
     def string_from(self, state: SpielState, player: int) -> str:
-        return str(state.history_str() if self._recalls else state)
+        if not self._has_perfect_recall:
+            return str(state)
+        history: str = state.history_str()
+        return history if state.origin is None else f"{state.origin!r} {history}"
+
+
+class _PrivateObserver:
+    """What a player alone knows, which is nothing."""
+
+    def __init__(self) -> None:
+        self.tensor = None
+        self.dict: dict[str, Any] = {}
+
+    def set_from(self, state: SpielState, player: int) -> None:
+        pass
+
+    def string_from(self, state: SpielState, player: int) -> str:
+        return ""
 
 
 @functools.cache
 def spiel_game(rules: Rules) -> SpielGame:
-    """OpenSpiel's game for some rules."""
-    options = asdict(checked_rules(rules)) | {"characters": "+".join(rules.characters)}
-    return cast(SpielGame, pyspiel.load_game(_TYPE.short_name, options))
+    """OpenSpiel's game for some rules, as `pyspiel.load_game` would give it.
+
+    Args:
+        rules: The options of the game.
+    """
+    return SpielGame(checked_rules(rules))
 
 
 def spiel_state(state: State) -> SpielState:
-    """OpenSpiel's state at the same moment, without a history."""
+    """OpenSpiel's state at the same moment. Its history begins there.
+
+    Args:
+        state: Any moment of a game, such as `game.state`.
+    """
+    if not isinstance(state, State):
+        raise ArgumentError(f"Expected a State, such as game.state, not {shown(state)}.")
     twin = spiel_game(state.rules).new_initial_state()
-    twin.state, twin._started = state, True
+    twin.state = state
+    twin.origin = state
+    twin._started = True
     return twin
 
 
 def bot_agent(bot: Any) -> Agent:
-    """An OpenSpiel bot as an agent. It gets each position anew, so it must keep no state."""
-    return _Bot(bot)
+    """An OpenSpiel bot as an agent. Each position is given to `restart_at`, and then to `step`.
+
+    Args:
+        bot: A function from a player number to that player's bot, since most bots belong to one
+            seat and matches rotate the seats. A bot that plays any seat, as the Python `MCTSBot`
+            does, may be given as it is.
+
+    Raises:
+        AgentError: The bot is a search written in C++, which crashes on any Python game, or it
+            must be told of every move. A bot in another player's seat is refused when it is asked.
+    """
+    return _BotAgent(bot)
 
 
-class _Bot:
+class _BotAgent:
     def __init__(self, bot: Any) -> None:
-        self.bot, self.name = bot, type(bot).__name__
+        self.bot = bot
+        self._bots: dict[int, Any] = {}  # By player, once they are known to belong there.
+        if _is_bot(bot):
+            _refuse_unplayable(bot)
+            self.name = type(bot).__name__
+        elif callable(bot):
+            self.name = type(self._made_for(0)).__name__
+        else:
+            raise AgentError(
+                f"Expected an OpenSpiel bot, or a function from a player to one, not {shown(bot)}."
+            )
 
     def act(self, game: Game) -> int:
-        return int(self.bot.step(spiel_state(game.state)))
+        state = spiel_state(game.state)
+        bot = self._bot_for(state)
+        if _is_written_in_python(bot, "restart_at"):
+            bot.restart_at(state)
+
+        action = int(bot.step(state))
+        if action == pyspiel.INVALID_ACTION:
+            raise _wrong_seat(bot, "found no move", game.player)
+        return action
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"bot": self.bot, "name": self.name}  # Bots cannot be copied, but their maker can.
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _bots={})
+
+    def _bot_for(self, state: SpielState) -> Any:
+        player = state.current_player()
+        if player not in self._bots:
+            bot = self.bot if _is_bot(self.bot) else self._made_for(player)
+            seat = _seat_of(bot, state)
+            if seat not in (None, player):
+                raise _wrong_seat(bot, f"belongs to player {seat}", player)
+            self._bots[player] = bot
+        return self._bots[player]
+
+    def _made_for(self, player: int) -> Any:
+        with blaming(f"Making the bot for player {player}", AgentError):
+            bot = self.bot(player)
+        if not _is_bot(bot):
+            raise AgentError(f"The function must return an OpenSpiel bot, not {shown(bot)}.")
+        _refuse_unplayable(bot)
+        return bot
 
 
-pyspiel.register_game(_TYPE, SpielGame)
+class _SeatProbe(SpielState):
+    """A state in which everybody seems to move, and which notes whose actions are asked for."""
+
+    def __init__(self, state: SpielState) -> None:
+        super().__init__(state.get_game())
+        self.state = state.state
+        self._started = True
+        self.asked_for: list[int] = []
+
+    def current_player(self) -> Any:
+        return pyspiel.PlayerId.SIMULTANEOUS
+
+    def _legal_actions(self, player: int) -> list[int]:
+        self.asked_for.append(player)
+        return self.state.legal_actions()
+
+
+def _seat_of(bot: Any, state: SpielState) -> int | None:
+    """The player whom a bot belongs to, or None if it plays for anybody."""
+    if hasattr(bot, "player_id"):
+        return int(bot.player_id())
+    if _is_written_in_python(bot, "step"):
+        return None
+
+    # A C++ bot does not tell its seat, and in another one it would crash Python.
+    probe = _SeatProbe(state)
+    bot.step(probe)
+    return next((player for player in probe.asked_for if player >= 0), None)
+
+
+def _is_bot(thing: Any) -> bool:
+    return hasattr(thing, "step") and not isinstance(thing, type)
+
+
+def _is_written_in_python(bot: Any, method: str) -> bool:
+    return getattr(type(bot), method, None) not in (None, getattr(pyspiel.Bot, method))
+
+
+def _refuse_unplayable(bot: Any) -> None:
+    name = type(bot).__name__
+    if isinstance(bot, pyspiel.MCTSBot | pyspiel.ISMCTSBot):
+        raise AgentError(
+            f"pyspiel.{name} searches in C++, which crashes on any game written in Python. Use "
+            "MCTSBot of open_spiel.python.algorithms.mcts."
+        )
+    if _is_written_in_python(bot, "inform_action") and not _is_written_in_python(bot, "restart_at"):
+        raise AgentError(
+            f"A {name} follows the game through inform_action, and a seated bot gets each position "
+            "anew. Give it a restart_at(state)."
+        )
+
+
+def _wrong_seat(bot: Any, fault: str, player: int) -> AgentError:
+    return AgentError(
+        f"This {type(bot).__name__} {fault}, and sits in the seat of player {player}. Seats "
+        "rotate, so give bot_agent a function that makes the bot for each player, such as "
+        "lambda player: pyspiel.make_uniform_random_bot(player, 0)."
+    )
+
+
+def _load(parameters: Mapping[str, Any]) -> SpielGame:
+    """What `pyspiel.load_game` calls, with every default filled in."""
+    options = {name: value for name, value in parameters.items() if value != _PARAMETERS[name]}
+    if "characters" in options:
+        options["characters"] = options["characters"].split("+")
+    if "preset" not in options:
+        return SpielGame(rules_from(options))
+
+    # Beside a preset, a rule that was switched off looks like a default. But OpenSpiel lists the
+    # given parameters first, in alphabetical order, so those before "preset" were all given.
+    names = list(parameters)
+    if names != sorted(names):
+        given = names[: names.index("preset")]
+        options |= {name: parameters[name] for name in given if name in HOUSE_RULES}
+        return SpielGame(rules_from(options))
+
+    # So are the games that 0.2 serialised, with their defaults written out.
+    rules = rules_from(options)
+    overruled = [name for name in HOUSE_RULES if getattr(rules, name) != parameters[name]]
+    if overruled:
+        warnings.warn(
+            f"With every parameter given, the preset decides {', '.join(overruled)}. To switch "
+            "those off, leave the preset out.",
+            stacklevel=2,
+        )
+    return SpielGame(rules)
+
+
+pyspiel.register_game(_TYPE, _load)
