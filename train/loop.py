@@ -1,5 +1,6 @@
 """The training loop, whichever method learns: improve, measure, save, and go round again."""
 
+import gc
 import math
 import time
 import warnings
@@ -31,6 +32,7 @@ from trefliki.version import __version__
 
 _BYTES_PER_STEP = 250  # What a rollout keeps of each, beside its observation.
 _MOST_POINTS = 20_000
+_SECONDS_BETWEEN_PLOTS = 60
 _LEAST_PATIENCE = 5  # Seconds that a request to stop waits for the end of an update.
 
 
@@ -48,6 +50,7 @@ class TrainingLoop:
         self._figures: Row = {}  # Of the last update.
         self._ended_by_callback = False
         self._saved_steps: int | None = None
+        self._plotted_at: float | None = None
 
         with torch_settings(torch_threads(config)):
             if checkpoint is None:
@@ -91,16 +94,20 @@ class TrainingLoop:
                     stop.raise_if_requested()
                 except BaseException:
                     self._save(folder)
+                    self._plot(folder)
                     raise
 
-                if self._is_checkpoint_due():
-                    self._save(folder)
                 if self._is_over():
                     break
+                if self._is_checkpoint_due():
+                    self._save(folder)
+                    self._plot_now_and_then(folder)
 
                 seconds = self._improve(log)
                 stop.patience = _LEAST_PATIENCE + 2 * seconds
 
+            self._save(folder)
+            self._plot(folder)
             self._notice_collapse()
 
     def _begin(self) -> None:
@@ -137,8 +144,7 @@ class TrainingLoop:
         return self._is_over() or is_due(self._config.selection.every, measured, steps)
 
     def _is_checkpoint_due(self) -> bool:
-        saved = self._saved_steps or 0
-        return self._is_over() or is_due(self._config.checkpoint_every, saved, self._learner.steps)
+        return is_due(self._config.checkpoint_every, self._saved_steps or 0, self._learner.steps)
 
     def _improve(self, log: Log) -> float:
         """Play one rollout and learn from it. Returns the seconds that this took."""
@@ -190,7 +196,7 @@ class TrainingLoop:
         self._publish(folder)
 
     def _publish(self, folder: Path) -> None:
-        """Write the selected agent, and the curve as a table and as a plot."""
+        """Write the selected agent, and the table of the curve."""
         config = self._config
         selector = self._selector
         training = {
@@ -200,11 +206,24 @@ class TrainingLoop:
         }
         agent = replace(selector.kept, training=training)
         write_agent_file(folder / agent.file_name, agent, half=config.half_precision)
-
         write_metrics(folder, selector.curve)
-        curve = [Point.of(row, None) for row in selector.curve]
-        title = f"Against {Path(config.selection.against).name}"
-        save_curves(folder / CURVE, {config.method: [curve]}, title, {fair_share(config.rules)})
+
+    def _plot_now_and_then(self, folder: Path) -> None:
+        """A plot takes far longer than a checkpoint, so not every checkpoint gets one."""
+        if self._plotted_at is None:
+            self._plot(folder)
+        elif time.monotonic() - self._plotted_at > _SECONDS_BETWEEN_PLOTS:
+            gc.collect()  # A figure is full of cycles, and a long run would pile them up.
+            self._plot(folder)
+
+    def _plot(self, folder: Path) -> None:
+        config = self._config
+        curve = [Point.of(row, None) for row in self._selector.curve]
+        if curve:
+            title = f"Against {Path(config.selection.against).name}"
+            shares = {fair_share(config.rules)}
+            save_curves(folder / CURVE, {config.method: [curve]}, title, shares)
+            self._plotted_at = time.monotonic()
 
     def _status(self) -> str:
         """The text beside the progress bar."""

@@ -1,6 +1,5 @@
 """Learning curves with their intervals."""
 
-import gc
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -72,9 +71,6 @@ def save_curves(
     figure.axes[0].set_title(_literal(title))
     with unless_open(), replacing(path) as scratch:
         figure.savefig(scratch, format="png", dpi=120)
-
-    # A figure is full of cycles, and a run that draws one at each checkpoint would pile them up.
-    gc.collect()
 
 
 def _loaded(group: Any) -> list[Run]:

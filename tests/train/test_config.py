@@ -69,7 +69,7 @@ def test_paths_are_relative_to_the_config_or_the_home(path, monkeypatch):
         ("steps = 1.5", "steps = 1.5 is wrong"),
         ("steps = 1,000,000", "line 1.* Write numbers as"),
         ("learning_rate = nan", "learning_rate = nan is wrong"),
-        ("seed = 1\nseed = 2", "line 2.* Give each key once"),
+        ("seed = 1\nseed = 2\n", "line 2.* Give each key once"),
         ("format_version = 2", "Upgrade trefliki"),
         ('format_version = "1"', "without quotes"),
         (CLEAN.encode("cp1250"), "line 6: this is not UTF-8"),

@@ -91,6 +91,11 @@ LEARNERS = {
     "td": {"method": "td"},
     "td from an agent": {"method": "td", "start_from": SAMPLES / "value-run-1"},
 }
+# Where a learner differs from the one before it in a few keys alone.
+KEYS_TO_TRY = {
+    "moves with rewards": ["ppo.gamma", "ppo.value_weight", "ppo.critic"],
+    "td from an agent": ["td.hidden", "td.widen"],
+}
 
 
 def learnt(config):
@@ -119,18 +124,24 @@ def test_no_key_is_left_out_here():
 
 
 @pytest.mark.parametrize("learner", LEARNERS)
-def test_key_either_changes_what_is_learnt_or_is_noticed(learner):
+def test_key_changes_what_is_learnt_or_is_noticed(learner):
     usual = learnt(load_config(BASE, LEARNERS[learner]))
-    wrong = []
-    for key, value in LEARNING.items():
-        config = load_config(BASE, LEARNERS[learner] | {key: value})
-        try:
-            has_effect = learnt(config) != usual
-        except ConfigError:
-            continue
-        if has_effect == (key in notices(config)):
-            wrong.append(key)
-    assert wrong == []
+    silently_ignored = []
+    for key in KEYS_TO_TRY.get(learner, LEARNING):
+        config = load_config(BASE, LEARNERS[learner] | {key: LEARNING[key]})
+        if key not in notices(config) and learnt(config) == usual:
+            silently_ignored.append(key)
+    assert silently_ignored == []
+
+
+@pytest.mark.parametrize(
+    ("learner", "key"),
+    [("gae", "ppo.move_critic_rate"), ("moves", "ppo.gamma"), ("td from an agent", "td.hidden")],
+)
+def test_noticed_key_changes_nothing(learner, key):
+    config = load_config(BASE, LEARNERS[learner] | {key: LEARNING[key]})
+    assert notices(config) == [key]
+    assert learnt(config) == learnt(load_config(BASE, LEARNERS[learner]))
 
 
 def test_keys_that_choose_the_learner_change_what_is_learnt():

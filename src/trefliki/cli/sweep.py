@@ -1,4 +1,4 @@
-"""`trefliki sweep`"""
+"""`trefliki sweep`."""
 
 import re
 from pathlib import Path
@@ -28,14 +28,17 @@ def command(
     from trefliki.train import sweep
     from trefliki.train.config_file import parse_settings, parse_value, split_setting
 
-    values = {
-        key: [parse_value(value.strip()) for value in _COMMA_OUTSIDE_BRACKETS.split(listed)]
-        for key, listed in map(split_setting, over)
-    }
-    if len(values) < len(over):
-        raise ConfigError("A key appears in --over twice. List all of its values in one.")
-    overrides = parse_settings(settings or [])
-    result = sweep(config, values, out, overrides=overrides, scheduler=scheduler)
+    values = {}
+    for key, listed in map(split_setting, over):
+        if key in values:
+            raise ConfigError(f"{key} appears in --over twice. List all of its values in one.")
+        values[key] = [parse_value(text.strip()) for text in _COMMA_OUTSIDE_BRACKETS.split(listed)]
+
+    result = sweep(
+        config, values, out, overrides=parse_settings(settings or []), scheduler=scheduler
+    )
     print(result)
-    if failed := sum(len(one.failed or ()) for one in result.settings):
+
+    failed = sum(len(setting.failed or ()) for setting in result.settings)
+    if failed:
         raise ConfigError(f"{failed} of the sweep's runs failed. The table says why.")

@@ -1,13 +1,16 @@
 """`trefliki train`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from trefliki.cli.options import ConfigName, Settings
 from trefliki.game.options import changed_options
 from trefliki.support.user_code import is_import
+
+if TYPE_CHECKING:
+    from trefliki.train import Run
 
 
 def command(
@@ -18,16 +21,24 @@ def command(
     settings: Settings = None,
     resume: Annotated[bool, typer.Option("--resume", help="Continue from the checkpoint.")] = False,
 ) -> None:
-    """Train an agent, and measure it against the baselines."""
+    """Train an agent, measure it against the baselines, and grade it."""
     from trefliki.train import train
-    from trefliki.train.config_file import load_config, parse_settings
+    from trefliki.train.config_file import parse_settings
 
-    overrides = parse_settings(settings or [])
-    run = train(config, out, overrides=overrides, resume=resume)
+    run = train(config, out, overrides=parse_settings(settings or []), resume=resume)
+    print(f"{run}\n\nSeat it as an opponent:\n\n{_code_that_seats(run)}")
+
+
+def _code_that_seats(run: "Run") -> str:
+    from trefliki.train.folder import config_in
+
+    encoding = config_in(run.folder).ppo.observation
+    observation = f", observation={encoding!r}" if is_import(encoding) else ""
     options = {"players": run.rules.players, **changed_options(run.rules)}
-    keywords = "".join(f"{name}={value!r}, " for name, value in options.items())
-    encoding = load_config(config, overrides).ppo.observation
-    own = f", observation={encoding!r}" if is_import(encoding) else ""
-    print(f"{run}\n\nSeat it as an opponent:\n\nimport gymnasium\nimport trefliki\n")
-    print(f"agent = trefliki.load_agent({str(run.agent)!r}{own})")
-    print(f'env = gymnasium.make("trefliki:Trefliki-v0", {keywords}opponents=agent)')
+    keywords = ", ".join(f"{name}={value!r}" for name, value in options.items())
+    return (
+        "import gymnasium\n"
+        "import trefliki\n\n"
+        f"agent = trefliki.load_agent({str(run.agent)!r}{observation})\n"
+        f'env = gymnasium.make("trefliki:Trefliki-v0", {keywords}, opponents=agent)'
+    )
