@@ -20,6 +20,7 @@ from trefliki.game.positions import Positions
 from trefliki.game.seated_batch import FORFEIT
 from trefliki.support.arrays import Ints
 from trefliki.support.checks import whole_number
+from trefliki.support.identity import label
 from trefliki.support.user_code import blaming
 
 Observation = dict[str, NDArray[Any]]
@@ -31,11 +32,6 @@ class OneByOne(SeatedAgent):
     is_users_code = True
     answers_at_once: int | None = 1
     _is_tolerant = False
-
-    @property
-    @abstractmethod
-    def own(self) -> Any:
-        """The user's function or object."""
 
     @abstractmethod
     def answers(self, positions: Positions) -> Iterable[Any]:
@@ -68,7 +64,7 @@ class FunctionAgent(OneByOne):
     """A function from the PettingZoo observation dict to an action."""
 
     def __init__(self, function: Callable[[Observation], Any], encoding: Encoding) -> None:
-        self.name = getattr(function, "__name__", type(function).__name__)
+        self.name = _name_of(function)
         self._function = function
         self._encoding = encoding
 
@@ -150,6 +146,12 @@ class Blindfolded:
 
     def __repr__(self) -> str:
         return repr(self.__wrapped__)
+
+
+def _name_of(function: Any) -> str:
+    if isinstance(function, partial):
+        return label(function, short=True)
+    return str(getattr(function, "__name__", type(function).__name__))
 
 
 def _call_blindly(function: Any, /, *arguments: Any, **options: Any) -> Any:

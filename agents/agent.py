@@ -90,6 +90,11 @@ class SeatedAgent(BatchAgent):
     needs_history = False  # It is asked through `act_in`, about a game with its whole history.
     answers_at_once: int | None = None  # The positions that it works on together. None is any.
 
+    @property
+    def own(self) -> Any:
+        """The user's function or object that plays, if there is one."""
+        return None
+
     @abstractmethod
     def choose(self, positions: Positions) -> Ints:
         """`act_batch` without its checks, once the agent is prepared for the rules."""

@@ -45,6 +45,10 @@ class MemoryAgent(SeatedAgent):
         self._spares: list[OneByOne] = []  # Copies whose games have ended.
         self._loans: dict[tuple[int, int], Loan] = {}  # By game id and player.
 
+    @property
+    def own(self) -> Any:
+        return self._original.own
+
     def prepare(self, rules: Rules) -> None:
         self._original.prepare(rules)
         self._spares.clear()  # They may have been prepared for other rules.

@@ -1,6 +1,7 @@
 """Any function from text to text as an agent, such as a language model."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any
 
 from trefliki.agents.adapters import OneByOne
@@ -90,7 +91,9 @@ class TextAgent(OneByOne):
     _log: AnswerLog | None = None
 
     def __init__(self, answer: Model, concurrency: int, retries: int, log: PathLike | None) -> None:
-        self.name = getattr(answer, "__name__", type(answer).__name__)
+        # Not a label, which would spell out a partial's arguments, and so perhaps a key to an API.
+        named = answer.func if isinstance(answer, partial) else answer
+        self.name = getattr(named, "__name__", type(named).__name__)
         self.answers_at_once = concurrency
         self._answer = answer
         self._retries = retries
@@ -121,11 +124,14 @@ class TextAgent(OneByOne):
             return legal[0]
 
         prompt = prompt_for(state)
-        is_logged = self._log is not None and prompt in self._log.answers
-        said = self._log.answers[prompt] if self._log and is_logged else self._ask(prompt)
-        move = read_move(said, state)
-        if self._log and not is_logged:
-            self._log.add(prompt, said, move)
+        if self._log and prompt in self._log.answers:
+            said = self._log.answers[prompt]
+            move = read_move(said, state)
+        else:
+            said = self._ask(prompt)
+            move = read_move(said, state)
+            if self._log:
+                self._log.add(prompt, said, move)
 
         if move is None and not self._is_tolerant:
             raise AgentError(

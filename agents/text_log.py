@@ -60,14 +60,16 @@ class AnswerLog:
         size = self._path.stat().st_size
         text = read_text(self._path, "log", _SIZE_LIMIT, ResultsError)
         lines = text.split("\n")
-        if _is_cut_off(lines[-1], follows_others=len(lines) > 1):
+        if _is_cut_off(lines[-1], follows_others=any(map(str.strip, lines[:-1]))):
             lines.pop()
-        entries = [self._entry(line, at + 1) for at, line in enumerate(lines) if line.strip()]
+        entries = [
+            self._entry(line, number) for number, line in enumerate(lines, 1) if line.strip()
+        ]
 
         # New lines can follow only whole ones in UTF-8. A crash or an editor may have left others.
         # A file that has grown meanwhile is being written by another process, and is left alone.
-        whole = "".join(f"{line}\n" for line in lines if line).encode()
-        if self._path.stat().st_size == size != len(whole):
+        whole = "".join(f"{line}\n" for line in lines if line.strip()).encode()
+        if self._path.stat().st_size == size and self._path.read_bytes() != whole:
             write_whole(self._path, whole)
         return entries
 

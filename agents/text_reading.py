@@ -5,34 +5,39 @@ Reasoning is dropped. A marked answer decides. Without one, the text must say pl
 
 import json
 import re
+from collections.abc import Set
 
 _REASONING = r"(?:think|thinking|thoughts?|reason|reasoning|reflection|analysis|scratchpad)"
 _REASONING_MARK = re.compile(
     rf"(?P<opens>[<\[◁](?:\w+:)?{_REASONING}[>\]▷]|<\|(?:begin_of|start)_{_REASONING}\|>"
     r"|<\|channel\|>(?:analysis|commentary))"
-    rf"|[<\[◁]/(?:\w+:)?{_REASONING}[>\]▷]|<\|end(?:_of)?_{_REASONING}\|>|<\|channel\|>final"
+    rf"|[<\[◁]/(?:\w+:)?{_REASONING}[>\]▷]|<\|end(?:_of)?_{_REASONING}\|>"
+    r"|<\|channel\|>final|assistantfinal"
 )
-_DECORATION = re.compile(r"<\|\w{1,30}\|>|[*_`$]")  # Special tokens, Markdown and mathematics.
+_DECORATION = re.compile(r"<\|\w{1,30}\|>|</s>|[*_`$]")  # Special tokens, Markdown and mathematics.
 
+_SO = r"(?:so|therefore|thus),?"
 _JSON_KEYS = ("answer", "finalanswer", "move", "action", "choice")
 _BOX_OR_TAG = re.compile(
     r"\\boxed\{((?:\\\w+\{[^{}]*\}|[^{}]){0,60})\}|<(answer|move|action)>([^<]*)</\2>"
 )
-_ANSWER_LINE = re.compile(r"(?:^[#> -]*|[.!] )(?:(?:my|final) )*answer ?[:=]\s?(.*)", re.MULTILINE)
+_ANSWER_LINE = re.compile(
+    rf"(?:^[#> -]*|[.!?] )(?:{_SO} )?(?:my )?(?:final )?answer ?[:=\uff1a]\s?(.*)", re.MULTILINE
+)
 
 _SPELT = {"zero": "0", "one": "1", "two": "2", "three": "3"}
 _SPELT_MOVE = re.compile(rf"\b(move|action|option) ({'|'.join(_SPELT)})\b(?=[.,!]|$| is\b)", re.M)
 _MOVE = r"(?:(?:move|action|option|number):? ?#?){0,2}(\d)(?![\w%]|[.,]\d)"
 # Anything that might name a move.
-_MENTION = re.compile(rf"(?<!square )(?<!\w)([0-3]|{'|'.join(_SPELT)})(?![\w%])")
+_MENTION = re.compile(rf"(?<!square )\b([0-3]|(?<=move )(?:{'|'.join(_SPELT)}))(?![\w%])")
 
-# The ways to say what one plays. Each is a whole line, or opens a sentence or its conclusion.
-_ALONE = re.compile(rf"(?:[#>]+ )?[\"'(\[]?{_MOVE}[\"')\]]?[.!]?(?:[:.)] from [\w ,]+\.?)?")
+# The ways to say what one plays. Each is a line of its own, or opens a sentence or its conclusion.
+_ALONE = re.compile(rf"(?:[#>]+ )?[\"'(\[]?{_MOVE}[\"')\]]?[.!]?")
+_AS_LISTED = re.compile(rf"{_MOVE}[:.)] from [\w ,]+\.?")
 _I_PLAY = (
     r"i(?:'ll|'d| will| would)? (?:choose|pick|select|play|go with|recommend)"
     r"|(?:my|the) (?:(?:best|final) (?:move|choice)|(?:final )?answer|choice) is:?|my move is:?"
 )
-_SO = r"(?:so|therefore|thus),?"
 _CHOICE = re.compile(
     rf"(?:^|[.!] |, but |, (?={_SO} ))"
     rf"(?:(?:{_SO} )?(?:(?:{_I_PLAY}) {_MOVE}|(?=move){_MOVE} is (?:the )?best(?: move| choice)?)"
@@ -43,7 +48,7 @@ _CHOICE = re.compile(
 _REFUSAL = re.compile(rf"i (?:would|will) not (?:choose|pick|play) {_MOVE}")
 _SECOND_THOUGHT = re.compile(
     r"\?|n't\b|\b(?:or|but|if|unless|no|not|wait|hmm+|actually|however|though|although|instead"
-    r"|rather|better|maybe|perhaps|alternatively|second)\b"
+    r"|rather|better|maybe|perhaps|alternatively|second|again|let me|sorry)\b"
 )
 
 
@@ -100,7 +105,7 @@ def _split_off_json(text: str) -> tuple[list[str], str]:
     start = text.find("{")
     stop = text.rfind("}") + 1
     try:
-        pairs = json.loads(text[start:stop], object_pairs_hook=list)
+        pairs = json.loads(text[start:stop], object_pairs_hook=list, strict=False)
     except (ValueError, RecursionError):
         return [], text
     answers = [str(value) for key, value in pairs if key in _JSON_KEYS]
@@ -117,12 +122,15 @@ def _move_marked(content: str) -> int | None:
     opening = re.match(rf"[\"'(\[]?{_MOVE}(?=$|[\"')\].,:!]| [-\u2013\u2014(]| because)", content)
     if opening is None:
         return _said_plainly(content)
-    return _if_upheld(int(opening[1]), content[opening.end() :])
+    remark = content[opening.end() :]
+    return None if "?" in remark else _only({int(opening[1])} | _mentioned(remark))
 
 
 def _said_plainly(text: str) -> int | None:
-    if "{" in text:  # JSON that is cut off, or that has no answer.
+    if "{" in text or "<" in text:  # JSON without an answer, or tags whose meaning we do not know.
         return None
+    if listed := _AS_LISTED.fullmatch(text):
+        return int(listed[1])
 
     first_line, _, rest = text.partition("\n")
     if alone := _ALONE.fullmatch(first_line):
@@ -136,12 +144,18 @@ def _said_plainly(text: str) -> int | None:
 
 
 def _if_upheld(move: int, afterwards: str) -> int | None:
-    """The move, unless what follows the choice names another or might take it back."""
+    """The move, unless what follows the choice is cut off, names another or might take it back."""
+    if afterwards and not afterwards.endswith((".", "!", ")")):
+        return None
     afterwards = _REFUSAL.sub(lambda one: one[0] if int(one[1]) == move else "", afterwards)
     if _SECOND_THOUGHT.search(afterwards):
         return None
-    return _only({move} | {int(_SPELT.get(one, one)) for one in _MENTION.findall(afterwards)})
+    return _only({move} | _mentioned(afterwards))
 
 
-def _only(moves: set[int | None]) -> int | None:
-    return moves.pop() if len(moves) == 1 else None
+def _mentioned(text: str) -> set[int]:
+    return {int(_SPELT.get(one, one)) for one in _MENTION.findall(text)}
+
+
+def _only(moves: Set[int | None]) -> int | None:
+    return next(iter(moves)) if len(moves) == 1 else None
