@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -6,6 +7,9 @@ import pytest
 from trefliki import Rules, State, TreflikiError, load_agent
 from trefliki.arena import Decisions, collect
 from trefliki.errors import AgentError, ResultsError
+
+SAMPLES = Path(__file__).parents[1] / "promises/samples"
+REWARDS = {"capture": 0.5, "captured": -0.25, "enter": 1, "home": 2, "squares": 0.125, "win": 8}
 
 
 def state_in(seen, rules, player):
@@ -46,7 +50,7 @@ def test_file_holds_plain_arrays(tmp_path):
     found.save(tmp_path / "games.npz")
     with np.load(tmp_path / "games.npz", allow_pickle=False) as file:
         assert file["observation"].shape == (len(found), 4, 4)
-        assert json.loads(str(file["about"]))["format_version"] == 1
+        assert json.loads(str(file["about"]))["format_version"] == 2
     np.testing.assert_equal(vars(Decisions.load(tmp_path / "games.npz")), vars(found))
     np.savez(tmp_path / "other.npz", about=np.array([{}]))
     with pytest.raises(ResultsError, match="Cannot read"):
@@ -58,3 +62,102 @@ def test_impossible_wish_is_refused():
         collect(["greedy", "random"])
     with pytest.raises(TreflikiError, match="Use at most"):
         collect("random", games=1e9)
+    with pytest.raises(TreflikiError, match="Did you mean 'capture'"):
+        collect("random", rewards={"captures": 1})
+
+
+def test_positions_are_those_of_the_rows_also_from_a_file(tmp_path):
+    rules = Rules(characters=("Treflik", "Treflinka", "Rudolf"), pawns=2, tries=3)
+    collect("random", rules=rules, games=20).save(tmp_path / "games.npz")
+    found = Decisions.load(tmp_path / "games.npz")
+    positions = found.positions
+    assert positions.rules == rules
+    assert np.array_equal(positions.observe(), found.observation)
+    assert np.array_equal(positions.action_masks(), found.mask)
+    assert np.array_equal(np.diff(positions.game_ids) == 0, np.diff(found.game) == 0)
+
+
+class Witness:
+    """Moves its rearmost pawn, and keeps each game that it is shown."""
+
+    def __init__(self):
+        self.episodes = []
+
+    def start_game(self, player):
+        self.episodes.append([])
+
+    def act(self, game):
+        self.episodes[-1].append(game)
+        return game.legal_actions()[-1]
+
+
+def paid_by_history(throws, player):
+    total = 0
+    for throw in throws:
+        total += REWARDS["captured"] * (throw.captured == player)
+        if throw.player == player and throw.action is not None:
+            total += REWARDS["capture"] * (throw.captured is not None)
+            total += REWARDS["enter"] * (throw.source == -1)
+            total += REWARDS["home"] * (throw.source < 40 <= throw.target)
+            total += REWARDS["squares"] * (throw.target - max(throw.source, 0))
+    return total
+
+
+@pytest.mark.parametrize("with_starts", [False, True])
+def test_transition_follows_one_player_and_pays_what_the_history_shows(with_starts):
+    rules = Rules(3, 2)
+    starts = collect("random", rules=rules, games=2).positions[:30] if with_starts else None
+    witness = Witness()
+    agents = ["greedy", witness, "random"]
+    found = collect(agents, rules=rules, games=5, rewards=REWARDS, starts=starts)
+    order = np.lexsort((found.player, found.game))
+    own = {name: one[found.player[order] == 1] for name, one in found.transitions().items()}
+    results = found.result[order][found.player[order] == 1]
+
+    row = 0
+    for episode in filter(None, witness.episodes):
+        paid_until = 0
+        for game, following in zip(episode, [*episode[1:], None], strict=True):
+            assert np.array_equal(own["observation"][row], game.state.observe())
+            assert own["action"][row] == game.legal_actions()[-1]
+            assert own["terminal"][row] == (following is None)
+            if following is None:
+                assert not own["next_observation"][row].any()
+                assert not own["next_mask"][row].any()
+                assert (own["reward"][row] > 8) == (results[row] > 0)
+            else:
+                assert np.array_equal(own["next_observation"][row], following.state.observe())
+                assert own["next_mask"][row].nonzero()[0].tolist() == following.legal_actions()
+                assert own["reward"][row] == paid_by_history(following.history[paid_until:], 1)
+                paid_until = len(following.history)
+            row += 1
+    assert row == len(results) > 20
+
+
+def test_last_reward_reaches_the_end_of_the_game():
+    found = collect("random", rules=Rules(2, 2), games=30, rewards={"home": 1, "win": 0, "loss": 0})
+    returns = np.bincount(2 * found.game + found.player, found.reward)
+    winners = np.unique((2 * found.game + found.player)[found.result > 0])
+    assert len(winners) > 20
+    assert (returns[winners] == 2).all()
+
+
+def test_without_rewards_only_the_result_is_paid():
+    found = collect("random", rules=Rules(4, 2), games=5)
+    transitions = found.transitions()
+    results = found.result[np.lexsort((found.player, found.game))]
+    assert np.array_equal(transitions["reward"], results * transitions["terminal"])
+
+
+def test_games_without_a_choice_give_empty_arrays():
+    found = collect("random", rules=Rules(2, 1), games=3, rewards=REWARDS)
+    assert len(found.positions) == 0
+    assert found.transitions()["next_observation"].shape == (0, 318)
+
+
+def test_files_of_each_version_load_and_the_first_says_what_it_lacks():
+    old, new = (Decisions.load(SAMPLES / f"decisions-{version}.npz") for version in (1, 2))
+    np.testing.assert_equal(old.transitions(), new.transitions())
+    assert np.array_equal(new.positions.observe("board"), old.observation)
+    with pytest.raises(ResultsError, match=r"hold no positions.*collect again"):
+        _ = old.positions
