@@ -1,6 +1,7 @@
+import numpy as np
 import pytest
 
-from trefliki import Game, Record, Rules, TreflikiError, load_agent
+from trefliki import Game, Record, Rules, TreflikiError, load_agent, value_agent
 from trefliki.arena import analyse
 from trefliki.solver import solve
 
@@ -38,6 +39,25 @@ def test_master_judges_elsewhere():
     assert worst.played == record.throws[worst.throw - 1]
     assert worst.better.action != worst.played.action
     assert worst.cost == max(mistake.cost for mistake in analysis.mistakes)
+
+
+def test_own_value_function_judges():
+    record = played(Rules(2, pawns=2), "greedy", "runner")
+    exact = analyse(record)
+    own = analyse(record, value_agent(load_agent("perfect").chances))
+    assert np.array(own.chances) == pytest.approx(np.array(exact.chances), abs=1e-5)
+    assert own.luck == pytest.approx(exact.luck, abs=1e-4)
+    assert own.given_away == pytest.approx(exact.given_away, abs=1e-4)
+
+
+@pytest.mark.parametrize("lookahead", [0, 1])
+def test_estimate_is_never_called_exact(lookahead):
+    def perfect(positions):
+        return np.full((len(positions), 3), 1 / 3)
+
+    record = Record.of(Game(Rules(3), first=0, dice=[1, 6]))
+    analysis = analyse(record, value_agent(perfect, lookahead))
+    assert "estimated by perfect (not the solver)" in str(analysis)
 
 
 def test_game_without_a_move_can_be_analysed():

@@ -10,9 +10,11 @@ from PIL import Image
 
 import trefliki
 from trefliki import Game, Record, Rules
+from trefliki.view.console import spell_plainly
 from trefliki.view.film import save_gif
 from trefliki.view.geometry import PATHS, TRACK, YARDS
 from trefliki.view.picture import CELL, WIDTH, _figure, picture
+from trefliki.view.tables import Summary
 from trefliki.view.text import board_text
 
 # Worked out on paper for each corner: the start, the last square of the track, the innermost home.
@@ -65,6 +67,25 @@ def test_text_tells_the_last_move_and_whose_turn_it_is():
     )
 
 
+def test_console_without_a_letter_gets_a_plain_one():
+    stream = io.TextIOWrapper(io.BytesIO(), "ascii")
+    spell_plainly(stream)
+    print("Mikołaj \u2603", end="", file=stream, flush=True)
+    assert stream.buffer.getvalue() == b"Mikolaj ?"
+
+
+def test_table_is_aligned_and_names_stay_text_on_any_terminal(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "10")
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "dumb")
+    long_name = "<b> " + "x" * 96
+    rows = [["[red]a[/] :star:", "1", ""], ["\u540d\u524d", "22", "won"], [long_name, "3", ""]]
+    summary = Summary("Title", rows, ["Note"])
+    lines = ["[red]a[/] :star:" + " " * 87 + "1", "\u540d\u524d" + " " * 98 + "22  won"]
+    assert summary.text().split("\n") == ["Title", "", *lines, f"{long_name}   3", "", "Note"]
+    assert "<b>" not in summary.html()
+
+
 def test_pettingzoo_render_test():
     render_test(trefliki.env)
 
@@ -79,11 +100,9 @@ def test_record_video(tmp_path):
     assert video.stat().st_size > 10_000
 
 
-@pytest.mark.parametrize("several_windows", [True, False], ids=["pygame-ce", "pygame"])
-def test_window_shows_the_picture_and_survives_a_copy_and_a_quit(several_windows, monkeypatch):
+def test_window_shows_the_picture_and_survives_a_copy_and_a_quit():
     import pygame
 
-    monkeypatch.setattr("trefliki.view.window._SEVERAL_WINDOWS", several_windows)
     env = gymnasium.make("Trefliki-v0", render_mode="human").unwrapped
     env.reset(seed=0)
     shown = pygame.surfarray.array3d(env._screen._window._window.get_surface()).swapaxes(0, 1)

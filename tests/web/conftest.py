@@ -15,6 +15,8 @@ SCREENS = {
     "phone-pl": {"viewport": {"width": 320, "height": 568}, "locale": "pl", "has_touch": True},
     "desktop-pl": {"viewport": {"width": 1280, "height": 800}, "locale": "pl"},
     "phone-en": {"viewport": {"width": 375, "height": 667}, "locale": "en", "has_touch": True},
+    "phone-on-its-side": {"viewport": {"width": 844, "height": 390}, "locale": "en"},
+    "phone-upright": {"viewport": {"width": 360, "height": 640}, "locale": "pl"},
 }
 MOODY = """
 import pathlib, sys, time
@@ -33,7 +35,8 @@ class Server:
     """It seats `moody:act`, which thinks or quits for as long as a file of that name exists."""
 
     def __init__(self, folder):
-        self.folder, self.port = folder, 0
+        self.folder = folder
+        self.port = 0
         (folder / "moody.py").write_text(MOODY)
 
     def start(self):
@@ -42,7 +45,8 @@ class Server:
             [*command, "--agent=moody:act"], stdout=subprocess.PIPE, text=True, cwd=self.folder
         )
         found = re.search(r"http://127\.0\.0\.1:(\d+)/", self.process.stdout.readline())
-        self.address, self.port = found[0], found[1]
+        self.address = found[0]
+        self.port = found[1]
 
     def stop(self):
         with self.process:
@@ -51,7 +55,8 @@ class Server:
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    (server := Server(tmp_path_factory.mktemp("server"))).start()
+    server = Server(tmp_path_factory.mktemp("server"))
+    server.start()
     yield server
     server.stop()
 
@@ -72,7 +77,9 @@ def page(request, browser, server):
     """The page at its instant pace. It must raise no error and ask no other server for anything."""
     if server.process.poll() is not None:
         server.start()
-    context, errors, asked = browser.new_context(**SCREENS[request.param]), [], []
+    errors = []
+    asked = []
+    context = browser.new_context(**SCREENS[request.param])
     page = context.new_page()
     page.set_default_timeout(60_000)
     page.on("pageerror", lambda error: errors.append(error))

@@ -3,6 +3,7 @@
 import itertools
 import json
 import re
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ import trefliki
 from trefliki import Game, Record, Rules, State, load_agent
 from trefliki.arena import analyse
 from trefliki.game.history import Throw
+from trefliki.game.records.record import bytes_of
 from trefliki.view.geometry import pawn_cells
 from trefliki.view.scenery import BOARD_CELLS
 
@@ -19,6 +21,7 @@ MARKUP = "<img src=x onerror=alert(1)>"
 MAMA = "Mama \U0001f469\u200d\U0001f467"
 EVERY_SCREEN = ["desktop-en", "phone-pl", "desktop-pl", "phone-en"]
 once = pytest.mark.parametrize("page", ["phone-pl"], indirect=True)
+on_a_desktop = pytest.mark.parametrize("page", ["desktop-en"], indirect=True)
 
 
 def sit_down(page, *seats, pawns, house_rules=()):
@@ -66,6 +69,62 @@ def drawn_cells(page, character):
     return sorted((cell(box, "x", "width"), cell(box, "y", "height")) for box in boxes)
 
 
+def kept_games(page):
+    return page.evaluate("JSON.parse(localStorage['trefliki.games'])")
+
+
+def shown_step(page):
+    next_task(page)
+    return int(page.get_attribute("#panel", "data-step"))
+
+
+def press_on(page, steps):
+    for _ in range(steps):
+        next_task(page)
+        page.keyboard.press("Enter")
+    next_task(page)
+
+
+def record_file(game, names=None):
+    content = bytes_of(Record.of(game, names))
+    return {"name": "a.json", "mimeType": "application/json", "buffer": content}
+
+
+def keep_as_version_0_2(page, game, names, agents, game_id):
+    """Puts a game into the browser's storage as that release did, and returns its address."""
+    record = Record.of(game, names)
+    kept = {
+        "id": game_id,
+        "record": bytes_of(record).decode(),
+        "names": names,
+        "agents": agents,
+        "rules": asdict(game.rules),
+        "throws": len(record.throws),
+        "winner": record.winner,
+    }
+    page.evaluate(
+        """(game) => {
+            const others = JSON.parse(localStorage["trefliki.games"] ?? "[]");
+            localStorage["trefliki.games"] = JSON.stringify([game, ...others]);
+        }""",
+        kept,
+    )
+    return f"{page.url.partition('#')[0]}#game={game_id}"
+
+
+def expect_in_view(page, selector):
+    """It is whole on the screen, and nothing covers it."""
+    control = page.locator(selector).first
+    expect(control).to_be_in_viewport(ratio=0.99)
+    assert control.evaluate(
+        """(one) => {
+            const { x, y, width, height } = one.getBoundingClientRect();
+            return one.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+        }"""
+    )
+
+
+@once
 def test_whole_game_by_mouse_its_analysis_and_a_rematch(page, word, tmp_path):
     page.fill("#name-0", MARKUP)
     sit_down(page, "person", "nobody", "agent:perfect", "nobody", pawns=2)
@@ -89,6 +148,7 @@ def test_whole_game_by_mouse_its_analysis_and_a_rematch(page, word, tmp_path):
     assert (again.names, again.rules, again.winner) == (record.names, record.rules, None)
 
 
+@on_a_desktop
 def test_keyboard_plays_wherever_the_focus_is_and_stops_at_the_winner(page, tmp_path):
     sit_down(page, "nobody", "person", "nobody", "agent:greedy", pawns=1)
     detours = [
@@ -162,6 +222,7 @@ def test_set_up_is_remembered_and_its_rules_are_shown(page, word):
     expect(page.locator("#aside")).to_have_text(word("tryOf", 2, 3))
 
 
+@once
 def test_game_outlives_its_server_and_saves_without_it(page, word, server, tmp_path):
     sit_down(page, "person", "nobody", "agent:moody:act", "nobody", pawns=4)
     play_until(page, "moves")
@@ -180,6 +241,7 @@ def test_game_outlives_its_server_and_saves_without_it(page, word, server, tmp_p
     assert after.throws[len(before.throws)].die == before.game().die
 
 
+@on_a_desktop
 def test_slow_or_failing_agent_is_shown_and_holds_up_only_its_own_game(
     page, word, server, tmp_path
 ):
@@ -264,6 +326,7 @@ def test_analysis_lists_each_players_mistakes_and_can_be_saved(page, word, posit
     assert f"die={own[0].played.die}" in page.url
 
 
+@once
 def test_wrong_files_and_addresses_get_their_reason(page, word, server, tmp_path):
     Record.of(Game(seed=0)).save(tmp_path / "whole.json")
     whole = (tmp_path / "whole.json").read_bytes()
@@ -272,15 +335,22 @@ def test_wrong_files_and_addresses_get_their_reason(page, word, server, tmp_path
         b"GIF89a\x00\xff": "notRecord",
         whole.replace(b'"format_version": 1', b'"format_version": 9'): "newer",
         whole.replace(b'"winner": null', b'"winner": 1'): "damaged",
+        whole.replace(b'"format_version": 1,', b""): "noVersion",
+        whole.replace(b'"names": [', b'"names": ["Ola", '): "damaged",
+        whole.replace(b'"format_version": 1,', b'"format_version": 1'): "notJson",
         bytes(2**20 + 1): "tooLarge",
     }.items():
         upload(page, {"name": "a.json", "mimeType": "application/json", "buffer": content})
-        expect(page.locator("#notice-text")).to_have_text(word(f"reasons.{reason}"))
+        said = word(f"reasons.{reason}", {"line": 4})
+        expect(page.locator("#notice-text")).to_have_text(said)
     for address, reason in {
         "game=": "badAddress",
         "record": "noFile",
         "study?0=99&1=3&turn=0": "badAddress",
         "game=abc": "gone",
+        "study?0=9&1=3&turn=0&misses=1": "badAddress",
+        "analysis=abc": "gone",
+        "study?0=9&1=3&turn=0&die=1&die=2": "badAddress",
     }.items():
         page.goto(f"{server.address}#{address}")
         expect(page.locator("#notice-text")).to_have_text(word(f"reasons.{reason}"))
@@ -304,6 +374,13 @@ def test_position_is_set_up_by_hand_judged_and_shared(page, word):
         )
     (other := page.context.new_page()).goto(page.input_value("#address"))
     expect(other.locator("#options")).to_have_text(page.text_content("#options"))
+    other.close()
+
+    # An opponent's pawn, too, goes by the mover's numbers.
+    numbered = page.locator(".number").first.bounding_box()
+    page.focus("#pawn-2-2")
+    expect(page.locator("#pawn-2-2 [value='5']")).to_have_text("25")
+    assert page.locator(".number").first.bounding_box() == numbered
     page.select_option("#pawn-2-2", "5")
     clash = {"player": 1, "other": 0, "progress": 5}
     said = word("reasons.sharedSquare", clash, ["Treflik", "Mikołaj"])
@@ -323,7 +400,175 @@ def test_both_languages_have_every_word_and_every_reason(page):
     source = "".join(
         path.read_text("utf-8") for path in Path(trefliki.__file__).parent.rglob("*.py")
     )
-    reasons = set(re.findall(r'raise because\(.*?, "(\w+)"', source))
+    tagged = r'(?:with_reason|unusable)\(.*, "(\w+)"[,)]'
+    reasons = set(re.findall(tagged, source))
     assert english == polish
-    assert len(reasons) > 8
+    assert {"notJson", "noVersion", "oneTry", "gone"} <= reasons
     assert {f".reasons.{reason}" for reason in reasons} <= set(english)
+
+
+@on_a_desktop
+def test_longer_game_wins_between_two_browsers_across_a_restart(page, browser, server, word):
+    sit_down(page, "person", "person", "nobody", "nobody", pawns=2)
+    press_on(page, 2)
+    with browser.new_context() as second_browser:
+        second = second_browser.new_page()
+        second.add_init_script("localStorage['trefliki.pace'] = '0'")
+        second.goto(page.url)
+        assert shown_step(second) == 2
+        press_on(page, 8)
+        [longer] = kept_games(page)
+
+        server.stop()
+        page.goto(f"{server.address}#study")
+        expect(page.locator("#notice-text")).to_have_text(word("reasons.offline"))
+        server.start()
+        page.click("#retry")
+        page.wait_for_selector("#options button")
+        expect(page.locator("#notice")).to_be_hidden()
+
+        second.reload()
+        press_on(second, 4)
+        [shorter] = kept_games(second)
+        page.goto(second.url)
+        assert shown_step(page) == 10
+        second.keyboard.press("Enter")
+        expect(second.locator("#panel")).to_have_attribute("data-step", "10")
+
+        # What was played in the second browser meanwhile is not lost either.
+        assert [game["record"] for game in kept_games(page)] == [longer["record"]]
+        records = [game["record"] for game in kept_games(second)]
+        assert records == [longer["record"], shorter["record"]]
+
+
+@once
+def test_kept_games_are_dated_listed_and_removed_and_empty_ones_do_not_count(page, word, positions):
+    games = list(positions(Rules(2, pawns=1)))
+    address = keep_as_version_0_2(page, games[3], ["Ola", "Jan"], [None, None], "a" * 24)
+    keep_as_version_0_2(page, games[-1], ["Ewa", "Jan"], [None, None], "b" * 24)
+    page.evaluate(
+        """async () => {
+            const api = await import("/static/api.js");
+            const { keep } = await import("/static/games.js");
+            const empty = await api.newGame({ players: 2 }, [{}, {}]);
+            for (let number = 0; number < 120; number++) keep({ ...empty, id: `e${number}` });
+        }"""
+    )
+    page.goto(address)
+    press_on(page, 1)
+    page.goto(address.partition("#")[0] + "#")
+    expect(page.locator("#unfinished a")).to_have_count(1)
+    expect(page.locator("#unfinished a")).to_contain_text(re.compile(r"Ola, Jan.*20\d\d"))
+
+    page.click("#finished a")
+    expect(page.locator("#verdict")).to_contain_text("Ewa")
+    page.go_back()
+    page.click("#unfinished button")
+    page.click("#remove")
+    expect(page.locator("#unfinished")).to_be_hidden()
+    assert {"a" * 24, "b" * 24} & {game["id"] for game in kept_games(page)} == {"b" * 24}
+
+
+@once
+def test_study_of_an_analysis_is_the_same_position(page, word):
+    rules = Rules(2, pawns=2, tries=3)
+    game = Game(rules, pawns=[[30, 9], [-1, -1]], first=1, dice=[1, 2, 6])
+    upload(page, record_file(game))
+    page.click("#study")
+    exact = f"{analyse(Record.of(game)).chances[2][0]:.1%}".replace(".", ",")
+    expect(page.locator("#found")).to_contain_text(f"Treflik {exact}")
+    expect(page.locator("#try")).to_have_value("1")
+    page.check("#turn-0")
+    said = word("reasons.oneTry", {"player": 0}, ["Treflik"])
+    expect(page.locator("#impossible")).to_have_text(said)
+
+    page.go_back()
+    page.click("#study-end")
+    expect(page.locator("#options button")).to_have_count(1)
+    assert page.url.endswith("#study?0=30,9&2=-1,-1&turn=2&die=6&tries")
+
+
+@pytest.mark.parametrize(
+    "page", ["phone-on-its-side", "phone-upright", "desktop-en"], indirect=True
+)
+def test_each_view_opens_on_its_main_action_and_a_refusal_is_in_view(page, positions):
+    *_, game, _ = positions(Rules(2, pawns=2))
+    expect_in_view(page, "#start")
+    page.locator("#study").scroll_into_view_if_needed()
+    upload(page, record_file(game))
+    expect_in_view(page, "#play-on")
+    assert page.locator("#verdict td").evaluate_all(
+        """(cells) => cells.every((cell) => {
+            const text = new Range();
+            text.selectNodeContents(cell);
+            return text.getBoundingClientRect().x - cell.getBoundingClientRect().x >= 8;
+        })"""
+    )
+
+    page.click("#play-on")
+    page.locator("#tip").scroll_into_view_if_needed()
+    page.click("#start")
+    expect_in_view(page, "#moves button")
+    page.click("#study")
+    expect_in_view(page, "#options button")
+    page.locator("#pawn-2-1").scroll_into_view_if_needed()
+    page.select_option("#pawn-2-0", "7")
+    page.select_option("#pawn-2-1", "7")
+    expect_in_view(page, "#impossible")
+
+    page.click("#new-game")
+    expect_in_view(page, "#unfinished a")
+    expect_in_view(page, "#start")
+
+
+@on_a_desktop
+def test_one_press_is_one_action(page):
+    held = []
+    page.route("**/api/games", lambda route: held.append(route))
+    page.select_option("#seat-1", "nobody")
+    page.fill("#name-0", "Ola")
+    with page.expect_response("**/api/offer"):
+        page.keyboard.press("Enter")
+    page.evaluate("import('/static/api.js').then((api) => api.setup())")  # The offer is drawn.
+    page.keyboard.press("Enter")
+    page.evaluate("import('/static/api.js').then((api) => api.setup())")
+    [request] = held
+    request.continue_(post_data={"rules": {"players": 2}, "seats": [{}, {}]})
+
+    for key in ("Enter", "Space"):
+        before = shown_step(page)
+        for _ in range(4):
+            page.keyboard.down(key)
+            next_task(page)
+        page.keyboard.up(key)
+        assert shown_step(page) == before + 1
+
+
+@once
+def test_somebody_else_takes_the_seat_of_an_agent_that_is_gone_or_fails(page, server, word):
+    game = Game(Rules(2), pawns=[[3, -1, -1, -1], [20, 10, -1, -1]], first=0, dice=[1, 1])
+    game.play(0)
+    page.goto(keep_as_version_0_2(page, game, ["master", "gone"], [None, "gone"], "c" * 24))
+    said = word("reasons.unknownAgent", {"agent": "gone"})
+    expect(page.locator("#notice-text")).to_have_text(said)
+    expect(page.locator("#seat-0")).to_have_value("person")
+
+    (server.folder / "quit").touch()
+    page.select_option("#seat-2", "agent:moody:act")
+    page.click("#start")
+    page.click("#reseat")
+    (server.folder / "quit").unlink()
+    page.select_option("#seat-2", "agent:greedy")
+    page.click("#start")
+    assert next_task(page) == "throw"
+    [kept] = kept_games(page)
+    assert kept["agents"] == [None, "greedy"]
+
+    # In a file, too, the person is told from the agent of that name.
+    page.goto(f"{server.address}#")
+    page.wait_for_selector("#start")
+    content = kept["record"].encode()
+    upload(page, {"name": "a.json", "mimeType": "application/json", "buffer": content})
+    page.click("#play-on")
+    expect(page.locator("#seat-0")).to_have_value("person")
+    expect(page.locator("#seat-2")).to_have_value("agent:greedy")

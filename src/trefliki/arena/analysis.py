@@ -8,20 +8,22 @@ import numpy as np
 
 from trefliki.agents.agent import AgentSpec
 from trefliki.agents.hints import judge_at_hand
+from trefliki.agents.judge import Judge
 from trefliki.agents.loading import load_judge
 from trefliki.arena.luck.forecast import forecast
 from trefliki.arena.regret import JudgedMoves
 from trefliki.errors import RecordError
-from trefliki.game.board import SIX
 from trefliki.game.history import Throw, legal_throws
 from trefliki.game.positions import Positions
 from trefliki.game.records.record import Record, states_of
 from trefliki.storage.files import PathLike
 from trefliki.storage.versioned import as_json
+from trefliki.support.arrays import Doubles, Ints
 from trefliki.support.messages import shown
 from trefliki.view.tables import Summarised, Summary
 from trefliki.view.words import move_words, throw_words, titles
 
+_EXACT_JUDGE = "perfect"
 _MISTAKES_SHOWN = 10
 _SMALLEST_MISTAKE = 0.0005  # Any less would be shown as 0.0 points.
 
@@ -34,7 +36,7 @@ class Mistake:
         throw: Its number, from 1. So `chances[throw]` of the analysis holds what it led to.
         played: The throw as it was played.
         better: The throw with the best move.
-        cost: The winning chances that were given away.
+        cost: The winning chances that were given away (the regret), as a fraction of 1.
     """
 
     throw: int
@@ -52,10 +54,12 @@ class Analysis(Summarised):
 
     Attributes:
         record: The game.
-        judge: The agent whose chances these are. Those of `perfect` are exact.
-        chances: Before the first throw, and then after each throw and its move.
-        luck: What all the throws, the opponents' too, added to each player's chances.
-        given_away: What each player's own moves cost, against the best ones.
+        judge: The name of the agent whose chances these are. Those of `perfect` are exact.
+        chances: (throws + 1, players): before the first throw, and then after each throw and its
+            move.
+        luck: (players,): what all the throws, the opponents' too, added to each player's chances.
+        given_away: (players,): what each player's own moves cost against the best ones, which is
+            their regret.
         mistakes: The moves that cost more than 0.0005, worst first.
     """
 
@@ -67,7 +71,7 @@ class Analysis(Summarised):
     mistakes: tuple[Mistake, ...] = field(repr=False)
 
     def to_json(self) -> str:
-        """What `trefliki analyse --json` prints."""
+        """The analysis as one JSON object, which is what `trefliki analyse --json` prints."""
         return as_json("analysis", self)
 
     def save_plot(self, path: PathLike) -> None:
@@ -87,13 +91,13 @@ class Analysis(Summarised):
         return game | {name: getattr(self, name) for name in found}
 
     def _summary(self) -> Summary:
-        source = "exact" if self.judge == "perfect" else f"estimated by {self.judge}"
+        source = "exact" if self.judge == _EXACT_JUDGE else f"estimated by {self.judge}"
         title = f"Luck and costs are in percentage points of winning chances, {source}."
 
         rules = self.record.rules
-        rows = [["Player", "Luck", "Given away", "Mistakes", ""]]
+        rows = [["Player", "Luck", "Given away", "Mistakes", "Result"]]
         for player, name in enumerate(titles(rules, self.record.names)):
-            luck = f"{100 * self.luck[player]:+.1f}"
+            luck = f"{100 * self.luck[player]:+z.1f}"
             given_away = f"{100 * self.given_away[player]:.1f}"
             mistakes = sum(mistake.played.player == player for mistake in self.mistakes)
             result = "won" if player == self.record.winner else ""
@@ -112,8 +116,11 @@ def analyse(record: Record | PathLike, judge: AgentSpec = None) -> Analysis:
 
     Args:
         record: A finished or an unfinished game, or the file that holds one.
-        judge: An agent that knows winning chances, such as `"perfect"`, `"master"` or a value
-            network's file. By default the best that is at hand.
+        judge: An agent that knows winning chances: `"perfect"`, `"master"`, `"expert"`, a value
+            network's file, or a `value_agent`. By default the best that is at hand.
+
+    Returns:
+        The chances after every throw, each player's luck, and the moves that cost something.
     """
     if isinstance(record, str | os.PathLike):
         record = Record.load(record)
@@ -123,36 +130,57 @@ def analyse(record: Record | PathLike, judge: AgentSpec = None) -> Analysis:
     judge = judge_at_hand(rules) if judge is None else load_judge(judge, rules)
     judge.prepare(rules)
 
-    # The throws, each as if its best move had followed. The last turn has no throw.
     turns = Positions.of(states_of(record))
     faces = np.array([throw.die for throw in record.throws], np.int64)
-    possible = forecast(turns, None, judge)
-    actual = possible.after(faces)
-    thrown = slice(SIX * len(faces))
-    luck = possible.luck_weights(actual)[thrown] @ possible.chances[thrown]
-    at_the_start = possible.chances[:SIX].mean(axis=0, dtype=np.float64)
-    chances = np.vstack([at_the_start, possible.chances[actual]])
+    chances, luck = _judged_throws(turns, faces, judge)
 
-    # The moves that really followed.
+    # Where a move followed, the chances are those of the move that was played, not the best.
     moved = np.flatnonzero([throw.action is not None for throw in record.throws])
     actions = np.array([record.throws[at].action for at in moved], np.int64)
     positions = turns[moved].throw(faces[moved])
     by_action = judge.chances_after(positions).astype(np.float64)
     every_move = np.arange(len(moved))
     chances[moved + 1] = by_action[every_move, actions]
-    moves = JudgedMoves.of(positions, by_action[every_move, :, positions.players], actions)
 
-    mistakes = []
-    for at in moves.mistakes(_SMALLEST_MISTAKE).tolist():
-        better = legal_throws(positions.state(at))[moves.best_actions.item(at)]
-        throw = moved.item(at)
-        mistakes.append(Mistake(throw + 1, record.throws[throw], better, moves.losses.item(at)))
+    moves = JudgedMoves.of(positions, by_action[every_move, :, positions.players], actions)
     given_away = np.bincount(positions.players, moves.losses, rules.players)
     return Analysis(
         record=record,
-        judge=judge.name,
+        judge=_name_of(judge),
         chances=tuple(map(tuple, chances.tolist())),
         luck=tuple(luck.tolist()),
         given_away=tuple(given_away.astype(float).tolist()),
-        mistakes=tuple(mistakes),
+        mistakes=_mistakes(record, moves, moved),
     )
+
+
+def _judged_throws(turns: Positions, faces: Ints, judge: Judge) -> tuple[Doubles, Doubles]:
+    """The chances at the start and after each throw with its best move, and each player's luck.
+
+    There is one turn more than there are faces: the one where the record ends.
+    """
+    possible = forecast(turns, None, judge)
+    actual = possible.after(faces)
+    at_the_start = possible.chances[possible.sources == 0].mean(axis=0, dtype=np.float64)
+    chances = np.vstack([at_the_start, possible.chances[actual]])
+
+    was_thrown = possible.sources < len(faces)
+    luck = possible.luck_weights(actual)[was_thrown] @ possible.chances[was_thrown]
+    return chances, luck
+
+
+def _mistakes(record: Record, moves: JudgedMoves, moved: Ints) -> tuple[Mistake, ...]:
+    """`moved` holds each move's index among the record's throws."""
+    mistakes = []
+    for at in moves.mistakes(_SMALLEST_MISTAKE).tolist():
+        better = legal_throws(moves.positions.state(at))[moves.best_actions.item(at)]
+        throw = moved.item(at)
+        mistakes.append(Mistake(throw + 1, record.throws[throw], better, moves.losses.item(at)))
+    return tuple(mistakes)
+
+
+def _name_of(judge: Judge) -> str:
+    """Readers of an analysis know by the name alone that it is exact."""
+    if judge.name == _EXACT_JUDGE and not judge.is_exact:
+        return f"{judge.name} (not the solver)"
+    return judge.name

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from trefliki.cli.options import Json, SavedGame
-from trefliki.view.words import for_console, throw_words
+from trefliki.view.words import throw_words
 
 if TYPE_CHECKING:
     from trefliki.arena.analysis import Analysis
@@ -19,7 +19,8 @@ def command(
         Path | None, typer.Option(help="Draw the chances to this .png, .svg or .pdf file.")
     ] = None,
     judge: Annotated[
-        str | None, typer.Option(help="Who knows the chances.  [default: the best at hand]")
+        str | None,
+        typer.Option(help="An agent that knows winning chances.  [default: the best at hand]"),
     ] = None,
     json: Json = False,
 ) -> None:
@@ -32,7 +33,7 @@ def command(
     if json:
         print(analysis.to_json())
     else:
-        print(for_console("\n".join([*_moves(analysis), "", str(analysis)])))
+        print(*_moves(analysis), "", analysis, sep="\n")
 
 
 def _moves(analysis: "Analysis") -> Iterator[str]:

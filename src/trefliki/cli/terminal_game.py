@@ -20,7 +20,7 @@ from trefliki.storage.files import PathLike, user_path
 from trefliki.support.checks import whole_number
 from trefliki.support.messages import printable
 from trefliki.view.text import LETTERS, STYLES, board_text
-from trefliki.view.words import for_console, move_words, throw_words, titles
+from trefliki.view.words import move_words, throw_words, titles
 
 _PERSON = "person"
 
@@ -57,12 +57,10 @@ def play(
 
 
 def _rescue(record: Record, out: PathLike | None) -> PathLike:
-    free = (
-        name
-        for number in itertools.count(1)
-        if not os.path.lexists(name := f"trefliki-game-{number}.json")
-    )
-    record.save(path := out or next(free))
+    """Save the record without asking, and return where."""
+    numbered = (f"trefliki-game-{number}.json" for number in itertools.count(1))
+    path = out or next(name for name in numbered if not os.path.lexists(name))
+    record.save(path)
     return path
 
 
@@ -84,12 +82,14 @@ def _take_turns(game: Game, agents: list[SeatedAgent | None]) -> None:
 
 def _choice(game: Game) -> int | None:
     """The person's action, or None for leaving the game."""
-    legal, letter = game.legal_actions(), LETTERS[game.rules.corners[game.player]].lower()
+    legal = game.legal_actions()
     if len(legal) == 1:
         return legal[0]
+
     _show(game)
     _list_moves(game, {})
     choices = [str(action) for action in legal]
+    letter = LETTERS[game.rules.corners[game.player]].lower()  # The board shows a pawn as T0.
     while True:
         answer = _answer(f"Your move ({', '.join(choices)}; h for a hint, q to quit): ")
         if answer is None or answer.lower() in ("q", "quit", "exit"):
@@ -140,4 +140,4 @@ def _show(game: Game) -> None:
 
 
 def _say(line: str, style: str = "") -> None:
-    Console().print(Text(for_console(printable(line, 10_000)), style), soft_wrap=True)
+    Console().print(Text(printable(line, 10_000), style), soft_wrap=True)

@@ -44,7 +44,9 @@ def place_of(progress: int) -> tuple[str, int]:
     """What people call a square: its area, and its number there. The home counts from 1."""
     if progress >= TRACK_SQUARES:
         return "home", progress - TRACK_SQUARES + 1
-    return {YARD: "yard", 0: "start"}.get(progress, "track"), progress
+    if progress == YARD:
+        return "yard", progress
+    return "start" if progress == 0 else "track", progress
 
 
 def pawn_cells(game: Game | State) -> list[list[Cell]]:

@@ -56,7 +56,8 @@ def _put(image: Image.Image, sprite: Image.Image, cell: Point) -> None:
 
 
 def _top_left(sprite: Image.Image, cell: Point) -> tuple[int, int]:
-    x, y = (WIDTH / 2 + CELL * (at - middle) for at, middle in zip(cell, CENTRE, strict=True))
+    x = WIDTH / 2 + CELL * (cell[0] - CENTRE[0])
+    y = WIDTH / 2 + CELL * (cell[1] - CENTRE[1])
     return round(x) - sprite.width // 2, round(y) - sprite.height // 2
 
 
@@ -96,7 +97,8 @@ def _halo(corner: int, capture: bool) -> Image.Image:
 @lru_cache(maxsize=256)
 def _lettering(text: str, size: int) -> Image.Image:
     """A mask of a line in the font that Pillow carries. That has no ł, so the bar is drawn here."""
-    font, plain = _font(size), text.replace("ł", "l")
+    font = _font(size)
+    plain = text.replace("ł", "l")
     mask = Image.new("L", (round(font.getlength(plain)) + 2, round(1.3 * size)))
     ImageDraw.Draw(mask).text((1, 0), plain, 255, font)
     if "ł" in text:

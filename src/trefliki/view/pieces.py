@@ -3,11 +3,19 @@
 from trefliki.view.shapes import Point, Shape, box, mirrored, mixed, oval, star
 
 PIECE_CELLS = 1.25
-GREEN, GOLD, RED, BLUE = COLOURS = ("#2f9e5b", "#f5b82e", "#dc3b3b", "#3f8fe0")
-INK, SNOW, NIGHT = "#1b1f33", "#fffaf0", "#12264a"
-_SKIN, _ANTLER = "#ffd2ad", "#c98f52"
+GREEN = "#2f9e5b"
+GOLD = "#f5b82e"
+RED = "#dc3b3b"
+BLUE = "#3f8fe0"
+COLOURS = (GREEN, GOLD, RED, BLUE)  # By corner.
+INK = "#1b1f33"
+SNOW = "#fffaf0"
+NIGHT = "#12264a"
+_SKIN = "#ffd2ad"
+_ANTLER = "#c98f52"
 
-_DIAGONAL, _OTHER_DIAGONAL = [(-1, 1), (1, -1)], [(-1, -1), (1, 1)]
+_DIAGONAL = [(-1, 1), (1, -1)]
+_OTHER_DIAGONAL = [(-1, -1), (1, 1)]
 _PIPS = {
     1: [(0, 0)],
     2: _DIAGONAL,

@@ -36,16 +36,20 @@ def save_chances_plot(
         corner = record.rules.corners[player]
         line = [moment[player] for moment in chances]
         axes.plot(line, color=COLOURS[corner], linestyle=_DASHES[corner], label=title)
-    if marked := mistakes[:_MISTAKES_MARKED]:
-        throws, heights = zip(*((throw, chances[throw][who]) for throw, who in marked), strict=True)
+    marked = mistakes[:_MISTAKES_MARKED]
+    if marked:
+        throws = [throw for throw, _ in marked]
+        heights = [chances[throw][player] for throw, player in marked]
         axes.plot(throws, heights, "kx", label="Worst mistakes")
+
     axes.set(xlabel="Throw", ylim=(-0.02, 1.02), xmargin=0.01)
     axes.set_ylabel(f"Winning chances, by {judge}", parse_math=False)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)
-    for name in figure.legend(loc="outside upper center", ncols=3, frameon=False).get_texts():
+    legend = figure.legend(loc="outside upper center", ncols=3, frameon=False)
+    for name in legend.get_texts():
         name.set_parse_math(False)  # A $ in a name is no formula.
     with replacing(path) as scratch:
         figure.savefig(scratch, format=kind)

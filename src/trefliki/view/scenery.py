@@ -10,9 +10,11 @@ from trefliki.view.shapes import Shape, around, box, mirrored, mixed, oval, plac
 
 BOARD_CELLS = SIDE + 1  # Half a cell of margin all round.
 RIBBON_DROP = 1.5  # From the middle of a yard down to its character's name.
-_LEFT, _RIGHT = -1, SIDE
+_LEFT = -1
+_RIGHT = SIDE
 _BAUBLE = 1.58
-_FROST, _PINE = "#a9c1e4", "#1d6b4a"
+_FROST = "#a9c1e4"
+_PINE = "#1d6b4a"
 
 
 def scenery(corners: tuple[int, ...]) -> list[Shape]:

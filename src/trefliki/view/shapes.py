@@ -36,7 +36,8 @@ def star(x: float, y: float, outer: float, inner: float, rays: int = 5) -> list[
 
 def box(x: float, y: float, across: float, down: float, rounding: float) -> list[Point]:
     """A rectangle with round corners, by its centre and half of each side."""
-    across, down = across - rounding, down - rounding
+    across -= rounding
+    down -= rounding
     return [
         around(x + right * across, y + below * down, rounding, (quarter + step / 6) / 4)
         for quarter, (right, below) in enumerate(((1, -1), (1, 1), (-1, 1), (-1, -1)))
@@ -65,7 +66,9 @@ def painted(shapes: Iterable[Shape], cells: float, cell_pixels: int) -> Image.Im
     """A square RGBA image, `cells` wide, with the origin in its middle."""
     size = round(cells * cell_pixels)
     image = Image.new("RGBA", (size * _OVERSAMPLING,) * 2)
-    pen, scale, middle = ImageDraw.Draw(image), cell_pixels * _OVERSAMPLING, image.width / 2
+    pen = ImageDraw.Draw(image)
+    scale = cell_pixels * _OVERSAMPLING
+    middle = image.width / 2
     for points, fill, edge, width in shapes:
         pixels = [(middle + scale * x, middle + scale * y) for x, y in points]
         if fill:
@@ -81,12 +84,17 @@ def painted(shapes: Iterable[Shape], cells: float, cell_pixels: int) -> Image.Im
 
 def svg(shapes: Iterable[Shape], cells: float) -> str:
     """The same square as `painted`, for a browser."""
-    paths = "".join(
-        f'<path d="M{" ".join(f"{x:.3f},{y:.3f}" for x, y in points)}{"Z" if fill else ""}" '
-        f'fill="{fill or "none"}" stroke="{edge or "none"}" stroke-width="{width:.3f}"/>'
-        for points, fill, edge, width in shapes
-    )
+    corner = -cells / 2
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{-cells / 2} {-cells / 2} {cells} '
-        f'{cells}" stroke-linejoin="round" stroke-linecap="round">{paths}</svg>'
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{corner} {corner} {cells} {cells}" '
+        f'stroke-linejoin="round" stroke-linecap="round">{"".join(map(_svg_path, shapes))}</svg>'
+    )
+
+
+def _svg_path(shape: Shape) -> str:
+    points = " ".join(f"{x:.3f},{y:.3f}" for x, y in shape.points)
+    closing = "Z" if shape.fill else ""
+    return (
+        f'<path d="M{points}{closing}" fill="{shape.fill or "none"}" '
+        f'stroke="{shape.edge or "none"}" stroke-width="{shape.width:.3f}"/>'
     )

@@ -1,7 +1,5 @@
 """A game in English sentences."""
 
-import sys
-
 from trefliki.game.game import Game
 from trefliki.game.history import Throw
 from trefliki.game.options import Rules
@@ -34,15 +32,8 @@ def titles(rules: Rules, names: tuple[str, ...]) -> list[str]:
     ]
 
 
-def for_console(text: str) -> str:
-    """The text with a plain l in Mikołaj, if printing the Polish letter would fail."""
-    try:
-        "ł".encode(getattr(sys.stdout, "encoding", None) or "utf-8")
-    except (UnicodeError, LookupError):
-        return text.replace("ł", "l")
-    return text
-
-
 def _place(progress: int) -> str:
     area, number = place_of(progress)
-    return {"track": str(number), "home": f"home {number}"}.get(area, area)
+    if area == "track":
+        return str(number)
+    return f"home {number}" if area == "home" else area

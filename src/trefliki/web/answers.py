@@ -8,15 +8,16 @@ from trefliki.agents.judge import Judge
 from trefliki.arena.analysis import Analysis
 from trefliki.game.board import PATH_SQUARES, YARD
 from trefliki.game.game import Game
-from trefliki.game.history import Throw
-from trefliki.game.options import CHARACTERS, HOUSE_RULES, PRESETS, Rules
-from trefliki.game.records.record import bytes_of
+from trefliki.game.history import Throw, legal_throws
+from trefliki.game.options import CHARACTERS, HOUSE_RULES, PRESETS, Rules, changed_options
+from trefliki.game.records.record import bytes_of, last_state, states_of
 from trefliki.game.state import State
 from trefliki.support.messages import printable
 from trefliki.view.geometry import CENTRE, PATHS, pawn_cells, place_of, route, yard_centre
 from trefliki.view.pieces import COLOURS, PIECE_CELLS
 from trefliki.view.scenery import BOARD_CELLS, RIBBON_DROP
-from trefliki.web.sitting import Moment, Seat
+from trefliki.web.live_game import Moment
+from trefliki.web.seats import Seat
 
 Json = dict[str, Any]
 _THROWS_IN_THE_LOG = 30
@@ -49,51 +50,51 @@ def setup_answer(agents: list[str]) -> Json:
 def game_answer(game_id: str, seats: Sequence[Seat], moment: Moment) -> Json:
     """The game as far as its players have seen it: a die shows only once it has been thrown."""
     steps, state, record = moment
-    rules, throws = state.rules, record.throws
+    rules = state.rules
+    strangers = [seat for seat in seats if seat.agent and not seat.agent.was_trained_for(rules)]
     return {
         "id": game_id,
         "step": steps,
+        "checksum": moment.checksum,
         "rules": asdict(rules),
         "corners": rules.corners,
         "names": record.names,
         "people": [seat.agent is None for seat in seats],
         "agents": [seat.label for seat in seats],
-        "strangers": [
-            *{
-                seat.label: 0
-                for seat in seats
-                if seat.agent and not seat.agent.was_trained_for(rules)
-            }
-        ],
+        "strangers": list(dict.fromkeys(seat.label for seat in strangers)),
         "pawns": pawn_cells(state),
         "progress": state.pawns,
         "player": state.player,
         "try": _try(state),
         "winner": state.winner,
         "moves": _moves(state),
-        "throws": len(throws),
-        "log": [_throw(throw, rules) for throw in throws[-_THROWS_IN_THE_LOG:]],
+        "throws": len(record.throws),
+        "log": [_throw(throw, rules) for throw in record.throws[-_THROWS_IN_THE_LOG:]],
+        "study": study_address(state),
         "record": bytes_of(record).decode(),
     }
 
 
-def study_answer(state: State, judge: Judge) -> Json:
-    """Chances are every player's: as the state stands, and after each move."""
+def study_answer(turn: State, die: int | None, judge: Judge) -> Json:
+    """Chances are every player's: after the throw if there is one, and after each move."""
+    state = turn if die is None else turn.throw(die)
     after = judge.move_chances(state)
     return {
         "judge": judge.name,
         "chances": judge.chances(state),
         "moves": [move | {"chances": after[move["action"]]} for move in _moves(state)],
+        "address": study_address(turn, die),
     }
 
 
 def analysis_answer(analysis: Analysis) -> Json:
-    """`pawns` and `chances` hold the start, and then what follows each throw."""
-    record, rules = analysis.record, analysis.record.rules
-    games = record.replay()
-    states = [next(games).state]
-    for throw in record.throws:
-        states.append(states[-1] if throw.action is None else next(games).state)
+    """`pawns`, `chances` and `studies` hold the start, and then an entry for each throw."""
+    record = analysis.record
+    rules = record.rules
+    states = states_of(record)
+    studies = [study_address(states[0])]
+    for before, throw in zip(states[:-1], record.throws, strict=True):
+        studies.append(study_address(before, throw.die))
     return {
         "rules": asdict(rules),
         "corners": rules.corners,
@@ -103,6 +104,8 @@ def analysis_answer(analysis: Analysis) -> Json:
         "throws": [_throw(throw, rules) for throw in record.throws],
         "pawns": [pawn_cells(state) for state in states],
         "progress": [state.pawns for state in states],
+        "studies": studies,
+        "study_end": study_address(last_state(record)),
         "chances": analysis.chances,
         "luck": analysis.luck,
         "given_away": analysis.given_away,
@@ -115,17 +118,38 @@ def analysis_answer(analysis: Analysis) -> Json:
     }
 
 
+def study_address(state: State, die: int | None = None) -> str | None:
+    """Where the page studies a state, and a die if it is thrown there. A finished game has none.
+
+    It holds the whole state, as in `#study?0=41,-1&2=29,4&turn=0&die=6&misses=1&tries`: the pawns
+    of each corner that plays, whose turn it is, and each house rule in force. position.js reads it.
+    """
+    if state.winner is not None:
+        return None
+    corners = state.rules.corners
+    parts = [
+        f"{corner}={','.join(map(str, pawns))}"
+        for corner, pawns in zip(corners, state.pawns, strict=True)
+    ]
+    parts.append(f"turn={corners[state.player]}")
+    if die or state.die:
+        parts.append(f"die={die or state.die}")
+    if state.misses:
+        parts.append(f"misses={state.misses}")
+    parts += [name for name in changed_options(state.rules) if name in HOUSE_RULES]
+    return "#study?" + "&".join(parts)
+
+
 def _try(state: State) -> int | None:
     """Which of several tries for a six is due, if the thrower has several."""
     if state.die or state.winner is not None:
         return None
-    return state.misses + 1 if state.misses or state.throw(1).misses else None
+    has_several = state.misses > 0 or state.throw(1).misses > 0
+    return state.misses + 1 if has_several else None
 
 
 def _moves(state: State) -> list[Json]:
-    return [
-        _throw(Throw(state.player, state.die or 0, *move), state.rules) for move in state.moves()
-    ]
+    return [_throw(throw, state.rules) for throw in legal_throws(state).values()]
 
 
 def _throw(throw: Throw, rules: Rules) -> Json:

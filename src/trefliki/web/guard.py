@@ -1,69 +1,45 @@
-"""The door of the server: which requests come in at all, and what a page from here may load."""
+"""Which requests come in at all, and what a page from here may load.
+
+Starlette's `TrustedHostMiddleware` cannot do this: it knows nothing of `Origin`, and for a server
+on every address it would have to let in every name too.
+"""
 
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
-from fastapi.datastructures import Headers
+from fastapi import Request, Response
 from fastapi.responses import JSONResponse
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.middleware.base import RequestResponseEndpoint
 
-from trefliki.game.records.record import SIZE_LIMIT
-
-EVERY_ADDRESS = ("0.0.0.0", "::")
+_EVERY_ADDRESS = ("0.0.0.0", "::")
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
-_HEADERS = [
-    (b"content-security-policy", b"default-src 'self'; base-uri 'none'; frame-ancestors 'none'"),
-    (b"x-content-type-options", b"nosniff"),
-    (b"cache-control", b"no-cache"),
-]
+_HEADERS = {
+    "content-security-policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "x-content-type-options": "nosniff",
+    "cache-control": "no-cache",
+}
 
 
-class Guard:
-    """Refuses requests that another site made or redirected here, and those over the size limit."""
+async def guard(own_host: str, request: Request, call_next: RequestResponseEndpoint) -> Response:
+    """Refuse a request that another site made, or pointed here."""
+    host = request.headers.get("host", "")
+    is_same_origin = request.headers.get("origin") in (None, f"http://{host}")
+    if is_same_origin and _is_ours(host, own_host.lower()):
+        response = await call_next(request)
+    else:
+        cure = "Open the page at the address that `trefliki serve` printed."
+        response = JSONResponse({"error": cure}, 403)
+    response.headers.update(_HEADERS)
+    return response
 
-    def __init__(self, app: ASGIApp, host: str) -> None:
-        self._app, self._host = app, host.lower()
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_with_headers(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                message["headers"] = [*message["headers"], *_HEADERS]
-            await send(message)
-
-        async def refuse(status: int, reason: str) -> None:
-            await JSONResponse({"error": reason}, status)(scope, receive, send_with_headers)
-
-        if scope["type"] != "http":
-            return await self._app(scope, receive, send)
-        headers = Headers(scope=scope)
-        host = headers.get("host", "")
-        if not self._is_ours(host) or headers.get("origin") not in (None, f"http://{host}"):
-            return await refuse(403, "Open the page at the address that `trefliki serve` printed.")
-
-        body, more = bytearray(), True
-        while more:
-            part = await receive()
-            if part["type"] == "http.disconnect":
-                return None
-            body += part.get("body", b"")
-            more = part.get("more_body", False)
-            if len(body) > SIZE_LIMIT:
-                limit = f"{SIZE_LIMIT // 1024:,} KiB"
-                return await refuse(413, f"This is over the limit of {limit}. Check the file.")
-        unread = [{"type": "http.request", "body": bytes(body)}]
-
-        async def receive_again() -> Message:
-            return unread.pop() if unread else await receive()
-
-        return await self._app(scope, receive_again, send_with_headers)
-
-    def _is_ours(self, host: str) -> bool:
-        try:
-            name = urlsplit(f"//{host}").hostname or ""
-            if name in (*_LOOPBACK, self._host):
-                return True
-            # Another site can point its own name at this machine, but never a bare address.
-            ip_address(name)
-        except ValueError:
-            return False
-        return self._host in EVERY_ADDRESS
+def _is_ours(host: str, own_host: str) -> bool:
+    try:
+        name = urlsplit(f"//{host}").hostname or ""
+        if name in (*_LOOPBACK, own_host):
+            return True
+        # Another site can point its own name at this machine, but never a bare address.
+        ip_address(name)
+    except ValueError:
+        return False
+    return own_host in _EVERY_ADDRESS

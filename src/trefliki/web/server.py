@@ -14,7 +14,14 @@ from trefliki.support.stopping import winding_down
 def serve(
     port: int = 8000, agents: Iterable[str] = (), host: str = "127.0.0.1", seed: int | None = None
 ) -> None:
-    """Print the page's address, and serve it until Ctrl-C. Port 0 takes any free one."""
+    """Print the page's address, and serve it until Ctrl-C. It needs the `web` extra.
+
+    Args:
+        port: 0 takes any free one.
+        agents: Those to offer beside the built-in ones, each by its path or its import.
+        host: The address to listen on. `"0.0.0.0"` lets in everybody on the network.
+        seed: Fixes the dice of every game.
+    """
     require("web", "The web page")
     import uvicorn
 
@@ -36,8 +43,11 @@ def serve(
                 print(f"Open {address} (Ctrl-C stops it)", flush=True)  # Only now is it ready.
                 await super().main_loop()
 
+            def stop(self) -> None:
+                self.should_exit = True
+
         server = Server(config)
-        with winding_down(lambda: setattr(server, "should_exit", True)):
+        with winding_down(server.stop):
             server.run([listener])
 
 

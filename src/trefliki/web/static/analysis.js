@@ -2,9 +2,8 @@
 
 import { Board } from "./board.js";
 import { drawChart } from "./chart.js";
-import { byId, download, element, showPanel } from "./dom.js";
+import { byId, download, element, linkTo, showPanel } from "./dom.js";
 import { reopen } from "./notice.js";
-import { studyAddress } from "./position.js";
 import { rulesWords } from "./rules.js";
 import { judgeWords, moveWords, percent, points, throwWords, titlesOf, words } from "./words.js";
 
@@ -39,8 +38,8 @@ export class AnalysisView {
     byId("later").onclick = () => show(slider.valueAsNumber + 1);
     byId("save").onclick = () => download("trefliki-game.json", report.record);
     byId("save-analysis").onclick = () => download("trefliki-analysis.json", report.saved);
-    byId("back").hidden = !gameId;
-    byId("back").href = `#game=${gameId}`;
+    linkTo(byId("back"), gameId && `#game=${gameId}`);
+    linkTo(byId("study-end"), report.study_end);
     byId("play-on").hidden = Boolean(gameId) || report.winner !== null;
     byId("play-on").onclick = () => openWith(report, "#resume");
     this.render();
@@ -91,7 +90,7 @@ export class AnalysisView {
 
   #show(wanted) {
     const board = this.#board;
-    const { throws, pawns, progress, mistakes, names, rules } = this.#report;
+    const { throws, pawns, studies, mistakes, names } = this.#report;
     const number = Math.max(0, Math.min(wanted, throws.length));
     const thrown = throws[number - 1];
     const mistake = mistakes.find((other) => other.throw === number);
@@ -106,13 +105,8 @@ export class AnalysisView {
       ...advice,
     );
     byId("verdict").replaceChildren(...names.map((_, player) => this.#row(player, number)));
-    byId("study").href = studyAddress(
-      this.#setup,
-      rules,
-      progress[Math.max(number - 1, 0)],
-      (thrown ?? throws[0])?.player ?? 0,
-      thrown?.die,
-    );
+    linkTo(byId("study"), studies[number]);
+    byId("study").textContent = thrown ? words.studyThrow : words.studyThis;
     this.#note(number);
   }
 

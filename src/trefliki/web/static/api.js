@@ -1,11 +1,18 @@
 // The server's routes. A refusal is thrown with its reason, and its status: 0 if no answer came.
 
+// It has an `answer` event whenever the server is heard from.
+export const answers = new EventTarget();
+
 async function json(path, options) {
   const failure = (status, more) => Object.assign(new Error(path), { status }, more);
-  const response = await fetch(path, options).catch(() => Promise.reject(failure(0)));
+  const response = await fetch(path, options).catch(() => null);
+  if (!response) throw failure(OFFLINE);
+  answers.dispatchEvent(new Event("answer"));
+
   const answer = await response.json().catch(() => null);
-  if (response.ok && answer) return answer;
-  throw failure(response.ok ? 0 : response.status, answer);
+  if (!response.ok) throw failure(response.status, answer);
+  if (!answer) throw failure(OFFLINE);
+  return answer;
 }
 
 const post = (path, body) =>
@@ -27,7 +34,8 @@ export const offer = (rules) => post("/api/offer", { rules });
 export const newGame = (rules, seats) => post("/api/games", { rules, seats });
 export const resume = (record, seats, id) => post("/api/resume", { record, seats, id });
 export const game = (id) => json(gameUrl(id));
-export const step = (id, after, action) => post(`${gameUrl(id)}/step`, { after, action });
+export const step = ({ id, step, checksum }, action) =>
+  post(`${gameUrl(id)}/step`, { after: step, checksum, action });
 export const hint = (id) => json(`${gameUrl(id)}/hint`);
 export const analysis = (file) => json("/api/analysis", { method: "POST", body: file });
 export const study = (position) => post("/api/study", position);

@@ -6,7 +6,7 @@ const HOP_MS = 170;
 const TUMBLE_MS = 420;
 const FINGER_PX = 30; // A tap this near to a pawn is meant for it.
 export const distance = (one, other) => Math.hypot(one[0] - other[0], one[1] - other[1]);
-const same = (one, other) => one[0] === other[0] && one[1] === other[1];
+export const same = (one, other) => one[0] === other[0] && one[1] === other[1];
 export const wait = (ms) => (ms ? new Promise((done) => setTimeout(done, ms)) : undefined);
 
 export class Board {

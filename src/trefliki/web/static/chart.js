@@ -41,8 +41,9 @@ export function drawChart(svg, report, board, mistakes, onPick) {
   svg.replaceChildren(...grid, ...lines, ...marks, cursor);
   svg.onpointerdown = svg.onpointermove = (event) => {
     if (!event.buttons) return;
-    const box = svg.getBoundingClientRect();
-    onPick(Math.round((((event.clientX - box.left) / box.width) * WIDTH - LEFT) * (last / span)));
+    const onScreen = new DOMPoint(event.clientX, event.clientY);
+    const inChart = onScreen.matrixTransform(svg.getScreenCTM().inverse());
+    onPick(Math.round(((inChart.x - LEFT) / span) * last));
   };
   return (number) => cursor.setAttribute("d", `M${x(number)},0v${HEIGHT}`);
 }

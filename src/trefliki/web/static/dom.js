@@ -10,6 +10,12 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
+// A link that has nowhere to go is hidden.
+export function linkTo(link, address) {
+  link.hidden = !address;
+  link.href = address ?? "#";
+}
+
 export const artUrl = (name) => `/art/${name}.svg`;
 
 // Once shown, a picture is kept, so that the page stays whole while the server is away.
@@ -35,19 +41,34 @@ export function download(name, text) {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
+const DOUBLE_TAP_MS = 350;
+const DOUBLE_TAP_PX = 24;
+
 // The second half of a double tap must not land on whatever has taken the first one's place.
 export function ignoreDoubleTaps() {
   let last = { timeStamp: -Infinity };
   let byFinger = false;
   addEventListener("pointerdown", (event) => (byFinger = event.pointerType === "touch"), true);
   const onClick = (event) => {
-    if (!event.isTrusted || !event.detail || !event.target.closest("#actions")) return;
-    const near = Math.hypot(event.clientX - last.clientX, event.clientY - last.clientY) < 24;
-    const again = near && event.timeStamp - last.timeStamp < 350 && (byFinger || event.detail > 1);
-    if (!again || event.target === last.target) last = event;
-    else swallow(event);
+    const control = event.target.closest("button, a");
+    if (!event.isTrusted || !event.detail || !control) return;
+    const { clientX: x, clientY: y, timeStamp } = event;
+    const isNear = Math.hypot(x - last.x, y - last.y) < DOUBLE_TAP_PX;
+    const isSoon = timeStamp - last.timeStamp < DOUBLE_TAP_MS;
+    const isSecond = isNear && isSoon && (byFinger || event.detail > 1);
+    if (isSecond && control !== last.control) swallow(event);
+    else last = { x, y, timeStamp, control };
   };
   addEventListener("click", onClick, true);
+}
+
+// A key that is held down would press each control in turn, as the focus moves on.
+export function ignoreHeldKeys() {
+  const onKey = (event) => {
+    const presses = event.key === "Enter" || (event.key === " " && event.target.closest("button"));
+    if (event.repeat && presses) swallow(event);
+  };
+  addEventListener("keydown", onKey, true);
 }
 
 function swallow(event) {

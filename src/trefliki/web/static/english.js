@@ -55,7 +55,13 @@ export default {
   watchTip:
     "Give every seat to an agent to watch them play. With two players and one or two pawns, perfect plays too.",
   upload: "Open a saved game",
-  playOn: (names, throws) => `Play on: ${names}, after ${count(throws, "throw")}`,
+  unfinishedGames: "Unfinished games",
+  finishedGames: "Finished games",
+  playOn: (names) => `Play on: ${names}`,
+  afterThrows: (throws) => `After ${count(throws, "throw")}`,
+  remove: "Remove",
+  removeGame: "Remove this game from this browser?",
+  keepIt: "Keep it",
 
   throw: "Throw the die",
   toThrow: (name) => `${name} to throw`,
@@ -82,7 +88,7 @@ export default {
   analyse: "Analyse the game",
   rematch: "Rematch",
   leaveGame: "Leave this game?",
-  gameIsKept: "It is not over. This browser keeps it, and lists it under the set-up.",
+  gameIsKept: "It is not over. This browser keeps it, and lists it above the set-up.",
   stay: "Stay",
 
   chances: "Winning chances",
@@ -111,8 +117,12 @@ export default {
 
   studyAny: "Study a position",
   studyThis: "Study this position",
-  studyTip:
-    "Pick a pawn, here or on the board, and then its square. The numbers on the board are that player's.",
+  studyThrow: "Study this throw",
+  studyEnd: "Study where it stops",
+  studyTip: (name) =>
+    `Pick a pawn, here or on the board, and then its square. The track is numbered from the start of ${name}, who is to play.`,
+  whichTry: "Which try",
+  needHistory: (agents) => `Not asked, since a position has no history to remember: ${agents}.`,
   die: "The throw",
   noThrow: "Before the throw",
   theirTurn: "to play",
@@ -132,6 +142,7 @@ export default {
   analysing: "Going through the game…",
   takesLong: "This is taking long.",
   retry: "Try again",
+  reseat: "Seat somebody else",
   reasons: {
     refused: "The server could not do that. Its console may say why.",
     offline: "The server does not answer. Your games are safe, and go on once it is back.",
@@ -142,6 +153,10 @@ export default {
     tooLong: ({ most }) =>
       `This game has more than ${most} throws, which is too long for the page.`,
     notRecord: "This file is not a saved game of Trefliki. Choose another.",
+    notJson: ({ line }) =>
+      `This file cannot be read: line ${line} is not valid JSON. If it is a saved game, mend it there or use the original.`,
+    noVersion:
+      'This saved game has no valid version. Use the original, which has a line such as "format_version": 1.',
     cutShort: "This saved game is cut short. Use a whole copy.",
     damaged: "This saved game is damaged, or was edited. Use the original.",
     newer: "This game was saved by a newer Trefliki. Upgrade to open it.",
@@ -156,7 +171,9 @@ export default {
       `${names[player]} has already won. Leave a pawn outside the home.`,
     twoPawns: ({ player }, names) =>
       `${names[player]} has two pawns on one square. A square holds one pawn.`,
-    sharedSquare: ({ player, other, progress }, names) =>
-      `${names[player]}'s pawn on ${progress || "the start"} shares its square with one of ${names[other]}'s. A square holds one pawn.`,
+    sharedSquare: ({ player, other }, names) =>
+      `${names[player]} and ${names[other]} have pawns on the same square. A square holds one pawn.`,
+    oneTry: ({ player }, names) =>
+      `${names[player]} can use more than a six here, and so has only one try. Choose the first.`,
   },
 };

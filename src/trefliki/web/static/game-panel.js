@@ -1,7 +1,6 @@
 // Showing one moment of a game: whose turn it is, the moves to pick from, and what has happened.
 
-import { art, artUrl, byId, element } from "./dom.js";
-import { studyAddress } from "./position.js";
+import { art, artUrl, byId, element, linkTo } from "./dom.js";
 import { rulesWords } from "./rules.js";
 import { judgeWords, moveWords, pawnWords, percent, throwWords, titlesOf, words } from "./words.js";
 
@@ -24,14 +23,7 @@ export function renderGame(setup, board, game, { busy, stuck, paused, hint, adva
   byId("ending").hidden = !over;
   byId("hint").hidden = watching;
   byId("hint").disabled = !choosing;
-  byId("study").hidden = game.winner !== null;
-  byId("study").href = studyAddress(
-    setup,
-    game.rules,
-    game.progress,
-    game.player,
-    game.moves[0]?.die,
-  );
+  linkTo(byId("study"), game.study);
   const strangers = game.strangers.length ? ` ${words.strangers(game.strangers.join(", "))}` : "";
   byId("in-force").textContent = rulesWords(setup, game.rules) + strangers;
   renderTurn(board, game, titles, hint);

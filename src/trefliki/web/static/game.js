@@ -4,9 +4,9 @@ import * as api from "./api.js";
 import { Board, wait } from "./board.js";
 import { byId, download, showPanel } from "./dom.js";
 import { focusNext, renderGame } from "./game-panel.js";
-import { fetchGame, keep, seatsOf } from "./games.js";
+import { fetchGame, keep, kindOf, seatsOf } from "./games.js";
 import { recall, remember } from "./memory.js";
-import { clearNotice, notifyFailure, waitFor } from "./notice.js";
+import { clearNotice, notifyFailure, reopen, waitFor } from "./notice.js";
 import { titlesOf, words } from "./words.js";
 
 const BREATH_MS = 350;
@@ -48,7 +48,7 @@ export class GameView {
   }
 
   get isRunning() {
-    return this.#game.winner === null && this.#game.step > 0;
+    return kindOf(this.#game) === "unfinished";
   }
 
   close() {
@@ -71,16 +71,9 @@ export class GameView {
   }
 
   // Returns whether the key was the game's. A button or a link that has the focus keeps Enter.
-  press({ key, target }) {
-    const isFree = !target.closest("button, a") && (key === "Enter" || !target.closest("select"));
-    const next = [byId("throw"), byId("again"), byId("pause"), byId("moves").firstChild];
-    const button =
-      key.toLowerCase() === "h"
-        ? byId("hint")
-        : /^[1-9]$/.test(key)
-          ? byId("moves").children[Number(key) - 1]
-          : isFree && ["Enter", " "].includes(key) && next.find((one) => one?.offsetParent);
-    if (button) button.click();
+  press(event) {
+    const button = buttonFor(event);
+    button?.click();
     return Boolean(button);
   }
 
@@ -108,19 +101,21 @@ export class GameView {
     const isAgent = !before.people[before.player];
     const say = () => (isAgent ? words.thinking(titlesOf(before)[before.player]) : words.waiting);
     clearTimeout(this.#knock);
-    [this.#busy, this.#stuck, this.#hint] = [true, false, null];
+    this.#busy = true;
+    this.#stuck = false;
+    this.#hint = null;
     this.render();
     try {
-      const after = await waitFor(this.#next(before, action), say);
+      const { after, isNextStep } = await waitFor(this.#next(before, action), say);
       if (this.#closed) return;
       clearNotice();
-      if (after.step === before.step + 1) await this.#actOut(before, after);
+      if (isNextStep) await this.#actOut(before, after);
       this.#game = after;
     } catch (failure) {
       if (this.#closed) return;
       const retry = () => this.#advance(action);
       this.#stuck = isAgent;
-      notifyFailure(failure, retry);
+      notifyFailure(failure, retry, () => this.#reseat());
       if (failure.status === api.OFFLINE) this.#knock = setTimeout(retry, KNOCK_MS);
     }
     this.#busy = false;
@@ -130,12 +125,13 @@ export class GameView {
   async #next(before, action) {
     for (;;) {
       try {
-        return keep(await api.step(before.id, before.step, action));
+        return { after: keep(await api.step(before, action)), isNextStep: true };
       } catch (failure) {
         // Another tab has played on, an agent is still thinking, or the server has restarted.
         if (![api.STALE, api.GONE].includes(failure.status)) throw failure;
-        const now = await fetchGame(before.id);
-        if (now.step !== before.step || this.#closed) return now;
+        const now = await fetchGame(before.id, before);
+        const hasMovedOn = now.step !== before.step || now.checksum !== before.checksum;
+        if (hasMovedOn || this.#closed) return { after: now };
       }
     }
   }
@@ -155,32 +151,47 @@ export class GameView {
   }
 
   async #askHint() {
-    const { id } = this.#game;
+    const game = this.#game;
     try {
-      const hint = await waitFor(
-        fetchGame(id).then(() => api.hint(id)),
-        () => words.judging,
-      );
-      if (this.#closed || this.#busy || hint.step !== this.#game.step) return;
+      const asked = fetchGame(game.id, game).then(() => api.hint(game.id));
+      const hint = await waitFor(asked, () => words.judging);
+      if (this.#closed || this.#busy || game !== this.#game) return;
+      if (hint.checksum !== game.checksum) return reopen(); // It has gone on elsewhere.
       clearNotice();
       this.#hint = hint;
       this.render();
     } catch (failure) {
-      if (!this.#closed && failure.status !== api.STALE)
-        notifyFailure(failure, () => this.#askHint());
+      if (this.#closed || this.#busy || game !== this.#game) return;
+      if (failure.status === api.STALE) return reopen();
+      notifyFailure(failure, () => this.#askHint(), () => this.#reseat());
     }
   }
 
   async #rematch() {
     const button = byId("rematch");
+    if (button.disabled) return;
     button.disabled = true;
     try {
       const opened = api.newGame(this.rules, seatsOf(this.#game));
-      const { id } = keep(await waitFor(opened, () => words.gettingReady));
-      if (!this.#closed) location.hash = `game=${id}`;
+      const game = await waitFor(opened, () => words.gettingReady);
+      if (!this.#closed) location.hash = `game=${keep(game).id}`;
     } catch (failure) {
-      if (!this.#closed) notifyFailure(failure, () => this.#rematch());
+      button.disabled = false;
+      if (!this.#closed) notifyFailure(failure, () => this.#rematch(), () => this.#reseat());
     }
-    button.disabled = false;
   }
+
+  #reseat() {
+    location.hash = `seats=${keep(this.#game).id}`;
+  }
+}
+
+function buttonFor({ key, target }) {
+  if (key.toLowerCase() === "h") return byId("hint");
+  if (/^[1-9]$/.test(key)) return byId("moves").children[Number(key) - 1];
+
+  const isForUs = key === "Enter" || (key === " " && !target.closest("select"));
+  if (!isForUs || target.closest("button, a")) return null;
+  const next = [byId("throw"), byId("again"), byId("pause"), byId("moves").firstChild];
+  return next.find((button) => button?.offsetParent);
 }

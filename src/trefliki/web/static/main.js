@@ -2,10 +2,18 @@
 
 import { AnalysisView, openWith } from "./analysis.js";
 import * as api from "./api.js";
-import { byId, ignoreDoubleTaps } from "./dom.js";
+import { byId, ignoreDoubleTaps, ignoreHeldKeys } from "./dom.js";
 import { GameView } from "./game.js";
-import { fetchGame, keptGame } from "./games.js";
-import { clearNotice, newView, notifyFailure, renderNotice, reopen, waitFor } from "./notice.js";
+import { fetchGame, findGame } from "./games.js";
+import {
+  clearNotice,
+  isAgentsFault,
+  newView,
+  notifyFailure,
+  renderNotice,
+  reopen,
+  waitFor,
+} from "./notice.js";
 import { positionIn } from "./position.js";
 import { showRules } from "./rules.js";
 import { SetupView } from "./setup.js";
@@ -30,58 +38,98 @@ async function onRecord(file) {
     if (visit === visits) openWith(report, "#record");
   } catch (failure) {
     const retry = failure.status === api.OFFLINE ? () => onRecord(file) : null;
-    if (visit === visits) notifyFailure(failure, retry, "notRecord");
+    if (visit === visits) notifyFailure(failure, retry);
   }
 }
 
-// Fetches what the address needs, and returns the function that opens its view.
+// By the address's first word. Each fetches what its view needs, and returns what opens it.
+const VIEWS = {
+  "": () => () => new SetupView(setup, onRecord),
+
+  study(text) {
+    const position = positionIn(setup, text || FIRST_STUDY);
+    if (!position) throw refusal("badAddress");
+    return () => new StudyView(setup, position);
+  },
+
+  async record() {
+    const report = await openedFile();
+    return () => new AnalysisView(setup, report);
+  },
+
+  async resume() {
+    const report = await openedFile();
+    return () => new SetupView(setup, onRecord, report);
+  },
+
+  async game(id) {
+    try {
+      const game = await waitFor(fetchGame(checkedId(id)), () => words.waiting);
+      return () => new GameView(setup, game);
+    } catch (failure) {
+      if (!isAgentsFault(failure)) throw failure;
+      // Without its agent a game cannot go on as it was, but it can with somebody else.
+      const open = await VIEWS.seats(id);
+      return () => {
+        notifyFailure(failure);
+        return open();
+      };
+    }
+  },
+
+  async seats(id) {
+    const { game, report } = await analysed(id);
+    return () => new SetupView(setup, onRecord, report, game);
+  },
+
+  async analysis(id) {
+    const { report } = await analysed(id);
+    return () => new AnalysisView(setup, report, id);
+  },
+};
+
+function checkedId(id) {
+  if (!/^\w+$/.test(id)) throw refusal("badAddress");
+  return id;
+}
+
+// Version 0.2 left reports without `studies` in a tab's history.
+async function openedFile() {
+  const report = history.state?.report;
+  if (!report) throw refusal("noFile");
+  return report.studies ? report : waitFor(api.analysis(report.record), () => words.analysing);
+}
+
+async function analysed(id) {
+  const game = await waitFor(findGame(checkedId(id)), () => words.waiting);
+  const report = await waitFor(api.analysis(game.record), () => words.analysing);
+  return { game, report };
+}
+
 async function prepare() {
   const [, kind, rest] = location.hash.match(/^#?([^=?]*)[=?]?(.*)$/);
   setup ??= await waitFor(api.setup(), () => words.waiting);
-  if (!kind) return () => new SetupView(setup, onRecord);
-  if (kind === "study") {
-    const position = positionIn(setup, rest || FIRST_STUDY);
-    if (position) return () => new StudyView(setup, position);
-  } else if (kind === "record" || kind === "resume") {
-    const report = history.state?.report;
-    if (!report) throw refusal("noFile");
-    return () =>
-      kind === "record" ? new AnalysisView(setup, report) : new SetupView(setup, onRecord, report);
-  } else if (kind === "game" && /^\w+$/.test(rest)) {
-    const game = await waitFor(fetchGame(rest), () => words.waiting);
-    return () => new GameView(setup, game);
-  } else if (kind === "analysis" && /^\w+$/.test(rest)) {
-    const analysed = recordOf(rest).then(api.analysis);
-    const report = await waitFor(analysed, () => words.analysing);
-    return () => new AnalysisView(setup, report, rest);
-  }
-  throw refusal("badAddress");
+  if (!Object.hasOwn(VIEWS, kind)) throw refusal("badAddress");
+  return VIEWS[kind](rest);
 }
 
-const recordOf = async (id) =>
-  (await api.game(id).catch((failure) => keptGame(id) ?? Promise.reject(failure))).record;
+function failed(failure) {
+  notifyFailure(failure, failure.status === api.OFFLINE ? reopen : null);
+  return setup && new SetupView(setup, onRecord);
+}
 
 async function route() {
   const visit = ++visits;
   view?.close?.();
   newView();
   byId("panel").inert = true;
-  const opening = await prepare().then(
-    (open) => ({ open }),
-    (failure) => ({ failure }),
-  );
+  const open = await prepare().catch((failure) => () => failed(failure));
   if (visit !== visits) return;
+
   byId("panel").inert = false;
+  view = open();
   scrollTo(0, 0);
-  const { open, failure } = opening;
-  if (open) return void (view = open());
-  // Without its agent a game cannot go on as it was, but it can with somebody else in that seat.
-  const stranded = failure.values?.agent !== undefined || failure.reason === "noTable";
-  const record = stranded && keptGame(location.hash.split("=")[1])?.record;
-  const report = record && (await api.analysis(record).catch(() => null));
-  if (visit !== visits) return;
-  if (setup) view = new SetupView(setup, onRecord, report || undefined);
-  notifyFailure(failure, failure.status === api.OFFLINE ? reopen : null);
+  byId("card").scrollTo(0, 0);
 }
 
 byId("language").onclick = () => {
@@ -109,6 +157,8 @@ addEventListener("keydown", (event) => {
   if (plain && isOpen && view?.press?.(event)) event.preventDefault();
 });
 addEventListener("hashchange", route);
+history.scrollRestoration = "manual";
 ignoreDoubleTaps();
+ignoreHeldKeys();
 translate();
 route();

@@ -1,6 +1,6 @@
 // Waits and failures. A notice is a function of the language, so it follows a switch.
 
-import { GONE, OFFLINE, TOO_LARGE } from "./api.js";
+import { GONE, OFFLINE, TOO_LARGE, answers } from "./api.js";
 import { byId } from "./dom.js";
 import { words } from "./words.js";
 
@@ -14,9 +14,18 @@ export function renderNotice() {
   if (!shown) return;
   byId("notice-text").textContent = shown.say();
   byId("notice").classList.toggle("wait", Boolean(shown.wait));
-  byId("retry").hidden = !shown.retry;
-  byId("retry").onclick = shown.retry;
+  offer(byId("retry"), shown.retry);
+  offer(byId("reseat"), shown.reseat);
   byId("dismiss").hidden = Boolean(shown.wait);
+}
+
+// Taking a way on ends the notice. If that fails too, there will be a new one.
+function offer(button, wayOn) {
+  button.hidden = !wayOn;
+  button.onclick = () => {
+    clearNotice();
+    wayOn();
+  };
 }
 
 export function notify(say, more = {}) {
@@ -29,6 +38,10 @@ export function clearNotice() {
   renderNotice();
 }
 
+answers.addEventListener("answer", () => {
+  if (shown?.isOffline) clearNotice();
+});
+
 // What was asked for in an earlier view has nothing more to say.
 export function newView() {
   era += 1;
@@ -39,7 +52,8 @@ export const reopen = () => dispatchEvent(new Event("hashchange"));
 
 // Shows what is being waited for, unless it comes at once. A long wait gets a way on.
 export async function waitFor(promise, say, retry = reopen) {
-  const [wait, began] = [{}, era];
+  const wait = {}; // Tells this wait's notices from all others.
+  const began = era;
   const after = (ms, ...notice) => setTimeout(() => began === era && notify(...notice), ms);
   const timers = [
     after(NOTICED_MS, say, { wait }),
@@ -53,14 +67,20 @@ export async function waitFor(promise, say, retry = reopen) {
   }
 }
 
-// `otherwise` is the reason for a refusal that names none.
-export function reasonWords({ status, reason, values }, otherwise = "refused", names = []) {
+export function reasonWords({ status, reason, values }, names = []) {
   const byStatus = { [OFFLINE]: "offline", [GONE]: "gone", [TOO_LARGE]: "tooLarge" }[status];
-  const said = words.reasons[reason] ?? words.reasons[byStatus ?? otherwise];
+  const said = words.reasons[reason] ?? words.reasons[byStatus ?? "refused"];
   return typeof said === "function" ? said(values, names) : said;
 }
 
-export function notifyFailure(failure, retry, otherwise) {
+export const isAgentsFault = (failure) => failure.values?.agent !== undefined;
+
+// `reseat` is offered only where an agent is at fault.
+export function notifyFailure(failure, retry, reseat) {
   if (failure.status === undefined) reportError(failure);
-  notify(() => reasonWords(failure, otherwise), { retry });
+  notify(() => reasonWords(failure), {
+    retry,
+    reseat: isAgentsFault(failure) && reseat,
+    isOffline: failure.status === OFFLINE,
+  });
 }

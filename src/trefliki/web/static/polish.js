@@ -58,7 +58,13 @@ export default {
   watchTip:
     "Oddaj wszystkie miejsca agentom, aby obejrzeć ich partię. Przy dwóch graczach z jednym lub dwoma pionkami gra też perfect.",
   upload: "Otwórz zapisaną grę",
-  playOn: (names, throws) => `Graj dalej: ${names}, ${count(throws, "rzut", "rzuty", "rzutów")}`,
+  unfinishedGames: "Niedokończone gry",
+  finishedGames: "Skończone gry",
+  playOn: (names) => `Graj dalej: ${names}`,
+  afterThrows: (throws) => count(throws, "rzut", "rzuty", "rzutów"),
+  remove: "Usuń",
+  removeGame: "Usunąć tę grę z tej przeglądarki?",
+  keepIt: "Zachowaj",
 
   throw: "Rzuć kostką",
   toThrow: (name) => `Rzuca ${name}`,
@@ -85,7 +91,7 @@ export default {
   analyse: "Przeanalizuj grę",
   rematch: "Rewanż",
   leaveGame: "Opuścić tę grę?",
-  gameIsKept: "Gra jeszcze trwa. Ta przeglądarka ją zachowa i pokaże pod wyborem graczy.",
+  gameIsKept: "Gra jeszcze trwa. Ta przeglądarka ją zachowa i pokaże nad wyborem graczy.",
   stay: "Zostań",
 
   chances: "Szanse na wygraną",
@@ -115,8 +121,12 @@ export default {
 
   studyAny: "Zbadaj pozycję",
   studyThis: "Zbadaj tę pozycję",
-  studyTip:
-    "Wybierz pionek, tutaj lub na planszy, a potem jego pole. Numery na planszy są liczone dla jego gracza.",
+  studyThrow: "Zbadaj ten rzut",
+  studyEnd: "Zbadaj koniec zapisu",
+  studyTip: (name) =>
+    `Wybierz pionek, tutaj lub na planszy, a potem jego pole. Pola trasy są liczone od startu gracza, który ma ruch (${name}).`,
+  whichTry: "Która próba",
+  needHistory: (agents) => `Pominięto agentów z pamięcią, bo pozycja nie ma historii: ${agents}.`,
   die: "Rzut",
   noThrow: "Przed rzutem",
   theirTurn: "ma ruch",
@@ -136,6 +146,7 @@ export default {
   analysing: "Trwa analiza gry…",
   takesLong: "To trwa długo.",
   retry: "Spróbuj znów",
+  reseat: "Posadź kogoś innego",
   reasons: {
     refused: "Serwer nie zdołał tego zrobić. Powód może być w jego konsoli.",
     offline: "Serwer nie odpowiada. Twoje gry są bezpieczne i ruszą dalej, gdy wróci.",
@@ -145,6 +156,10 @@ export default {
     tooLarge: "Ten plik jest za duży na zapis gry.",
     tooLong: ({ most }) => `Ta gra ma ponad ${most} rzutów, a to za dużo dla tej strony.`,
     notRecord: "Ten plik nie jest zapisem gry Trefliki. Wybierz inny.",
+    notJson: ({ line }) =>
+      `Nie da się odczytać pliku: wiersz ${line} nie jest poprawnym JSON-em. Jeśli to zapis gry, popraw go tam albo użyj oryginału.`,
+    noVersion:
+      'Ten zapis gry nie ma poprawnej wersji. Użyj oryginału, który ma wiersz w rodzaju "format_version": 1.',
     cutShort: "Ten zapis gry jest ucięty. Użyj całej kopii.",
     damaged: "Ten zapis gry jest uszkodzony albo został zmieniony. Użyj oryginału.",
     newer: "Tę grę zapisała nowsza wersja programu. Zaktualizuj go, aby ją otworzyć.",
@@ -159,7 +174,9 @@ export default {
       `${names[player]} ma już wszystkie pionki w domku. Zostaw któryś poza nim.`,
     twoPawns: ({ player }, names) =>
       `${names[player]} ma dwa pionki na jednym polu. Na polu mieści się jeden.`,
-    sharedSquare: ({ player, other, progress }, names) =>
-      `Pionek gracza ${names[player]} na polu ${progress || "startowym"} dzieli je z pionkiem gracza ${names[other]}. Na polu mieści się jeden.`,
+    sharedSquare: ({ player, other }, names) =>
+      `${names[player]} i ${names[other]} mają pionki na tym samym polu. Na polu mieści się jeden.`,
+    oneTry: ({ player }, names) =>
+      `${names[player]} może tu użyć nie tylko szóstki, więc ma jedną próbę. Wybierz pierwszą.`,
   },
 };

@@ -1,36 +1,41 @@
-// A position in an address, such as #study?0=41,33,-1,-1&2=29,15,4,-1&turn=0&die=6&tries
-// Each corner that plays lists its pawns' progress, and each house rule in force is named.
-
-import { houseRulesIn } from "./rules.js";
+// Reading a position's address, such as #study?0=41,-1&2=29,4&turn=0&die=6&misses=1&tries
+// The server makes it. Each corner that plays lists its pawns' progress, and each house rule in
+// force is named.
 
 export const YARD = -1;
 
-export function studyAddress(setup, rules, progress, player, die) {
-  const corners = rules.characters.map((name) =>
-    setup.corners.findIndex(({ character }) => character === name),
-  );
-  const parts = corners.map((corner, place) => `${corner}=${progress[place].join()}`);
-  const turn = [`turn=${corners[player]}`, ...(die ? [`die=${die}`] : [])];
-  return `#study?${[...parts, ...turn, ...houseRulesIn(setup, rules)].join("&")}`;
-}
-
-// `sides` has null for an empty corner. Returns null if the address is not whole.
+// `sides` has null for an empty corner. Returns null unless the address means one position.
 export function positionIn(setup, text) {
   const given = new URLSearchParams(text);
-  const whole = (word) => (/^-?\d+$/.test(word) ? Number(word) : NaN);
-  const sides = setup.corners.map((_, corner) => given.get(corner)?.split(",").map(whole) ?? null);
+  const keys = [...given.keys()];
+  const corners = setup.corners.map((_, corner) => String(corner));
+  const known = [...corners, "turn", "die", "misses", ...Object.keys(setup.house_rules)];
+  if (new Set(keys).size < keys.length || !keys.every((key) => known.includes(key))) return null;
+
+  const sides = corners.map((corner) => given.get(corner)?.split(",").map(whole) ?? null);
   const seated = sides.filter(Boolean);
-  const [turn, die] = [whole(given.get("turn")), whole(given.get("die") ?? "0")];
-  const fits = (side) =>
-    side.length === seated[0].length &&
-    side.length <= setup.corners[0].yard.length &&
-    side.every((one) => setup.places[one - YARD]);
-  const known = [...sides.keys(), "turn", "die", ...Object.keys(setup.house_rules)].map(String);
-  const isKnown = [...given.keys()].every((key) => known.includes(key));
-  if (!isKnown || !sides[turn] || !(die >= 0 && die <= 6) || !seated.every(fits)) return null;
-  const house = Object.entries(setup.house_rules).map(([name, choices]) => [
-    name,
-    choices[Number(given.has(name))],
-  ]);
-  return { sides, turn, die, rules: { pawns: seated[0].length, ...Object.fromEntries(house) } };
+  const pawns = seated[0]?.length;
+  const fits = (side) => side.length === pawns && side.every((one) => setup.places[one - YARD]);
+  if (seated.length < 2 || pawns > setup.corners[0].yard.length || !seated.every(fits)) return null;
+
+  const rules = { pawns };
+  for (const [name, choices] of Object.entries(setup.house_rules)) {
+    rules[name] = choiceIn(choices, given.get(name));
+    if (rules[name] === undefined) return null;
+  }
+
+  const turn = whole(given.get("turn"));
+  const die = whole(given.get("die") ?? "0");
+  const misses = whole(given.get("misses") ?? "0");
+  const isTurn = sides[turn] && die >= 0 && die <= 6 && misses >= 0 && misses < rules.tries;
+  return isTurn ? { sides, turn, die, misses, rules } : null;
+}
+
+const whole = (word) => (/^-?\d+$/.test(word) ? Number(word) : NaN);
+
+// A house rule is off unless it is named. It may be given its value, as in `tries=3`.
+function choiceIn([off, on], word) {
+  if (word === null) return off;
+  if (word === "") return on;
+  return [off, on].find((choice) => word === String(choice) || whole(word) === Number(choice));
 }

@@ -3,11 +3,12 @@
 import * as api from "./api.js";
 import { Board } from "./board.js";
 import { art, byId, element, showPanel } from "./dom.js";
-import { LONGEST_NAME, keep, shortName, unfinishedGames } from "./games.js";
+import { renderGameLists } from "./game-list.js";
+import { LONGEST_NAME, forget, keep, shortName } from "./games.js";
 import { recallJson, rememberJson } from "./memory.js";
 import { clearNotice, notify, notifyFailure, waitFor } from "./notice.js";
 import { RulesFields } from "./rules.js";
-import { titlesOf, translate, words } from "./words.js";
+import { translate, words } from "./words.js";
 
 const PERSON = "person";
 const NOBODY = "nobody";
@@ -17,20 +18,24 @@ const NEXT_BEST = "master";
 
 export class SetupView {
   #setup;
-  #saved;
+  #saved; // The analysis of the unfinished record that is to go on, if any.
+  #replacedId; // The kept game whose place that takes.
   #seats;
   #rules;
   #offered;
   #asked = 0;
+  #starting = null; // The request for the game, while it is under way.
   #closed = false;
 
-  // `saved` is the analysis of an unfinished record.
-  constructor(setup, onRecord, saved) {
+  // `report` is the analysis of a record whose table to take, and `game` its game if it has one.
+  constructor(setup, onRecord, report, game) {
+    const saved = report?.winner === null ? report : null;
     showPanel("setup");
     this.#setup = setup;
     this.#saved = saved;
+    this.#replacedId = saved && game?.id;
     this.#offered = setup.agents;
-    const last = saved ? this.#tableOf(saved) : recallJson("setup");
+    const last = report ? this.#tableOf(report, game?.agents) : recallJson("setup");
     this.#seats = setup.corners.map((_, corner) => this.#seat(corner, last?.seats?.[corner]));
     this.#rules = new RulesFields(setup, byId("table-rules"), { pawns: 4, ...last?.rules });
     byId("table-rules").disabled = byId("elsewhere").hidden = Boolean(saved);
@@ -39,7 +44,7 @@ export class SetupView {
     form.onchange = () => this.#changed();
     form.onsubmit = (event) => {
       event.preventDefault();
-      this.#start();
+      if (!this.#starting) this.#start();
     };
     const upload = byId("upload");
     byId("choose-record").onclick = () => upload.click();
@@ -62,12 +67,9 @@ export class SetupView {
   render() {
     for (const { row, choice, name } of this.#seats) {
       for (const option of choice.options) {
-        const agent = agentOf(option.value);
-        const known = Object.hasOwn(words.agents, agent);
-        option.text = agent === null ? words[option.value] : known ? words.agents[agent] : agent;
-        const barred =
-          agent === null ? option.value === NOBODY && this.#saved : !this.#offered.includes(agent);
-        option.hidden = option.disabled = Boolean(barred);
+        option.text = choiceWords(option.value);
+        option.disabled = !this.#isOpen(option.value);
+        option.hidden = option.disabled;
       }
       name.hidden = choice.value !== PERSON;
       name.placeholder = name.ariaLabel = words.yourName;
@@ -76,21 +78,28 @@ export class SetupView {
     }
     this.#rules.render();
     const corners = this.#taken().map(({ corner }) => corner);
-    byId("start").disabled = corners.length < 2;
+    byId("start").disabled = corners.length < 2 || Boolean(this.#starting);
     byId("tip").textContent = corners.length < 2 ? words.tooFew : words.watchTip;
-    byId("unfinished").replaceChildren(...unfinishedGames().map(gameLink));
+    if (!this.#saved) renderGameLists();
     const yards = corners.map((corner) =>
       this.#setup.corners[corner].yard.slice(0, this.rules.pawns),
     );
     new Board(this.#setup, corners).place(this.#saved?.pawns.at(-1) ?? yards);
   }
 
-  #tableOf({ corners, names, rules }) {
+  #isOpen(choice) {
+    if (choice === NOBODY) return !this.#saved;
+    return choice === PERSON || this.#offered.includes(agentOf(choice));
+  }
+
+  // A file has only names to go by. The server lets no person take an agent's.
+  #tableOf({ corners, names, rules }, agents) {
+    agents ??= names.map((name) => (this.#setup.agents.includes(name) ? name : null));
     const seats = this.#setup.corners.map(({ character }, corner) => {
-      const name = names[corners.indexOf(corner)];
-      if (name === undefined) return { choice: NOBODY };
-      if (this.#setup.agents.includes(name)) return { choice: AGENT + name };
-      return { choice: PERSON, name: name === character ? "" : shortName(name) };
+      const player = corners.indexOf(corner);
+      if (player < 0) return { choice: NOBODY };
+      if (agents[player] !== null) return { choice: AGENT + agents[player] };
+      return { choice: PERSON, name: names[player] === character ? "" : shortName(names[player]) };
     });
     return { seats, rules };
   }
@@ -100,7 +109,8 @@ export class SetupView {
     const values = [PERSON, ...this.#setup.agents.map((agent) => AGENT + agent), NOBODY];
     const choice = element("select", { id: `seat-${corner}` });
     choice.append(...values.map((value) => new Option("", value)));
-    choice.value = values.includes(last?.choice) ? last.choice : corner ? USUAL : PERSON;
+    const otherwise = corner === 0 && !last ? PERSON : USUAL;
+    choice.value = values.includes(last?.choice) ? last.choice : otherwise;
     const name = element("input", {
       id: `name-${corner}`,
       maxLength: LONGEST_NAME,
@@ -143,33 +153,33 @@ export class SetupView {
       agent: agentOf(choice.value),
       name: name.hidden ? "" : name.value,
     }));
-    const button = byId("start");
-    button.disabled = true;
+    const saved = this.#saved;
+    const request = saved ? api.resume(saved.record, seats) : api.newGame(this.rules, seats);
+    // After a long wait it may be asked for again. Only the latest request then makes a game.
+    const isWanted = () => !this.#closed && this.#starting === request;
+    const retry = () => this.#start();
+    this.#starting = request;
+    byId("start").disabled = true;
     clearNotice();
-    const opened = this.#saved
-      ? api.resume(this.#saved.record, seats)
-      : api.newGame(this.rules, seats);
     try {
-      const { id } = keep(
-        await waitFor(
-          opened,
-          () => words.gettingReady,
-          () => this.#start(),
-        ),
-      );
-      if (!this.#closed) location.hash = `game=${id}`;
+      const game = await waitFor(request, () => words.gettingReady, retry);
+      if (!isWanted()) return;
+      keep(game);
+      if (this.#replacedId) forget(this.#replacedId);
+      location.hash = `game=${game.id}`;
     } catch (failure) {
-      if (!this.#closed) notifyFailure(failure, () => this.#start());
+      if (!isWanted()) return;
+      this.#starting = null;
+      this.render();
+      notifyFailure(failure, retry);
     }
-    button.disabled = false;
   }
 }
 
-const agentOf = (value) => (value.startsWith(AGENT) ? value.slice(AGENT.length) : null);
+const agentOf = (choice) => (choice.startsWith(AGENT) ? choice.slice(AGENT.length) : null);
 
-const gameLink = (game) =>
-  element(
-    "a",
-    { className: "button", href: `#game=${game.id}` },
-    words.playOn(titlesOf(game).join(", "), game.throws),
-  );
+function choiceWords(choice) {
+  const agent = agentOf(choice);
+  if (agent === null) return words[choice];
+  return Object.hasOwn(words.agents, agent) ? words.agents[agent] : agent;
+}

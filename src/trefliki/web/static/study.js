@@ -1,10 +1,10 @@
 // Studying a position: set it up by hand, and see each move's chances and who would play it.
 
 import * as api from "./api.js";
-import { Board, distance } from "./board.js";
+import { Board, distance, same } from "./board.js";
 import { art, byId, element, showPanel } from "./dom.js";
 import { notifyFailure, reasonWords, waitFor } from "./notice.js";
-import { YARD, studyAddress } from "./position.js";
+import { YARD } from "./position.js";
 import { RulesFields } from "./rules.js";
 import { judgeWords, percent, translate, words } from "./words.js";
 
@@ -19,7 +19,7 @@ export class StudyView {
   #found = {}; // What the server has said of the position so far.
   #closed = false;
 
-  constructor(setup, { sides, turn, die, rules }) {
+  constructor(setup, { sides, turn, die, misses, rules }) {
     showPanel("study");
     this.#setup = setup;
     this.#rows = setup.corners.map((_, corner) =>
@@ -27,6 +27,7 @@ export class StudyView {
     );
     this.#rules = new RulesFields(setup, byId("table-rules"), rules);
     byId("dice").append(...[0, 1, 2, 3, 4, 5, 6].map((face) => dieChoice(face, face === die)));
+    byId("try").value = misses;
     this.#held = this.#rows[turn].pawns[0];
     byId("position").onchange = () => this.#changed();
     byId("position").onsubmit = (event) => event.preventDefault();
@@ -45,18 +46,22 @@ export class StudyView {
 
   render() {
     const count = this.rules.pawns;
-    for (const { character, plays, throws, pawns } of this.#rows) {
+    for (const { corner, character, plays, throws, pawns } of this.#rows) {
       plays.disabled = plays.checked && this.#seated.length <= 2;
       throws.parentNode.hidden = !plays.checked;
       pawns.forEach((pawn, place) => {
         pawn.hidden = !plays.checked || place >= count;
         pawn.ariaLabel = words.pawnOf(character, place + 1);
         pawn.classList.toggle("held", pawn === this.#held);
-        [...pawn.options].forEach(
-          (option, at) => (option.text = words.place(...this.#setup.places[at])),
-        );
+        for (const option of pawn.options) {
+          option.text = this.#placeWords(corner, Number(option.value));
+        }
       });
     }
+    const { tries } = this.rules;
+    byId("try").hidden = tries === 1;
+    for (const option of byId("try").options) option.text = words.tryOf(option.index + 1, tries);
+    byId("study-tip").textContent = words.studyTip(this.#mover.character);
     this.#rules.render();
     this.#drawBoard();
     this.#renderFound();
@@ -66,13 +71,33 @@ export class StudyView {
     return this.#rows.filter(({ plays }) => plays.checked);
   }
 
+  get #mover() {
+    return this.#seated.find(({ throws }) => throws.checked);
+  }
+
+  // The whole study counts the track from the mover's start: the board, the moves and every pawn.
+  get #track() {
+    const { path } = this.#setup.corners[this.#mover.corner];
+    return path.filter((_, progress) => this.#setup.places[progress - YARD][0] !== "home");
+  }
+
+  #placeWords(corner, progress) {
+    const [area, number] = this.#setup.places[progress - YARD];
+    if (area === "yard" || area === "home" || area === "start") return words.place(area, number);
+    const cell = this.#setup.corners[corner].path[progress];
+    const counted = this.#track.findIndex((other) => same(other, cell));
+    return words.place(area, counted);
+  }
+
   get #position() {
     const { rules } = this;
     const pawns = this.#seated.map((row) =>
       row.pawns.slice(0, rules.pawns).map(({ value }) => Number(value)),
     );
     const player = this.#seated.findIndex(({ throws }) => throws.checked);
-    return { rules, pawns, player, die: Number(byId("position").elements.die.value) || null };
+    const die = Number(byId("position").elements.die.value) || null;
+    const misses = rules.tries > 1 ? Number(byId("try").value) : 0;
+    return { rules, pawns, player, die, misses };
   }
 
   #row(corner, side, isTurn) {
@@ -126,16 +151,12 @@ export class StudyView {
     const { player, die } = this.#position;
     if (!sides.flat().includes(this.#held)) this.#held = sides[player][0];
     const { path, yard } = this.#setup.corners[this.#held.corner];
-    const board = (this.#board = new Board(
-      this.#setup,
-      this.#seated.map(({ corner }) => corner),
-    ));
+    const corners = this.#seated.map(({ corner }) => corner);
+    const board = new Board(this.#setup, corners);
+    this.#board = board;
     board.place(sides.map((side) => side.map((pawn) => this.#cellOf(pawn))));
     board.showDie(die, player);
-    board.number(
-      path.filter((_, progress) => this.#setup.places[progress - YARD][0] === "track"),
-      this.#cellOf(this.#held),
-    );
+    board.number(this.#track.slice(1), this.#cellOf(this.#held));
     board.trace(this.#found.study?.moves ?? []);
     board.onTap = (point) => {
       const isHit = (cell) => distance(cell, point) < 0.6;
@@ -148,58 +169,65 @@ export class StudyView {
   }
 
   async #changed() {
-    if (!this.#seated.some(({ throws }) => throws.checked)) this.#seated[0].throws.checked = true;
+    if (!this.#mover) this.#seated[0].throws.checked = true;
     const position = this.#position;
-    const found = (this.#found = { picks: new Map() });
+    const found = { picks: new Map() };
     const isCurrent = () => !this.#closed && found === this.#found;
-    const { rules, pawns, player, die } = position;
-    history.replaceState(null, "", studyAddress(this.#setup, rules, pawns, player, die));
-    byId("address").value = location.href;
+    const retry = () => this.#changed();
+    this.#found = found;
     this.render();
     try {
-      found.study = await waitFor(api.study(position), () => words.judging);
+      found.study = await waitFor(api.study(position), () => words.judging, retry);
     } catch (failure) {
-      found.failure = failure;
-      if (isCurrent() && !failure.reason) notifyFailure(failure, () => this.#changed());
+      if (failure.reason) found.refusal = failure;
+      else if (isCurrent()) notifyFailure(failure, retry);
     }
     if (!isCurrent()) return;
+
+    if (found.study) history.replaceState(null, "", found.study.address);
     this.#drawBoard();
     this.#renderFound();
+    if (!found.study?.moves.length) return;
+
     // One at a time: a browser has few connections, and the next position must find one free.
-    for (const agent of found.study?.moves.length ? found.study.agents : []) {
-      found.picks.set(agent, await api.pick(position, agent).catch((failure) => ({ failure })));
+    for (const agent of found.study.agents) {
+      const pick = await api.pick(position, agent).catch((failure) => ({ failure }));
       if (!isCurrent()) return;
+      if (pick.failure?.status === api.OFFLINE) return notifyFailure(pick.failure, retry);
+      found.picks.set(agent, pick);
       this.#renderFound();
     }
   }
 
   #renderFound() {
-    const { study, failure, picks } = this.#found;
-    const { player, die } = this.#position;
-    const { characters } = this.rules;
-    byId("impossible").textContent = failure ? reasonWords(failure, "refused", characters) : "";
-    byId("options").replaceChildren(
-      ...(study?.moves ?? []).map((move) => this.#option(move, study)),
-    );
-    if (!study) return byId("found").replaceChildren();
-    const chances = characters
-      .map((name, at) => `${name} ${percent(study.chances[at])}`)
-      .join(", ");
-    const moment = study.moves.length
-      ? words.afterBest
-      : die
-        ? words.cannotUse(characters[player], die)
-        : words.beforeThrow;
-    const silent = study.moves.length ? study.agents.filter((agent) => !picks.has(agent)) : [];
-    const failed = [...picks.values()]
-      .filter((pick) => pick.failure)
-      .map((pick) => reasonWords(pick.failure));
-    const lines = [
-      `${moment} ${chances}. ${judgeWords(study.judge)}`,
-      ...new Set(failed),
-      ...silent.slice(0, 1).map(words.thinking),
-    ];
+    const { study, refusal } = this.#found;
+    const options = (study?.moves ?? []).map((move) => this.#option(move, study));
+    const lines = study ? [this.#chancesWords(study), ...this.#agentsWords(study)] : [];
+    byId("impossible").textContent = refusal ? reasonWords(refusal, this.rules.characters) : "";
+    byId("options").replaceChildren(...options);
     byId("found").replaceChildren(...lines.map((line) => element("p", {}, line)));
+    byId("address").value = study ? location.href : "";
+  }
+
+  #chancesWords({ moves, chances, judge }) {
+    const { die } = this.#position;
+    let moment = words.beforeThrow;
+    if (moves.length) moment = words.afterBest;
+    else if (die) moment = words.cannotUse(this.#mover.character, die);
+    const each = this.rules.characters.map((name, player) => `${name} ${percent(chances[player])}`);
+    return `${moment} ${each.join(", ")}. ${judgeWords(judge)}`;
+  }
+
+  // Why an agent's pick is not shown.
+  #agentsWords({ moves, agents, with_memory: withMemory }) {
+    if (!moves.length) return [];
+    const { picks } = this.#found;
+    const failed = [...picks.values()].filter(({ failure }) => failure);
+    const lines = new Set(failed.map(({ failure }) => reasonWords(failure)));
+    if (withMemory.length) lines.add(words.needHistory(withMemory.join(", ")));
+    const awaited = agents.find((agent) => !picks.has(agent));
+    if (awaited) lines.add(words.thinking(awaited));
+    return lines;
   }
 
   #option(move, { moves }) {

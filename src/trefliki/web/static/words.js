@@ -24,7 +24,8 @@ export function translate() {
 
 const oneDecimal = { minimumFractionDigits: 1, maximumFractionDigits: 1 };
 
-export const points = (chance, signDisplay = "auto") =>
+// A figure that rounds to zero has no sign.
+export const points = (chance, signDisplay = "negative") =>
   (100 * chance).toLocaleString(words.code, { ...oneDecimal, signDisplay });
 
 export const percent = (chance) => `${points(chance)}%`;
