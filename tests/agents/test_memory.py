@@ -181,11 +181,13 @@ def test_closed_environment_gives_the_object_back():
 
 def test_checkpoint_keeps_the_histories_of_games_in_progress():
     played, resumed = (
-        gymnasium.make_vec("Trefliki-v0", 3, rules=RULES, opponents=Diarist()) for _ in range(2)
+        gymnasium.make_vec("Trefliki-v0", 3, players=3, opponents=Diarist()) for _ in range(2)
     )
     played.reset(seed=0)
     resumed.reset(seed=5)
-    stepped(played, 3)
+    stepped(played, 1)
+    assert played._episodes.batch.throws.all()
+    assert not played._episodes.batch.over.any()
     resumed._episodes.restore(played._episodes.saved())
     resumed._episodes.observe()
     np.testing.assert_equal(stepped(resumed, 40), stepped(played, 40))
