@@ -11,7 +11,7 @@ TRIALS, STEPS = map(int, sys.argv[1:]) if len(sys.argv) > 1 else (12, 250_000)
 
 def objective(trial):
     def report(point):
-        trial.report(point.evaluation.win_rate, point.steps)
+        trial.report(point.win_rate, point.steps)
         if trial.should_prune():
             raise optuna.TrialPruned  # The run is saved, and could be resumed.
 
@@ -29,11 +29,11 @@ def objective(trial):
     return run.curve[-1].win_rate  # Choosing by the curve leaves the report's games unseen.
 
 
+sampler = optuna.samplers.TPESampler(seed=0)
 pruner = optuna.pruners.MedianPruner(n_startup_trials=2, n_warmup_steps=1)
-study = optuna.create_study(
-    direction="maximize", sampler=optuna.samplers.TPESampler(seed=0), pruner=pruner
-)
+study = optuna.create_study(direction="maximize", sampler=sampler, pruner=pruner)
 study.optimize(objective, n_trials=TRIALS)
+
 pruned = study.get_trials(states=[optuna.trial.TrialState.PRUNED])
 print(f"Pruned {len(pruned)} of {TRIALS} trials. The best has {study.best_params}.")
 print(study.best_trial.user_attrs["run"])

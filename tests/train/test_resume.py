@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import resource
 import shutil
 import signal
@@ -13,6 +14,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from trefliki import TreflikiError
 from trefliki.train import Run, train
 from trefliki.train.checkpoint import load_checkpoint
+from trefliki.train.config_file import load_config
 from trefliki.train.logs import Log
 
 
@@ -106,6 +108,17 @@ def test_log_drops_what_a_killed_run_wrote_after_its_checkpoint(tmp_path, monkey
     assert [(event.step, event.value) for event in logged] == [(1, 0.25), (2, 0.5), (3, 0.5)]
 
 
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnhandledThreadExceptionWarning")
+def test_log_that_cannot_be_written_says_so(tmp_path):
+    with closing(Log(tmp_path, 0)) as log:
+        log.add({"figure": 0.5}, 1)
+        [file] = tmp_path.iterdir()
+        file.unlink()
+        file.mkdir()
+        with pytest.raises(TreflikiError, match="Cannot write"):
+            log.add({"figure": 0.5}, 2)
+
+
 def test_second_process_is_refused(training, tmp_path):
     training("ppo").send_signal(signal.SIGSTOP)
     with pytest.raises(TreflikiError, match="Another process is working in"):
@@ -134,16 +147,30 @@ def test_resume_refuses_what_it_cannot_continue(small, tmp_path):
         resumed(tmp_path)
 
 
-@pytest.mark.parametrize("name", ["quick", "league"])
-def test_run_begun_with_the_recipe_of_version_0_1_resumes_by_its_old_name(name, small, tmp_path):
+@pytest.mark.parametrize("file", ["versions.json", "checkpoint.safetensors"])
+def test_folder_of_a_later_release_asks_for_an_upgrade(file, tmp_path):
+    folder = shutil.copytree(Path(__file__).parents[1] / "promises/samples/run-1", tmp_path / "run")
+    content = (folder / file).read_bytes()
+    (folder / file).write_bytes(re.sub(rb'("format_version": ?"?)1', rb"\g<1>9", content, count=1))
+    with pytest.raises(TreflikiError, match=r"format_version is 9.*Upgrade trefliki"):
+        Run.load(folder)
+
+
+@pytest.mark.parametrize(
+    ("name", "then"),
+    [("quick", "quick-plain"), ("league", "league-plain"), ("quick", "earlier/quick-0.2")],
+)
+def test_run_begun_with_an_earlier_recipe_resumes_by_its_name(name, then, small, tmp_path):
+    recipe = Path(__file__).parents[2] / f"configs/{then}.toml"
+
     def fail(point):
         if point.steps:
             raise LookupError
 
     with pytest.raises(LookupError):
-        train(f"{name}-plain", tmp_path, overrides=small, callback=fail, progress=False)
+        train(recipe, tmp_path, overrides=small, callback=fail, progress=False)
     assert train(name, tmp_path, overrides=small, resume=True, progress=False).steps == 8192
-    assert 'advantages = "gae"' in (tmp_path / "config.toml").read_text("utf-8")
+    assert load_config(tmp_path / "config.toml") == load_config(recipe, small)
 
 
 def test_resume_never_overwrites_an_agent_whose_checkpoint_is_gone(small, tmp_path):
