@@ -100,7 +100,9 @@ def policy_onnx_file(policy: Any, encoding: Encoding, rules: Rules | None) -> Ag
 
 
 def _refuse_other_inputs(module: Any, name: str) -> None:
-    if type(module).forward is torch.nn.Module.forward and "forward" not in vars(module):
+    if isinstance(module, torch.jit.ScriptModule):
+        raise AgentError(f"{name} is TorchScript. Export the module that it was made from.")
+    if getattr(module.forward, "__func__", None) is torch.nn.Module.forward:
         raise AgentError(
             f"{name} has no forward method. Give it a forward(observations) that returns logits "
             "of shape (n, 4), or export the part of it that does, such as its actor."

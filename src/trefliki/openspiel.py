@@ -279,6 +279,11 @@ def _seat_of(bot: Any, state: SpielState) -> int | None:
     # A C++ bot does not tell its seat, and in another one it would crash Python.
     probe = _SeatProbe(state)
     bot.step(probe)
+    if not probe.asked_for:
+        raise AgentError(
+            "This C++ bot plays from a state of its own, and a seated bot gets each position "
+            "anew. Use one that reads the state that it is given."
+        )
     return next((player for player in probe.asked_for if player >= 0), None)
 
 

@@ -1,14 +1,11 @@
-import pickle
-import threading
 from functools import partial
-from multiprocessing.reduction import ForkingPickler
 
 import gymnasium
 import numpy as np
 import pytest
 import torch
-from sb3_contrib import MaskablePPO, RecurrentPPO
-from stable_baselines3 import PPO
+from sb3_contrib import QRDQN, MaskablePPO, RecurrentPPO
+from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 
 import trefliki
@@ -57,8 +54,6 @@ def test_model_that_a_file_cannot_hold_is_refused(tmp_path):
         trefliki.export_agent(rescaled, tmp_path / "mine.safetensors")
     with pytest.raises(AgentError, match="another encoding"):
         trefliki.load_agent(MaskablePPO("MlpPolicy", "CartPole-v1"))
-    with pytest.raises(AgentError, match="Use MaskablePPO"):
-        trefliki.load_agent(PPO("MlpPolicy", "Trefliki-v0"))
 
 
 def test_model_plays_through_its_normaliser():
@@ -120,10 +115,40 @@ def test_saved_model_without_its_normaliser_is_refused(tmp_path):
 
 
 def test_model_with_a_memory_is_refused(tmp_path):
-    with pytest.raises(AgentError, match="recurrent"):
-        trefliki.export_agent(
-            RecurrentPPO("MlpLstmPolicy", "Trefliki-v0"), tmp_path / "a.safetensors"
-        )
+    model = RecurrentPPO("MlpLstmPolicy", "Trefliki-v0", policy_kwargs={"lstm_hidden_size": 8})
+    for thing in (model, model.policy):
+        for name in ("a.safetensors", "a.onnx"):
+            with pytest.raises(AgentError, match="recurrent"):
+                trefliki.export_agent(thing, tmp_path / name)
+
+
+@pytest.mark.parametrize(("method", "options"), [(PPO, {}), (A2C, {}), (DQN, {"buffer_size": 1})])
+def test_model_without_masks_and_its_policy_go_into_a_file(method, options, tmp_path):
+    model = method("MlpPolicy", "Trefliki-v0", seed=0, **options)
+    for thing in (model, model.policy):
+        trefliki.export_agent(thing, tmp_path / "mine.safetensors")
+        same_moves(trefliki.load_agent(tmp_path / "mine.safetensors"), model)
+
+
+def test_policy_keeps_the_scaling_and_the_order_of_an_image(tmp_path):
+    def picture(positions):
+        squares = positions.observe("board")[:, :180].reshape(-1, 4, 45, 1)
+        return np.repeat(255 * squares, 2, axis=1)
+
+    picture.space = gymnasium.spaces.Box(0, 255, (8, 45, 1), np.uint8)
+    venv = trefliki.sb3_vec_env(2, players=2, observation=picture)
+    model = QRDQN("MlpPolicy", venv, buffer_size=1, seed=0, policy_kwargs={"n_quantiles": 3})
+    trefliki.export_agent(model.policy, tmp_path / "mine.onnx", observation=picture)
+    same_moves(trefliki.load_agent(tmp_path / "mine.onnx", observation=picture), model)
+
+
+def test_model_that_plays_other_moves_than_its_layers_is_refused(tmp_path):
+    class Leading(MaskablePPO):
+        def predict(self, observation, action_masks=None, deterministic=False):
+            return action_masks.argmax(axis=1), None
+
+    with pytest.raises(AgentError, match="Leading does more than its layers show"):
+        trefliki.export_agent(Leading("MlpPolicy", "Trefliki-v0"), tmp_path / "a.safetensors")
 
 
 def test_other_layers_and_an_own_encoding_go_into_onnx(tmp_path):
@@ -145,11 +170,3 @@ def test_other_layers_and_an_own_encoding_go_into_onnx(tmp_path):
     assert agent.probabilities(batch) == pytest.approx(
         trefliki.load_agent(model).probabilities(batch), abs=1e-5
     )
-
-
-def test_seated_model_travels_without_its_training():
-    venv = trefliki.sb3_vec_env(2, players=2)
-    model = MaskablePPO("MlpPolicy", venv, n_steps=32, seed=0).learn(64)
-    model.untravelled = threading.Lock()
-    venv.set_opponents(model)
-    same_moves(pickle.loads(ForkingPickler.dumps(venv)).opponents[0], model)

@@ -1,6 +1,7 @@
 """Any network as one file, which runs no code and reads no other file."""
 
 import pickle
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +11,11 @@ import torch
 from onnx import TensorProto, helper, numpy_helper
 
 from trefliki import Rules, export_agent, load_agent
+from trefliki.agents.networks.onnx_export import onnx_file
+from trefliki.agents.networks.torch_turns import alone, alongside
 from trefliki.arena import evaluate
 from trefliki.errors import AgentError, AgentFileError
+from trefliki.game.encoding import Encoding
 from trefliki.game.samples import sample_positions
 
 TWO = Rules(2)
@@ -28,13 +32,8 @@ class Network(torch.nn.Module):
         )
 
     def forward(self, observations):
-        outputs = self.layers(observations)
+        outputs = self.layers(observations.reshape(len(observations), -1))
         return outputs[:, :4], outputs[:, 4]
-
-
-class Untraceable(Network):
-    def forward(self, observations):
-        return super().forward(observations.reshape(len(observations), -1))
 
 
 def encode(positions):
@@ -56,29 +55,176 @@ def foreign(path, *, weights=None, batch="n", domain=""):
     return path
 
 
-def test_old_torch_is_named_where_only_a_newer_one_can_export(monkeypatch, tmp_path):
+WEIGHTS = np.random.default_rng(0).normal(size=(190, 4)).astype(np.float32)
+
+
+def of_nodes(path, nodes, outputs, inputs=("x",), dtype=TensorProto.FLOAT):
+    """A foreign file on the `board` encoding, in which `good` holds the scores to play by."""
+    scoring = [
+        helper.make_node("Cast", ["x"], ["floats"], to=TensorProto.FLOAT),
+        helper.make_node("MatMul", ["floats", "w"], ["good"]),
+    ]
+    graph = helper.make_graph(
+        scoring + [helper.make_node(kind, given, [name], **more) for kind, given, name, more in nodes],
+        "foreign",
+        [helper.make_tensor_value_info(name, dtype, ["n", 190]) for name in inputs],
+        [helper.make_empty_tensor_value_info(name) for name in outputs],
+        [numpy_helper.from_array(WEIGHTS, "w"), numpy_helper.from_array(np.array(0), "zero")],
+    )
+    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8), path)
+    return path
+
+
+@pytest.fixture(scope="module")
+def own_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("own") / "mine.onnx"
+    export_agent(Network(8), path, TWO, observation=encode)
+    return path
+
+
+def test_old_torch_is_named(monkeypatch, tmp_path):
     monkeypatch.setattr(torch.export, "Dim", object)
     with pytest.raises(AgentError, match="a newer torch"):
-        export_agent(Untraceable(318), tmp_path / "mine.onnx")
+        export_agent(Network(318), tmp_path / "mine.onnx")
 
 
-@pytest.mark.parametrize("maker", [Network, Untraceable])
-def test_exported_module_plays_its_own_moves_and_is_left_as_it_was(maker, tmp_path):
-    if maker is Untraceable and not hasattr(torch.export.Dim, "DYNAMIC"):
-        pytest.skip("This torch has only the tracer.")
-    module, positions = maker(318), sample_positions(TWO, 200)
-    export_agent(module, tmp_path / "mine.onnx")
+def test_module_plays_its_own_moves_whatever_torch_is_set_to(tmp_path):
+    module = Network(318)
+    generator = torch.get_rng_state()
+    torch.set_default_dtype(torch.float64)
+    try:
+        with torch.inference_mode(), torch.autocast("cpu"), torch.device("meta"):
+            export_agent(module, tmp_path / "mine.onnx")
+            assert torch.is_inference_mode_enabled()
+            assert torch.get_default_dtype() == torch.float64
+    finally:
+        torch.set_default_dtype(torch.float32)
+    assert torch.equal(generator, torch.get_rng_state())
     assert module.training
     assert __file__.encode() not in (tmp_path / "mine.onnx").read_bytes()
-    logits = module.eval()(torch.as_tensor(positions.observe()))[0].detach().numpy()
+
+    positions = sample_positions(TWO, 200)
+    logits, _ = module.eval()(torch.as_tensor(positions.observe()))
+    best = np.where(positions.action_masks(), logits.detach(), -1e9).argmax(axis=1)
     agent = pickle.loads(pickle.dumps(load_agent(tmp_path / "mine.onnx")))
-    assert np.array_equal(
-        agent.act_batch(positions), np.where(positions.action_masks(), logits, -1e9).argmax(axis=1)
-    )
+    assert np.array_equal(agent.act_batch(positions), best)
 
 
-def test_own_encoding_is_named_by_whoever_loads_it(tmp_path):
-    export_agent(Network(8), path := tmp_path / "mine.onnx", TWO, observation=encode)
+def test_new_weights_go_into_an_earlier_graph_while_that_is_right(own_file, monkeypatch):
+    monkeypatch.setattr(torch.onnx, "export", None)
+    earlier = own_file.read_bytes()
+    module = Network(8)
+    assert onnx_file(module, Encoding(encode), TWO, earlier).graph != earlier
+
+    module.layers.append(torch.nn.Tanh())
+    with pytest.raises(AgentError, match="cannot be written"):  # It had to trace again.
+        onnx_file(module, Encoding(encode), TWO, earlier)
+
+
+def test_work_alone_waits_for_work_alongside():
+    events = []
+
+    def work_alone():
+        with alone(), alone():
+            events.append("alone")
+
+    with alongside():
+        thread = threading.Thread(target=work_alone)
+        thread.start()
+        thread.join(0.1)
+        events.append("alongside")
+    thread.join()
+    assert events == ["alongside", "alone"]
+
+
+def test_seating_a_file_leaves_denormals_flushed(python, tmp_path):
+    """Only the first session of a process touches that setting."""
+    foreign(tmp_path / "a.onnx")
+    code = """
+        import torch
+        from trefliki.agents.networks.onnx_agent import session_of
+
+        is_supported = torch.set_flush_denormal(True)
+        session_of(open("a.onnx", "rb").read())
+        print(is_supported == (torch.tensor(1e-38) * 0.01 == 0).item())
+    """
+    assert python(code) == "True\n"
+
+
+class WithoutForward(torch.nn.Module):
+    pass
+
+
+class WantsMask(Network):
+    def forward(self, observations, mask):
+        return super().forward(observations)
+
+
+class Broken(Network):
+    def forward(self, observations):
+        return self.misspelt(observations)
+
+
+@pytest.mark.parametrize(
+    ("module", "cause"),
+    [
+        (WithoutForward(), "no forward method"),
+        (WantsMask(318), "observations alone.*'mask'"),
+        (Broken(318), "no attribute 'misspelt'"),
+        (torch.nn.Linear(318, 5), r"shape \(n, 4\)"),
+        (torch.nn.LSTM(318, 4), "recurrent"),
+    ],
+)
+def test_module_is_refused_for_its_true_fault(module, cause, tmp_path):
+    with pytest.raises(AgentError, match=cause):
+        export_agent(module, tmp_path / "a.onnx")
+
+
+@pytest.mark.parametrize(
+    ("nodes", "outputs"),
+    [
+        ([("Neg", ["good"], "values", {}), ("Identity", ["good"], "logits", {})], "values logits"),
+        ([("ReduceMax", ["good"], "value", {"axes": [1]})], "value good"),
+        ([("Softmax", ["good"], "y", {})], "y"),
+        ([("LogSoftmax", ["good"], "y", {})], "y"),
+    ],
+)
+def test_foreign_file_gives_the_moves_and_probabilities_of_its_policy(nodes, outputs, tmp_path):
+    agent = load_agent(of_nodes(tmp_path / "a.onnx", nodes, outputs.split()))
+    positions = sample_positions(TWO, 200)
+    positions = positions[~positions.over]
+    weights = np.exp(positions.observe("board") @ WEIGHTS) * positions.action_masks()
+    assert np.array_equal(agent.act_batch(positions), weights.argmax(axis=1))
+    assert np.allclose(agent.probabilities(positions), weights / weights.sum(axis=1)[:, None], atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("nodes", "outputs", "options", "cause"),
+    [
+        ([("Neg", ["good"], "bad", {})], "bad good", {}, "Call the one to play by 'logits'"),
+        ([("ArgMax", ["good"], "y", {"axis": 1})], "y", {}, "not the action that it picks"),
+        ([("CumSum", ["good", "zero"], "y", {})], "y", {}, "in another order"),
+        ([], "good", {"inputs": ["x", "mask"]}, "one input.*'mask'"),
+        ([], "good", {"dtype": TensorProto.INT64}, "int64, which cannot hold"),
+    ],
+)
+def test_foreign_file_that_could_be_misplayed_is_refused(nodes, outputs, options, cause, tmp_path):
+    with pytest.raises(AgentFileError, match=cause):
+        load_agent(of_nodes(tmp_path / "a.onnx", nodes, outputs.split(), **options))
+
+
+def test_weights_in_another_file_are_joined_as_the_refusal_says(tmp_path):
+    path = foreign(tmp_path / "a.onnx")
+    onnx.save(onnx.load(path), path, save_as_external_data=True)
+    with pytest.raises(AgentFileError, match="external_data=False") as refusal:
+        load_agent(path)
+    assert "onnx.save(onnx.load(path), path)" in str(refusal.value)
+    onnx.save(onnx.load(path), path)
+    assert evaluate(path, games=4).games == 4
+
+
+def test_own_encoding_is_named_by_whoever_loads_it(own_file):
+    path = own_file
     assert evaluate(path, rules=TWO, games=20, observation=encode).games == 20
     with pytest.raises(AgentFileError, match=r"test_onnx:encode.*observation="):
         load_agent(path)
@@ -113,12 +259,11 @@ def test_file_that_would_reach_outside_itself_is_refused(tmp_path, monkeypatch):
         load_agent(foreign(tmp_path / "a.onnx", domain="com.microsoft"))
 
 
-def test_name_in_a_file_is_never_imported(tmp_path, monkeypatch):
+def test_name_in_a_file_is_never_imported(own_file, tmp_path, monkeypatch):
     (tmp_path / "trap.py").write_text("open('sprung', 'w')")
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
-    export_agent(Network(8), "mine.onnx", TWO, observation=encode)
-    model = onnx.load("mine.onnx")
+    model = onnx.load(own_file)
     model.metadata_props[0].value = model.metadata_props[0].value.replace(__name__, "trap")
     onnx.save(model, "mine.onnx")
     with pytest.raises(AgentFileError, match="trap:encode"):
