@@ -59,7 +59,9 @@ def test_every_option_takes_effect_beside_a_preset_and_in_every_copy(preset):
             pyspiel.load_game(str(game)),
         )
         for twin in copies:
-            assert twin.new_initial_state().state.rules == Rules.preset(preset, players=3, **options)
+            assert twin.new_initial_state().state.rules == Rules.preset(
+                preset, players=3, **options
+            )
 
 
 def test_game_that_an_older_release_serialised_keeps_its_preset():
@@ -122,7 +124,10 @@ def test_bot_plays_from_every_seat(bot):
         (lambda player: pyspiel.make_uniform_random_bot(1 - player, 1), "belongs to player"),
         (UniformRandomBot(1, RNG), "belongs to player 1"),
         (WithoutPlayerId(), "found no move.*seat of player 1"),
-        (pyspiel.MCTSBot(GAME, pyspiel.RandomRolloutEvaluator(1, 0), 2, 3, 9, True, 0, False), "C[+]"),
+        (
+            pyspiel.MCTSBot(GAME, pyspiel.RandomRolloutEvaluator(1, 0), 2, 3, 9, True, 0, False),
+            "C[+]",
+        ),
         (lambda _: pyspiel.ISMCTSBot(0, pyspiel.RandomRolloutEvaluator(1, 0), 2, 3), "C[+]"),
         (lambda player: pyspiel.make_stateful_random_bot(GAME, player, 1), "state of its own"),
         (Follower(), "restart_at"),

@@ -127,7 +127,9 @@ def step_by_hand(model, observation, mask, state):
     """The best legal action of a recurrent model in one game, and its next state."""
     state = state or (torch.zeros(2, 1, 8), torch.zeros(2, 1, 8))
     with torch.no_grad():
-        found, state = model.policy.get_distribution(torch.as_tensor(observation), state, torch.zeros(1))
+        found, state = model.policy.get_distribution(
+            torch.as_tensor(observation), state, torch.zeros(1)
+        )
     return int(np.where(mask, found.distribution.logits, -np.inf).argmax()), state
 
 

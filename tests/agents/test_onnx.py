@@ -65,13 +65,16 @@ def of_nodes(path, nodes, outputs, inputs=("x",), dtype=TensorProto.FLOAT):
         helper.make_node("MatMul", ["floats", "w"], ["good"]),
     ]
     graph = helper.make_graph(
-        scoring + [helper.make_node(kind, given, [name], **more) for kind, given, name, more in nodes],
+        scoring
+        + [helper.make_node(kind, given, [name], **more) for kind, given, name, more in nodes],
         "foreign",
         [helper.make_tensor_value_info(name, dtype, ["n", 190]) for name in inputs],
         [helper.make_empty_tensor_value_info(name) for name in outputs],
         [numpy_helper.from_array(WEIGHTS, "w"), numpy_helper.from_array(np.array(0), "zero")],
     )
-    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8), path)
+    onnx.save(
+        helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8), path
+    )
     return path
 
 
@@ -195,7 +198,9 @@ def test_foreign_file_gives_the_moves_and_probabilities_of_its_policy(nodes, out
     positions = positions[~positions.over]
     weights = np.exp(positions.observe("board") @ WEIGHTS) * positions.action_masks()
     assert np.array_equal(agent.act_batch(positions), weights.argmax(axis=1))
-    assert np.allclose(agent.probabilities(positions), weights / weights.sum(axis=1)[:, None], atol=1e-5)
+    assert np.allclose(
+        agent.probabilities(positions), weights / weights.sum(axis=1)[:, None], atol=1e-5
+    )
 
 
 @pytest.mark.parametrize(
