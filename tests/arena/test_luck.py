@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from trefliki import Rules
+from trefliki import Rules, value_agent
 from trefliki.agents.networks.agent_file import AgentFile, write_agent_file
 from trefliki.arena import evaluate
 from trefliki.arena.luck.terms import TERMS
@@ -71,3 +71,17 @@ def test_interval_covers_when_every_term_of_the_regression_takes_part():
     rates = [estimate.win_rate for estimate in estimates]
     assert abs(np.mean(rates) - truth) < 3 * np.std(rates) / 60**0.5 + 0.0004
     assert sum(one.interval[0] <= truth <= one.interval[1] for one in estimates) >= 53
+
+
+@pytest.mark.parametrize("against", [["random"], ["runner", "greedy", "random"]])
+def test_own_value_function_takes_out_luck_at_any_table(against):
+    def by_progress(positions):
+        odds = np.exp(0.05 * positions.pawns.sum(axis=2))
+        return odds / odds.sum(axis=1, keepdims=True)
+
+    rules = Rules(len(against) + 1, pawns=2)
+    truth = evaluate("heuristic", against, rules=rules, games=200_000, seed=1).win_rate
+    judge = value_agent(by_progress)
+    found = evaluate("heuristic", against, rules=rules, games=800, luck_adjusted=judge)
+    assert found.luck_adjusted.gain > 2
+    assert found.luck_adjusted.win_rate == pytest.approx(truth, abs=0.025)

@@ -4,6 +4,7 @@ Over the seats of a deal a perfect player would win one half. An agent's chances
 only by its own mistakes, so one half less their sum estimates its win rate, with little noise.
 """
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -13,13 +14,14 @@ import numpy as np
 from trefliki.agents.judge import Chances, Judge
 from trefliki.arena.match import Deals
 from trefliki.arena.results import AgainstPerfect, CostlyMove
-from trefliki.arena.statistics import Sums, adjusted, as_rate
+from trefliki.arena.statistics import Sums, Z, adjusted, as_rate
 from trefliki.game.positions import Positions
 from trefliki.game.seated_batch import FORFEIT
 from trefliki.solver.size import as_good
 from trefliki.support.arrays import Doubles, Ints
 
 MISTAKES_KEPT = 10
+_BAD_MISTAKE = 0.1  # The winning chances that it gives away.
 
 
 class JudgedMoves(NamedTuple):
@@ -100,11 +102,39 @@ class Regret:
         low, high = adjusted(self.scores).interval
         return AgainstPerfect(
             win_rate=as_rate(self.scores.mean),
-            interval=(low, min(high, 0.5)),  # Nobody beats perfect play.
+            interval=(min(low, self._lowest_by_rare_mistakes()), min(high, 0.5)),
             decisions=self.decisions,
             best_share=self.best / self.decisions if self.decisions else 1.0,
             mistakes=self.mistakes,
         )
+
+    def _lowest_by_rare_mistakes(self) -> float:
+        """A symmetric interval is too sure of a strong agent that errs seldom and badly."""
+        scores = self.scores  # Each deal has the mean of its two games.
+        total = max(scores.deals * (0.5 - scores.mean), 0)
+        variance = max(scores.squares - scores.total * scores.mean, 0)
+        _, most = total_loss_interval(total, variance, _BAD_MISTAKE / 2)
+        return as_rate(0.5 - most / scores.deals)
+
+
+def total_loss_interval(total: float, variance: float, unseen: float) -> tuple[float, float]:
+    """The 95% interval of a sum of losses, from its value and its variance.
+
+    Most losses are 0 and a few are large, so the sum is taken as gamma distributed. The upper end
+    allows for one more loss, of the size `unseen`. That keeps it honest where a small sample
+    happens to miss a strong agent's rare mistakes.
+    """
+    low = _gamma_quantile(total, variance, -Z)
+    high = _gamma_quantile(total + unseen, variance + unseen**2, Z)
+    return low, high
+
+
+def _gamma_quantile(mean: float, variance: float, z: float) -> float:
+    """By the cube of a normal variable (Wilson and Hilferty), `z` standard deviations out."""
+    if not mean:
+        return 0.0
+    spread = math.sqrt(variance) / (3 * mean)
+    return mean * max(1 - spread**2 + z * spread, 0) ** 3
 
 
 def _first_different(worst_first: Iterable[CostlyMove]) -> tuple[CostlyMove, ...]:

@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from trefliki.arena.exams.choices import games_of
-from trefliki.arena.statistics import Estimate, Z
-from trefliki.game.options import Rules
+from trefliki.arena.regret import total_loss_interval
+from trefliki.arena.statistics import Estimate
+from trefliki.game.options import Rules, is_by_the_sheet
 from trefliki.game.rules import fair_share
 from trefliki.support.arrays import Doubles, Ints
 
@@ -23,7 +24,8 @@ _MOST_MULTIPLE = 1.3
 _LEAST_MULTIPLES = (0.75, 0.38)
 _WEAK_AGENTS_FALL = 0.8
 # In log odds. What a judge that is not exact takes for a mistake may be the better move.
-_JUDGES_ERROR = 0.06
+_JUDGES_ERROR = 0.1
+_JUDGES_ERROR_UNDER_OTHER_RULES = 0.25
 _STAKES_READ = 10_000
 
 
@@ -40,7 +42,7 @@ class Estimator(NamedTuple):
     games: int
     decisions: float  # Of one player in one game.
     fair_share: float
-    is_exact: bool
+    judges_error: float
     unseen_loss: float  # A bad mistake, as the agent might make in a position that was not asked.
 
     @classmethod
@@ -51,21 +53,16 @@ class Estimator(NamedTuple):
         games = games_of(is_exact)
         decisions = len(move_chances) / (games * rules.players)
         unseen_loss = _typical_stake(move_chances[:_STAKES_READ], may_forfeit)
-        return cls(games, decisions, fair_share(rules), is_exact, unseen_loss)
+        return cls(games, decisions, fair_share(rules), _judges_error(rules, is_exact), unseen_loss)
 
     def mean_loss(self, losses: Doubles, games: Ints) -> MeanLoss:
-        """Most losses are 0 and a few are large, so their sum is taken as gamma distributed.
-
-        The upper end allows for one more loss than was seen. That keeps it honest where a short
-        exam happens to miss a strong agent's rare mistakes.
-        """
+        """From the loss in each position that was asked, and the game in which it arose."""
         total = float(losses.sum())
         by_game = np.bincount(games, losses, self.games)
         # The losses of one game go together. In a short exam, each is a rare event of its own.
         variance = float(max(self.games * by_game.var(), np.square(losses).sum()))
 
-        low = _gamma_quantile(total, variance, -Z)
-        high = _gamma_quantile(total + self.unseen_loss, variance + self.unseen_loss**2, Z)
+        low, high = total_loss_interval(total, variance, self.unseen_loss)
         asked = len(losses)
         return MeanLoss(total / asked, (low / asked, min(high / asked, 1.0)))
 
@@ -78,8 +75,7 @@ class Estimator(NamedTuple):
         least, most = map(self._fall_in_log_odds, loss.interval)
         least *= float(np.interp(least, (0, _WEAK_AGENTS_FALL), _LEAST_MULTIPLES))
         most *= _MOST_MULTIPLE
-        if not self.is_exact:
-            least -= _JUDGES_ERROR
+        least -= self.judges_error
 
         interval = (self._rate_after(most), self._rate_after(least))
         return Estimate(self._rate_after(self._fall_in_log_odds(loss.mean)), interval)
@@ -92,17 +88,15 @@ class Estimator(NamedTuple):
         return own / (own + (1 - self.fair_share))
 
 
+def _judges_error(rules: Rules, is_exact: bool) -> float:
+    if is_exact:
+        return 0.0
+    return _JUDGES_ERROR if is_by_the_sheet(rules) else _JUDGES_ERROR_UNDER_OTHER_RULES
+
+
 def _typical_stake(move_chances: Doubles, may_forfeit: bool) -> float:
     """The mean of the most that each position can cost, with each counting by its size."""
     worst = 0.0 if may_forfeit else np.nanmin(move_chances, axis=1)
     stakes = np.nanmax(move_chances, axis=1) - worst
     total = stakes.sum()
     return float(np.square(stakes).sum() / total) if total else 0.0
-
-
-def _gamma_quantile(mean: float, variance: float, z: float) -> float:
-    """By the cube of a normal variable (Wilson and Hilferty), `z` standard deviations out."""
-    if not mean:
-        return 0.0
-    spread = math.sqrt(variance) / (3 * mean)
-    return mean * max(1 - spread**2 + z * spread, 0) ** 3

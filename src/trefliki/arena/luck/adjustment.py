@@ -38,6 +38,12 @@ class LuckAdjustment:
         self.judge = load_judge(agent, rules).looking_ahead(0)  # Each throw would cost tenfold.
 
     def scores(self, deals: Deals) -> RawScores:
+        """Those of the match's agent."""
+        [own] = self.scores_by_entrant(deals, 1)
+        return own
+
+    def scores_by_entrant(self, deals: Deals, entrants: int) -> list[RawScores]:
+        """Those of the first few entrants, clockwise from the agent, from one pass of the judge."""
         match = deals.match
         throws = deals.batch.transcript()
         if match.starts:  # The die of a start is given, not thrown.
@@ -45,8 +51,8 @@ class LuckAdjustment:
         agents = deals.seats[throws.games]  # The player that the agent is, at each throw.
         looks_further = match.rules.players == 2 and all(map(self._foresees, match.seated))
 
-        luck = np.zeros(len(deals.batch))
-        terms = np.zeros((len(deals.batch), TERMS))
+        luck = np.zeros((entrants, len(deals.batch)))
+        terms = np.zeros((entrants, len(deals.batch), TERMS))
         for thrower, places, possible in self._forecasts(match, throws.turns, agents):
             actual = possible.after(throws.faces[places])
             if thrower.decider == RANDOM:  # Its picks are luck as well.
@@ -57,22 +63,36 @@ class LuckAdjustment:
             # From here on, there is an entry for each possible outcome.
             sources = places[possible.sources]
             games = throws.games[sources]
-            chances = _of_players(possible.chances, agents[sources])
-            add_terms(terms, games, possible.turns, agents[sources], chances, weights)
+            judged = possible.chances
             if looks_further:
-                chances = self._a_throw_later(match, possible.turns, agents[sources])
-            luck += np.bincount(games, weights * chances, len(luck))
-        return RawScores(deals.wins() - deals.by_deal(luck), deals.by_deal(terms))
+                judged = self._a_throw_later(match, possible.turns, agents[sources])
+
+            for entrant in range(entrants):
+                players = (agents[sources] + entrant) % match.rules.players
+                chances = _of_players(possible.chances, players)
+                add_terms(terms[entrant], games, possible.turns, players, chances, weights)
+                shares = weights * _of_players(judged, players)
+                luck[entrant] += np.bincount(games, shares, len(deals.batch))
+
+        winners = deals.winners()
+        return [
+            RawScores(
+                scores=(winners == entrant) - deals.by_deal(luck[entrant]),
+                terms=deals.by_deal(terms[entrant]),
+            )
+            for entrant in range(entrants)
+        ]
 
     def _foresees(self, agent: SeatedAgent) -> bool:
         return agent.is_foreseeable and (self._is_thorough or isinstance(agent, Baseline))
 
     def _a_throw_later(self, match: Match, turns: Positions, agents: Ints) -> Doubles:
-        """The agent's chances after one more throw, which allows for a mistake that is coming."""
-        chances = np.empty(len(turns))
+        """(n, players): the chances one throw on, which allow for a mistake that is coming."""
+        chances = np.empty((len(turns), match.rules.players))
         for _, places, possible in self._forecasts(match, turns, agents):
-            after = _of_players(possible.chances, agents[places[possible.sources]])
-            chances[places] = np.bincount(possible.sources, possible.likelihoods * after)
+            weighted = possible.likelihoods[:, None] * possible.chances
+            for player, column in enumerate(weighted.T):
+                chances[places, player] = np.bincount(possible.sources, column)
         return chances
 
     def _forecasts(
