@@ -320,7 +320,10 @@ def test_changed_judge_plays_again(plays, tmp_path):
 
     for weight in (0.03, 0.03, 0.05):
         file.write_text(str(weight))
-        assert exam(value_agent(by_progress(weight)), 500, QUICK, value_agent(from_a_file)).value_error == 0
+        assert (
+            exam(value_agent(by_progress(weight)), 500, QUICK, value_agent(from_a_file)).value_error
+            == 0
+        )
     assert len(plays) == 4
 
 
