@@ -137,18 +137,18 @@ class raw_env(OneGame, AECEnv[str, Observation, Any]):
         if corner is None:
             raise ArgumentError(unknown("agent", agent, self.possible_agents))
         episodes = self._episodes
-        mask = episodes.batch.masks(False, corner)[0]
-        if not self._running:
-            episodes.refuse_before_reset()
-            mask[:] = 0
+        episodes.refuse_before_reset()
 
         encoding = episodes.settings.encoding
         if encoding.function is None:
-            observations = episodes.batch.observations(encoding.label, corner)
+            observations, masks = episodes.batch.observed(encoding.label, False, corner)
         else:
             player = self.possible_agents.index(agent)
             observations = episodes.encoded(seen_by(episodes.batch, player))
-        return {"observation": observations[0], "action_mask": mask}
+            masks = episodes.batch.masks(False, corner)
+        if not self._running:
+            masks[:] = 0
+        return {"observation": observations[0], "action_mask": masks[0]}
 
     def last(
         self, observe: bool = True
@@ -202,7 +202,8 @@ class raw_env(OneGame, AECEnv[str, Observation, Any]):
     def state(self) -> Floats:
         """(190,): the `board` encoding from Treflik's corner, whether or not Treflik plays."""
         self._episodes.refuse_before_reset()
-        state: Floats = self._episodes.batch.observations("board", _TREFLIKS_CORNER)[0]
+        boards, _ = self._episodes.batch.observed("board", False, _TREFLIKS_CORNER)
+        state: Floats = boards[0]
         return state
 
     def _report(self, mover: str, outcome: Outcome) -> None:

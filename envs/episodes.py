@@ -108,7 +108,8 @@ class Episodes:
 
     def _set_out(self, games: Ints, set_ups: Sequence[SetUp | None] = ()) -> None:
         self.running = False
-        self._steps[games] = 0
+        if self.settings.max_episode_steps:
+            self._steps[games] = 0
         lots = self.batch.deal(games)
         if self._starts:
             self.batch.place(games, self._starts.drawn(lots.bits))
@@ -142,7 +143,8 @@ class Episodes:
         chosen = action_array(actions, self.size, ignored=redealt)
         if self.settings.on_illegal == "raise":  # Before anything is dealt.
             self._without_illegal(chosen)
-        self._steps += 1
+        if self.settings.max_episode_steps:
+            self._steps += 1
         if len(redealt):
             self._set_out(redealt)
 
@@ -157,18 +159,15 @@ class Episodes:
         Returns the games whose action was masked.
         """
         illegal = NO_GAMES
-        if not self._advance(games, actions) and actions is not None:
+        by_hand = self._is_live and not self.lineup.agents
+        if not self.batch.advance(games, actions, by_hand) and actions is not None:
             actions, illegal = self._without_illegal(actions)
-            self._advance(games, actions)
-        self.running = False
+            self.batch.advance(games, actions, by_hand)
         if self.lineup.asked:
+            self.running = False
             self.lineup.answer(games)
         self.running = True
         return illegal
-
-    def _advance(self, games: Ints, actions: Ints | None) -> bool:
-        by_hand = self._is_live and not self.lineup.agents
-        return self.batch.advance(games, actions, by_hand)
 
     def _without_illegal(self, actions: Ints) -> tuple[Ints, Ints]:
         """The actions as `on_illegal` has them played, and the games in which they were masked."""
@@ -191,14 +190,9 @@ class Episodes:
 
     def outcome(self, illegal: Ints, redealt: Ints = NO_GAMES) -> Outcome:
         """What has happened since the last call. A game that was `redealt` tells it next time."""
-        winners = self.batch.winners
-        winners[redealt] = -1
-        terminated = winners >= 0
-        rewards = np.zeros(self.seats.shape)
-        ended = terminated.nonzero()[0]
-        if len(ended):
-            has_won = self.seats[ended] == winners[ended, None]
-            rewards[ended] = np.where(has_won, self.rewards.win, self.rewards.loss)
+        winners, terminated, rewards = self.batch.results(
+            self.seats, self.rewards.win, self.rewards.loss, but=redealt
+        )
         if len(illegal) and self.settings.on_illegal == "forfeit":
             is_culprit = self.seats[illegal] == self.observers[illegal, None]
             rewards[illegal] = np.where(is_culprit, self.rewards.forfeit, 0)
@@ -225,10 +219,19 @@ class Episodes:
 
     def observe(self) -> NDArray[Any]:
         """Fresh observations for `observers`. Their masks are `masks` until the next call."""
+        encoding = self.settings.encoding
+        if encoding.function is None:
+            observations, self.masks = self.batch.observed(encoding.label, idle=True)
+            return observations
         self.masks = self.batch.masks(idle=True)
-        if self.settings.encoding.function is None:
-            return self.batch.observations(self.settings.encoding.label)
         return self.encoded(self.batch)
+
+    def observe_some(self, games: Ints) -> tuple[NDArray[Any], Masks]:
+        """The observations and masks of some games, such as those about to be dealt again."""
+        encoding = self.settings.encoding
+        if encoding.function is None:
+            return self.batch.observed_in(games, encoding.label)
+        return self.encoded(self.batch[games]), self.batch.masks(idle=True)[games]
 
     def encoded(self, positions: Positions) -> NDArray[Any]:
         was_running = self.running

@@ -64,8 +64,9 @@ class TreflikiVecEnv(WithOpponents, ManyGames, VecEnv):
         outcome = episodes.step(self._actions)
         dones = outcome.terminated | outcome.truncated
         ended = dones.nonzero()[0]
-        last_observations = episodes.encoded(episodes.batch[dones]) if len(ended) else ()
-        episodes.deal(ended)
+        if len(ended):
+            last_observations, _ = episodes.observe_some(ended)
+            episodes.deal(ended)
 
         observations = episodes.observe()
         infos = self._infos(episodes.batch.slots, outcome.events, outcome.illegal)

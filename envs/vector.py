@@ -15,6 +15,7 @@ from trefliki.envs.episodes import NO_GAMES, Episodes, LearnerEpisodes, Outcome
 from trefliki.envs.settings import BATCHED, WITH_OPPONENTS, Settings, action_space
 from trefliki.errors import ResetNeededError
 from trefliki.game.actions import EVENTS
+from trefliki.game.board import ACTIONS
 from trefliki.game.indexing import marked_games
 from trefliki.game.seeding import Seeds
 from trefliki.support.arrays import Flags, Floats, Ints, Masks
@@ -82,7 +83,7 @@ class _Vector(ManyGames, VectorEnv[Any, Any, Any]):
             self._ended = ended
             endings = _winner_infos(outcome)
         elif len(ended):
-            endings = self._final_infos(outcome, has_ended)
+            endings = self._final_infos(outcome, has_ended, ended)
             episodes.deal(ended)
 
         observations = episodes.observe()
@@ -117,17 +118,15 @@ class _Vector(ManyGames, VectorEnv[Any, Any, Any]):
             infos["illegal"][illegal] = True
         return infos
 
-    def _final_infos(self, outcome: Outcome, has_ended: Flags) -> Infos:
+    def _final_infos(self, outcome: Outcome, has_ended: Flags, ended: Ints) -> Infos:
         """What Gymnasium keeps of games that are dealt again in the same step."""
-        batch = self._episodes.batch
-        observations = np.full(self.num_envs, None)
-        last_observations = self._episodes.encoded(batch[has_ended])
-        for game, observation in zip(
-            has_ended.nonzero()[0].tolist(), last_observations, strict=True
-        ):
+        last_observations, last_masks = self._episodes.observe_some(ended)
+        observations = np.empty(self.num_envs, object)  # It is full of None.
+        for game, observation in zip(ended.tolist(), last_observations, strict=True):
             observations[game] = observation
 
-        masks = batch.masks(idle=True) * has_ended[:, None]
+        masks = np.zeros((self.num_envs, ACTIONS), np.int8)
+        masks[ended] = last_masks
         info = _with_marks(self._infos(masks, outcome.events, outcome.illegal), has_ended)
         return {
             "final_obs": observations,
@@ -147,7 +146,7 @@ def _with_marks(infos: Infos, games: Flags) -> Infos:
 
 
 def _winner_infos(outcome: Outcome) -> Infos:
-    if not outcome.terminated.any():
+    if not np.count_nonzero(outcome.terminated):
         return {}
     return {"winner": outcome.winners, "_winner": outcome.terminated.copy()}
 
@@ -206,6 +205,6 @@ class self_play_env(_Vector):
         settings.autoreset_mode = AutoresetMode.SAME_STEP
         super().__init__(Episodes(settings, count_of("num_envs", num_envs)), render_mode)
 
-    def _final_infos(self, outcome: Outcome, has_ended: Flags) -> Infos:
+    def _final_infos(self, outcome: Outcome, has_ended: Flags, ended: Ints) -> Infos:
         """The winner stands beside the rewards too."""
-        return super()._final_infos(outcome, has_ended) | _winner_infos(outcome)
+        return super()._final_infos(outcome, has_ended, ended) | _winner_infos(outcome)

@@ -83,7 +83,7 @@ def _engine(engine: Engine, old: Attributes) -> None:
     Engine.__init__(engine, old["rules"], len(old["rows"]), old["threads"])
     restore_rows(engine, old["rows"])
     engine.tapes = old["tapes"]
-    engine.tallies = old["tallies"]
+    engine.tallies = old["tallies"] if old["tallies"].size else None
 
 
 def _positions(positions: Any, old: Attributes) -> None:

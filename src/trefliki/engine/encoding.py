@@ -1,10 +1,13 @@
 """Writing observations and masks. `game/observation.py` says where each value lies."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from trefliki.compiling import compiled_in_place, inlined
 from trefliki.compiling.bits import count, index_of, lowest, only_if, without_lowest
-from trefliki.engine.rows import CORNER, DIE, LEGAL, OWN, position_in
+from trefliki.engine.rows import CORNER, LEGAL, position_in
 from trefliki.engine.threats import count_within, pursuers_of, threat
 from trefliki.game import observation as layout
 from trefliki.game.actions import action_of, landing_of, reaches_home, victim_of
@@ -36,19 +39,23 @@ MOVERS = np.empty(0, np.int64)  # In the place of the observers' corners.
 _LONGEST_RUN = MOST_PAWNS * PATH_SQUARES
 
 
-def observations_of(
-    rows: Ints, observers: Ints, encoding: str, bare: BareRules, threads: int = 1
-) -> Floats:
-    """An observation of each row, from the corner of its observer."""
+def observed(
+    rows: Ints,
+    observers: Ints,
+    encoding: str,
+    bare: BareRules,
+    idle: bool = False,
+    threads: int = 1,
+) -> tuple[Floats, Masks]:
+    """An observation of each row from the corner of its observer, and the masks of `masks_of`."""
     write = _WRITERS[encoding]
     out = np.empty((len(rows), layout.SIZES[encoding]), np.float32)
+    masks = np.empty((len(rows), ACTIONS), np.int8)
     if threads == 1:
-        write(out, rows, observers, bare)
+        write(out, masks, rows, observers, idle, bare)
     else:
-        in_parts(
-            threads, len(rows), lambda some: write(out[some], rows[some], observers[some], bare)
-        )
-    return out
+        _write_in_parts(threads, write, (out, masks, rows, observers), idle, bare)
+    return out, masks
 
 
 def masks_of(rows: Ints, observers: Ints, idle: bool = False) -> Masks:
@@ -58,41 +65,64 @@ def masks_of(rows: Ints, observers: Ints, idle: bool = False) -> Masks:
     return masks
 
 
+def _write_in_parts(
+    threads: int, write: Callable[..., None], arrays: tuple[Any, ...], *settings: Any
+) -> None:
+    def write_part(some: slice) -> None:
+        write(*(array[some] for array in arrays), *settings)
+
+    in_parts(threads, len(arrays[0]), write_part)
+
+
 @compiled_in_place
 def _write_masks(masks: Masks, rows: Ints, observers: Ints, idle: bool) -> None:
     for at in range(len(rows)):
-        is_mover = _observer(rows, observers, at) == rows[at, CORNER]
-        legal = only_if(is_mover, rows[at, LEGAL])
-        for action in range(ACTIONS):
-            masks[at, action] = landing_of(rows[at, OWN], legal, rows[at, DIE], action) != 0
-        masks[at, 0] |= idle & (legal == 0)
+        _, legal = _view(rows, observers, at)
+        _write_mask(masks, at, position_in(rows, at), legal, idle)
 
 
 @compiled_in_place
-def _write_boards(out: Floats, rows: Ints, observers: Ints, bare: BareRules) -> None:
-    rules = PackedRules(*bare)
-    for at in range(len(rows)):
-        write_board(out[at], position_in(rows, at), _observer(rows, observers, at), rules)
-
-
-@compiled_in_place
-def _write_features(out: Floats, rows: Ints, observers: Ints, bare: BareRules) -> None:
+def _write_boards(
+    out: Floats, masks: Masks, rows: Ints, observers: Ints, idle: bool, bare: BareRules
+) -> None:
     rules = PackedRules(*bare)
     for at in range(len(rows)):
         position = position_in(rows, at)
-        observer = _observer(rows, observers, at)
+        observer, legal = _view(rows, observers, at)
+        _write_mask(masks, at, position, legal, idle)
         write_board(out[at], position, observer, rules)
-        if observer == position.corner:
-            write_blocks(out[at], position, rows[at, LEGAL], rules)
+
+
+@compiled_in_place
+def _write_features(
+    out: Floats, masks: Masks, rows: Ints, observers: Ints, idle: bool, bare: BareRules
+) -> None:
+    rules = PackedRules(*bare)
+    for at in range(len(rows)):
+        position = position_in(rows, at)
+        observer, legal = _view(rows, observers, at)
+        observation = out[at]
+        _write_mask(masks, at, position, legal, idle)
+        write_board(observation, position, observer, rules)
+        write_blocks(observation, position, legal, rules)
 
 
 _WRITERS = {"board": _write_boards, "features": _write_features}
 
 
 @inlined
-def _observer(rows: Ints, observers: Ints, at: int) -> Corner:
-    corner: Corner = observers[at] if len(observers) else rows[at, CORNER]
-    return corner
+def _view(rows: Ints, observers: Ints, at: int) -> tuple[Corner, Squares]:
+    """A row's observer, and the moves that are theirs to make."""
+    mover = rows[at, CORNER]
+    observer = observers[at] if len(observers) else mover
+    return observer, only_if(observer == mover, rows[at, LEGAL])
+
+
+@inlined
+def _write_mask(masks: Masks, at: int, position: Position, legal: Squares, idle: bool) -> None:
+    for action in range(ACTIONS):
+        masks[at, action] = landing_of(position.sides[0], legal, position.die, action) != 0
+    masks[at, 0] |= idle & (legal == 0)
 
 
 @inlined

@@ -83,7 +83,7 @@ class Engine:
         self.rows = np.zeros((size, COLUMNS), np.int64)
         self.deciders: Deciders = np.zeros(size, np.int64)
         self.tapes: Tapes = np.zeros((size, _TAPE_ROOM if taped else 0), np.int16)
-        self.tallies: Tallies = np.zeros((size if tallied else 0, EVENT_COUNT), np.int64)
+        self.tallies = np.zeros((size, EVENT_COUNT), np.int64) if tallied else None
         self.next_id = new_game_ids()
 
     def deal(self, games: Ints, keys: Ints, numbers: Ints) -> Lots:
@@ -93,7 +93,7 @@ class Engine:
         self.next_id += len(games)
         if self.tapes.size:
             self.tapes[games] = 0
-        if self.tallies.size:
+        if self.tallies is not None:
             self.tallies[games] = 0
         return Lots(drawn[0], drawn[1])
 
@@ -131,7 +131,8 @@ class Engine:
         if actions is None:
             actions = np.full(len(games), NO_ACTION)
         if not self.tapes.size:
-            return self._advance_in_lanes(games, actions)
+            advance = self._advance_in_lanes if self.threads == 1 else self._advance_on_threads
+            return advance(games, actions)
 
         deciders = None if by_hand else self.deciders
         outcome = _advance(self.rows, self.tapes, self.tallies, deciders, games, actions, self.bare)
@@ -159,20 +160,24 @@ class Engine:
         twin.rows = self.rows[one].copy()
         twin.deciders = self.deciders[one].copy()
         twin.tapes = self.tapes[one].copy()
-        twin.tallies = self.tallies[:0]
+        twin.tallies = None
         if not twin.tapes.size:
             twin.lengthen_tapes()
             twin.forget_history(0)
         return twin
 
     def _advance_in_lanes(self, games: Ints, actions: Ints) -> bool:
-        def play(some: slice) -> None:
-            arrays = self.rows, empty_lanes(), self.tallies, self.deciders
-            _advance_in_lanes(*arrays, games[some], actions[some], self.bare)
+        arrays = self.rows, empty_lanes(), self.tallies, self.deciders
+        return _advance_in_lanes(*arrays, games, actions, self.bare)
 
-        if not _check_actions(self.rows, games, actions):
+    def _advance_on_threads(self, games: Ints, actions: Ints) -> bool:
+        if not _check_actions(self.rows, games, actions):  # Before any part is played.
             return False
-        in_parts(self.threads, len(games), play)
+        in_parts(
+            self.threads,
+            len(games),
+            lambda some: self._advance_in_lanes(games[some], actions[some]),
+        )
         return True
 
 
@@ -214,7 +219,7 @@ def _check_actions(rows: Ints, games: Ints, actions: Ints) -> bool:
 def _advance(
     rows: Ints,
     tapes: Tapes,
-    tallies: Tallies,
+    tallies: Tallies | None,
     deciders: Deciders | None,
     games: Ints,
     actions: Ints,
@@ -233,10 +238,13 @@ def _advance(
 def _advance_in_lanes(
     rows: Ints,
     lanes: Ints,
-    tallies: Tallies,
+    tallies: Tallies | None,
     deciders: Deciders,
     games: Ints,
     actions: Ints,
     bare: BareRules,
-) -> None:
+) -> bool:
+    if not _are_legal(rows, games, actions):
+        return False
     play_in_lanes(rows, lanes, tallies, deciders, games, actions, PackedRules(*bare))
+    return True

@@ -68,7 +68,7 @@ def empty_lanes() -> Ints:
 def play_in_lanes(
     rows: Ints,
     lanes: Ints,
-    tallies: Tallies,
+    tallies: Tallies | None,
     deciders: Deciders,
     games: Ints,
     actions: Ints,
@@ -89,7 +89,7 @@ def play_in_lanes(
             return
 
         _count_moves(lanes)
-        if len(tallies):
+        if tallies is not None:
             _count_events(lanes)
         _play_moves(lanes, rules)
         _throw_dice(lanes)
@@ -137,7 +137,7 @@ def _enter(lanes: Ints, lane: int, rows: Ints, game: int, action: int, deciders:
 
 
 @inlined
-def _leave(lanes: Ints, lane: int, rows: Ints, tallies: Tallies) -> None:
+def _leave(lanes: Ints, lane: int, rows: Ints, tallies: Tallies | None) -> None:
     game = lanes[_at(_GAME, lane)]
     for column in range(COLUMNS):
         rows[game, column] = lanes[_at(column, lane)]
@@ -145,7 +145,7 @@ def _leave(lanes: Ints, lane: int, rows: Ints, tallies: Tallies) -> None:
     if not rows[game, LEGAL]:
         rows[game, DIE] = 0
     lanes[_at(_CHOSEN, lane)] = _STAYS
-    if len(tallies):
+    if tallies is not None:
         for event in range(EVENT_COUNT):
             tallies[game, event] += lanes[_at(_TALLIES + event, lane)]
             lanes[_at(_TALLIES + event, lane)] = 0

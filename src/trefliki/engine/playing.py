@@ -31,7 +31,7 @@ from trefliki.game.rules import Position, has_won, landings, played
 from trefliki.support.arrays import Ints
 
 Tapes = NDArray[np.int16]  # (games, room). Without any room, nothing is kept.
-Tallies = Ints  # (games, EVENTS). Without any games, nothing is counted.
+Tallies = Ints  # (games, EVENTS). Where they are None, numba leaves the counting out.
 Deciders = Ints  # (games,): a word with DECIDER_BITS for each corner.
 
 DECIDER_BITS = 4
@@ -90,7 +90,7 @@ def landing_in(rows: Ints, game: int, action: int) -> Square:
 def play_on(
     rows: Ints,
     tapes: Tapes,
-    tallies: Tallies,
+    tallies: Tallies | None,
     deciders: Deciders | None,
     game: int,
     action: int,
@@ -131,7 +131,7 @@ def play_on(
             progress_plus_one = count(only_if(landing != 0, 2 * landing - 1))
             tapes[game, throws] = die | (progress_plus_one << _DIE_BITS)
         rows[game, CAPTURES] += capture_tally(position, landing)
-        if len(tallies):
+        if tallies is not None:
             added = event_tallies(position, landing)
             for event in range(EVENT_COUNT):
                 tallies[game, event] += added[event]

@@ -18,7 +18,7 @@ from trefliki.game.board import CORNERS, PATH_SQUARES, SIX, YARD, progress_of, s
 from trefliki.game.dice import STRIDE, draw, random_bits
 from trefliki.game.options import BareRules, PackedRules
 from trefliki.game.rules import Position, has_won, landings, needs_six, player_at
-from trefliki.support.arrays import Ints
+from trefliki.support.arrays import Doubles, Flags, Ints
 
 NONE_WRONG = -1  # In the place of the first wrong index.
 
@@ -31,6 +31,32 @@ def winners_in(rows: Ints, bare: BareRules) -> Ints:
         is_over = has_won(rows[at, OWN], rules)
         winners[at] = player_at(rows[at, CORNER], rules) if is_over else -1
     return winners
+
+
+@compiled_in_place
+def write_results(
+    winners: Ints,
+    over: Flags,
+    rewards: Doubles,
+    rows: Ints,
+    seats: Ints,
+    win: float,
+    loss: float,
+    but: Ints,
+    bare: BareRules,
+) -> None:
+    """For `SeatedBatch.results`. `rewards` comes as zeros, and `but` in rising order."""
+    rules = PackedRules(*bare)
+    skipped = 0
+    for at in range(len(rows)):
+        is_skipped = skipped < len(but) and but[skipped] == at
+        skipped += is_skipped
+        over[at] = has_won(rows[at, OWN], rules) and not is_skipped
+        winners[at] = -1
+        if over[at]:
+            winners[at] = player_at(rows[at, CORNER], rules)
+            for seat in range(seats.shape[1]):
+                rewards[at, seat] = win if seats[at, seat] == winners[at] else loss
 
 
 @compiled

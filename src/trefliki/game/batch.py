@@ -20,8 +20,7 @@ from trefliki.game.tree import masked
 from trefliki.support.arrays import Ints
 from trefliki.support.checks import choice, count_of
 from trefliki.support.messages import shown
-
-MOST_THREADS = 1024
+from trefliki.support.threads import MOST_THREADS
 
 
 class Batch(Positions):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from trefliki.engine.encoding import MOVERS, masks_of, observations_of
+from trefliki.engine.encoding import MOVERS, masks_of, observed
 from trefliki.engine.engine import Engine, new_game_ids
 from trefliki.engine.reading import (
     NONE_WRONG,
@@ -212,7 +212,8 @@ class Positions:
             encoding: `"features"` for 318 values, or `"board"` for 190.
         """
         encoding = choice("observation encoding", encoding, SIZES)
-        return observations_of(self._rows, self._observers, encoding, self._bare)
+        observations, _ = observed(self._rows, self._observers, encoding, self._bare)
+        return observations
 
     def state(self, index: int) -> State:
         """One position as a `State`.

@@ -1,13 +1,14 @@
 """The `Batch` on which the environments and the matches run."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from trefliki.engine.encoding import masks_of, observations_of
+from trefliki.engine.encoding import masks_of, observed
 from trefliki.engine.engine import Engine, Lots
 from trefliki.engine.playing import Deciders
+from trefliki.engine.reading import write_results
 from trefliki.engine.rows import (
     CAPTURES,
     DIE,
@@ -31,7 +32,7 @@ from trefliki.game.options import Rules
 from trefliki.game.positions import Positions, positions_in
 from trefliki.game.seeding import Seeds
 from trefliki.game.set_up import SetUp
-from trefliki.support.arrays import Flags, Floats, Ints, Masks
+from trefliki.support.arrays import Doubles, Flags, Floats, Ints, Masks
 
 FORFEIT = ACTIONS  # In the place of the action that a player failed to give.
 # Checkpoints hold these columns of a game's row, with its deciders in the place of its id.
@@ -141,17 +142,39 @@ class SeatedBatch(Batch):
             self._observers = np.zeros(len(self), np.int64)
         self._observers[games] = self._engine.corners[players]
 
-    def observations(self, encoding: str, corners: Ints | None = None) -> Floats:
-        """As `observe`, on the batch's threads, and perhaps from other corners."""
+    def observed(
+        self, encoding: str, idle: bool, corners: Ints | None = None
+    ) -> tuple[Floats, Masks]:
+        """`observe` and `masks` in one pass, on the batch's threads."""
         observers = self._observers if corners is None else corners
         engine = self._engine
-        return observations_of(self._rows, observers, encoding, engine.bare, engine.threads)
+        return observed(self._rows, observers, encoding, engine.bare, idle, engine.threads)
+
+    def observed_in(self, games: Ints, encoding: str) -> tuple[Floats, Masks]:
+        """The same for some games alone, with `idle`."""
+        observers = self._observers.take(games) if len(self._observers) else self._observers
+        return observed(
+            self._rows.take(games, axis=0), observers, encoding, self._engine.bare, True
+        )
 
     def masks(self, idle: bool, corners: Ints | None = None) -> Masks:
-        """As `action_masks`. `idle` allows action 0 where the observer has no move."""
+        """As `action_masks`, perhaps from other corners. `idle` allows 0 where there is no move."""
         return masks_of(self._rows, self._observers if corners is None else corners, idle)
 
     # Counting.
+
+    def results(
+        self, seats: Ints, win: float, loss: float, but: Ints
+    ) -> tuple[Ints, Flags, Doubles]:
+        """`winners`, `over`, and what each of (size, seats) players has earned by the result.
+
+        The games in `but` count as running.
+        """
+        winners = np.empty(len(seats), np.int64)
+        over = np.empty(len(seats), bool)
+        rewards = np.zeros(seats.shape)
+        write_results(winners, over, rewards, self._rows, seats, win, loss, but, self._engine.bare)
+        return winners, over, rewards
 
     def captures(self) -> Ints:
         """(size, players): the captures that each player has made."""
@@ -162,7 +185,7 @@ class SeatedBatch(Batch):
 
         The games in `but` keep theirs for the next call.
         """
-        tallies = self._engine.tallies
+        tallies = cast(Ints, self._engine.tallies)
         events = _shares(tallies[:, None], self._engine.corners.take(players)[:, :, None])
         events[but] = 0
         kept = tallies[but]
@@ -218,7 +241,7 @@ class SeatedBatch(Batch):
         rows = self._rows[:, _STORED_COLUMNS]
         rows[:, _STORED_DECIDERS] = self._engine.deciders
         arrays = {"rows": rows, "keys": self._seeding.keys, "numbers": self._seeding.numbers}
-        if self._engine.tallies.size:
+        if self._engine.tallies is not None:
             arrays["events"] = self._engine.tallies
         if self._engine.tapes.size:
             arrays["tapes"] = self._engine.tapes
@@ -230,7 +253,7 @@ class SeatedBatch(Batch):
         self._seeding.keys[:] = arrays["keys"]
         self._seeding.numbers[:] = arrays["numbers"]
         self._seeding.started = True
-        if self._engine.tallies.size:
+        if self._engine.tallies is not None:
             self._engine.tallies[:] = arrays["events"]
         if "tapes" in arrays:
             self._engine.tapes = arrays["tapes"].copy()

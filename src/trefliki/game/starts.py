@@ -28,6 +28,10 @@ class Starts:
         else:
             self._source = self._checked(self._source)
 
+    @property
+    def is_users_code(self) -> bool:
+        return callable(self._source)
+
     def drawn(self, random_bits: Ints) -> Positions:
         """A start for each game, by bits that its seed has drawn."""
         if isinstance(self._source, Positions):

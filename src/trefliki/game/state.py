@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, SupportsIndex
 import numpy as np
 
 from trefliki.compiling.bits import lowest, without_lowest
-from trefliki.engine.encoding import MOVERS, observations_of
+from trefliki.engine.encoding import MOVERS, observed
 from trefliki.errors import IllegalActionError, PositionError
 from trefliki.game.actions import action_of, landing_of, victim_of
 from trefliki.game.board import ACTIONS, CORNERS, SIX, Player, Square, Squares, progress_of, turned
@@ -164,7 +164,8 @@ class State:
         """
         encoding = choice("observation encoding", encoding, SIZES)
         bare = self._rules._packed[:]
-        observation: Floats = observations_of(self._rows, MOVERS, encoding, bare)[0]
+        observations, _ = observed(self._rows, MOVERS, encoding, bare)
+        observation: Floats = observations[0]
         return observation
 
     def describe(self) -> str:

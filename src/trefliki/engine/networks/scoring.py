@@ -36,7 +36,7 @@ def score_rows(
 def play(
     rows: Ints,
     tapes: Tapes,
-    tallies: Tallies,
+    tallies: Tallies | None,
     deciders: Deciders,
     games: Ints,
     seated: Ints,

@@ -65,7 +65,7 @@ def chances_of(
 def play(
     rows: Ints,
     tapes: Tapes,
-    tallies: Tallies,
+    tallies: Tallies | None,
     deciders: Deciders,
     games: Ints,
     seated: Ints,
