@@ -154,3 +154,15 @@ def test_unusable_cache_folder_names_the_cure(tmp_path, monkeypatch):
     monkeypatch.setenv("TREFLIKI_CACHE", str(tmp_path / "file" / "cache"))
     with pytest.raises(FolderError, match=r"\w\. Set TREFLIKI_CACHE"):
         solve(Rules(2, 1))
+
+
+@pytest.mark.filterwarnings("ignore:flock not supported")
+def test_table_is_kept_on_a_file_system_without_flock(monkeypatch):
+    """Such as Lustre, on many clusters."""
+
+    def flock(*_):
+        raise OSError(errno.ENOSYS, "Function not implemented")
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", flock)
+    solve(Rules(2, 1))
+    assert is_solved(Rules(2, 1))

@@ -121,3 +121,28 @@ def test_perfect_never_starts_the_large_solve():
 def test_impossible_placement_is_refused():
     with pytest.raises(PositionError, match="shares its square"):
         solve(Rules(2, 1)).chances([[20], [0]], 0)
+
+
+def test_solution_is_immutable():
+    solution = solve(Rules(2, 1))
+    for name in ("rules", "path", "states"):
+        with pytest.raises(AttributeError):
+            setattr(solution, name, Rules(2, 2))
+
+
+@pytest.mark.parametrize(
+    ("pawns", "first"),
+    [
+        ([[44], [0]], 0),
+        ([[-2], [0]], 0),
+        ([[1.5], [0]], 0),
+        ([[1, 2], [0, 3]], 0),
+        (np.array([[2**63], [0]], np.uint64), 0),
+        ([[40], [0]], 0),
+        ([[1], [0]], 2),
+        ([[1], [0]], -1),
+    ],
+)
+def test_numbers_that_would_reach_outside_the_table_are_refused(pawns, first):
+    with pytest.raises(PositionError):
+        solve(Rules(2, 1)).chances(pawns, first)

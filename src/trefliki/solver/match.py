@@ -43,16 +43,16 @@ class MatchValues:
         """From the start, with the starter drawn by lot."""
         return float(layout_of(self.rules).chances(self.values[:, 0, 0]).mean())
 
-    def chances(self, afterstates: Positions, player: int) -> Doubles:
-        """(n,): its chances as `player`, in positions that follow a move of its own."""
+    def chances(self, turns: Positions, player: int) -> Doubles:
+        """(n,): its chances as `player`, in positions before a first try, or finished ones."""
         layout = layout_of(self.rules)
-        is_running = ~afterstates.over
-        waits = afterstates.players[is_running] != player
-        thrower, waiting = two_sides(afterstates, is_running)
+        is_running = ~turns.over
+        waits = turns.players[is_running] != player
+        thrower, waiting = two_sides(turns, is_running)
         own = layout.numbers(np.where(waits, waiting, thrower))
         other = layout.numbers(np.where(waits, thrower, waiting))
 
-        chances = np.ones(len(afterstates))
+        chances = (turns.winners == player).astype(np.float64)
         chances[is_running] = layout.chances(self.values[waits.astype(np.int64), own, other])
         return chances
 

@@ -1,0 +1,241 @@
+import functools
+import itertools
+import json
+import pickle
+import threading
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+from trefliki import BatchAgent, Positions, Rules, load_agent
+from trefliki.arena import best_response, evaluate, exact_win_rate
+from trefliki.cli import app
+from trefliki.errors import AgentError, RulesError
+from trefliki.solver import count_states
+
+pytestmark = pytest.mark.filterwarnings("ignore::trefliki.errors.OtherRulesWarning")
+
+TWO_PAWNS = Rules(2, 2)
+HOUSE = Rules.preset("maedn", players=2, pawns=2, tries=3)
+NEIGHBOURS = Rules(None, 2, ["Treflik", "Rudolf"], tries=3)
+
+
+@functools.cache
+def response_to(agent, rules=TWO_PAWNS):
+    return best_response(agent, rules=rules)
+
+
+def assert_match_agrees(exact, agent, against, rules, games):
+    played = evaluate(agent, against, rules=rules, games=games, seed=5).win_rate
+    assert played == pytest.approx(exact, abs=3.5 * 0.5 / games**0.5)
+
+
+def first_or_last(positions, takes_last):
+    masks = positions.action_masks()
+    return np.where(takes_last, 3 - masks[:, ::-1].argmax(axis=1), masks.argmax(axis=1))
+
+
+class BySeat(BatchAgent):
+    """Plays as `heuristic` in the first seat, and as `runner` in the second."""
+
+    def __init__(self):
+        self.threads = set()
+
+    def act_batch(self, positions):
+        self.threads.add(threading.get_ident())
+        clever = load_agent("heuristic").act_batch(positions)
+        return np.where(positions.players == 0, clever, load_agent("runner").act_batch(positions))
+
+
+class Dawdler(BatchAgent):
+    """Moves its last pawn, which keeps both on the track and makes games long."""
+
+    def act_batch(self, positions):
+        return first_or_last(positions, True)
+
+
+@pytest.mark.parametrize(
+    ("agent", "against", "value"),
+    [("heuristic", "random", 0.601447), ("random", "heuristic", 1 - 0.601447)],
+)
+def test_win_rate_agrees_with_an_independent_value_iteration(agent, against, value):
+    rate = exact_win_rate(agent, against, rules=TWO_PAWNS)
+    assert type(rate) is float
+    assert rate == pytest.approx(value, abs=1e-6)
+
+
+@pytest.mark.parametrize(("agent", "value"), [("random", 0.659244), ("greedy", 0.574851)])
+def test_best_response_agrees_with_an_independent_value_iteration(agent, value):
+    assert response_to(agent).win_rate == pytest.approx(value, abs=1e-6)
+    assert response_to(agent).exploitability == pytest.approx(value - 0.5, abs=1e-6)
+
+
+def test_perfect_cannot_be_exploited():
+    assert best_response("perfect", rules=TWO_PAWNS).exploitability < 1e-6
+
+
+@pytest.mark.parametrize("rules", [HOUSE, NEIGHBOURS], ids=["house", "neighbours"])
+def test_win_rate_agrees_with_a_long_match(rules):
+    exact = exact_win_rate("heuristic", "random", rules=rules)
+    assert_match_agrees(exact, "heuristic", "random", rules, 400_000)
+
+
+@pytest.mark.parametrize("rules", [TWO_PAWNS, NEIGHBOURS], ids=["usual", "neighbours"])
+def test_seated_response_wins_what_it_promises(rules):
+    response = response_to("greedy", rules)
+    assert_match_agrees(response.win_rate, response, "greedy", rules, 30_000)
+
+
+def test_values_of_a_response_are_a_fixed_point_of_the_game_tree(positions):
+    """In each seat and with three tries, which a match could check only roughly."""
+    response = response_to("greedy", NEIGHBOURS)
+    pawns = [game.pawns for seed in range(6) for game in positions(NEIGHBOURS, seed) if game.die]
+
+    def backed_up(turns, player):
+        total = np.zeros(len(turns))
+        for face in range(1, 7):
+            thrown = turns.throw(face)
+            waits = thrown.dice > 0
+            moves = thrown[waits]
+            is_own = moves.players == player
+            greedy = load_agent("greedy").act_batch(moves)
+            after = moves.play(np.where(is_own, response.act_batch(moves), greedy))
+            total[waits] += stored(after, player)
+            total[~waits] += stored(thrown[~waits], player)
+        return total / 6
+
+    def stored(turns, player):
+        chances = response._by_player[player].chances(turns, player)
+        is_later_try = turns.misses > 0
+        if is_later_try.any():
+            chances[is_later_try] = backed_up(turns[is_later_try], player)
+        return chances
+
+    for player, thrower in itertools.product(range(2), repeat=2):
+        turns = Positions.from_arrays(NEIGHBOURS, pawns, thrower)
+        assert stored(turns, player) == pytest.approx(backed_up(turns, player), abs=1e-7)
+
+
+def test_agent_that_plays_by_its_seat_is_solved_in_both_and_from_one_thread():
+    agent = BySeat()
+    response = best_response(agent, rules=TWO_PAWNS)
+    halves = response_to("heuristic").win_rate + response_to("runner").win_rate
+    assert response.win_rate == pytest.approx(halves / 2, abs=1e-7)
+    assert agent.threads == {threading.get_ident()}
+
+
+def test_long_games_are_solved_as_closely(monkeypatch):
+    """The sweeps converge most slowly where pawns are captured most often."""
+    rate = exact_win_rate(Dawdler(), "greedy", rules=TWO_PAWNS)
+    monkeypatch.setattr("trefliki.solver.match._TOLERANCE", 1)
+    assert rate == pytest.approx(exact_win_rate(Dawdler(), "greedy", rules=TWO_PAWNS), abs=1e-7)
+
+
+@pytest.mark.parametrize("agent", ["ppo", "expert", "heuristic", "perfect"])
+def test_agents_that_are_asked_in_one_seat_play_alike_in_the_other(agent, positions):
+    games = [game for seed in range(20) for game in positions(TWO_PAWNS, seed) if game.die]
+    asked = Positions.of(games)
+    swapped = Positions.from_arrays(TWO_PAWNS, asked.pawns[:, ::-1], 1 - asked.players, asked.dice)
+    assert (load_agent(agent).act_batch(asked) == load_agent(agent).act_batch(swapped)).all()
+
+
+def test_one_pawn_leaves_nothing_to_choose():
+    rules = Rules(None, 1, ["Treflik", "Treflinka"])
+    assert exact_win_rate(lambda _: 0, ["ppo"], rules=rules) == pytest.approx(0.5, abs=1e-7)
+
+
+class Noisy(BatchAgent):
+    def __init__(self, epsilon):
+        self.epsilon = epsilon
+        self.rng = np.random.default_rng(0)
+
+    def act_batch(self, positions):
+        return first_or_last(positions, self.rng.random(len(positions)) < self.epsilon)
+
+
+class CountsItsMoves(BatchAgent):
+    def __init__(self):
+        self.seen = set()
+
+    def act_batch(self, positions):
+        ids = positions.game_ids.tolist()
+        is_known = [one in self.seen for one in ids]
+        self.seen.update(ids)
+        return first_or_last(positions, is_known)
+
+
+class PlaysByTheGamesSeed(BatchAgent):
+    def act_batch(self, positions):
+        return load_agent("random").act_batch(positions)
+
+
+class Remembers:
+    def start_game(self, player): ...
+
+    def act(self, game):
+        return game.legal_actions()[0]
+
+
+@pytest.mark.parametrize(
+    ("agent", "reason"),
+    [
+        (Noisy(0.5), "not a function of the position"),
+        (Noisy(2e-5), "not a function of the position"),
+        (CountsItsMoves(), "not a function of the position"),
+        (PlaysByTheGamesSeed(), "not a function of the position"),
+        (Remembers(), "has memory"),
+        (lambda _: 3, "masked action 3"),
+    ],
+    ids=["random", "rarely random", "by game id", "by seed", "start_game", "illegal"],
+)
+def test_agent_that_is_no_function_of_the_position_is_refused(agent, reason):
+    with pytest.raises(AgentError, match=reason):
+        best_response(agent, rules=TWO_PAWNS)
+
+
+def test_opponent_is_checked_too():
+    with pytest.raises(AgentError, match="'Noisy' is not a function"):
+        exact_win_rate("random", Noisy(0.5), rules=TWO_PAWNS)
+
+
+@pytest.mark.parametrize("rules", [Rules(2), Rules(3, 1), None])
+@pytest.mark.parametrize("function", [best_response, exact_win_rate])
+def test_larger_game_is_refused_with_its_size_and_a_way_on(function, rules):
+    with pytest.raises(RulesError, match=f"{count_states(rules or Rules()):,} states.*evaluate"):
+        function("heuristic", rules=rules)
+
+
+def test_three_pawns_say_their_cost_before_the_work(monkeypatch, capsys):
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("trefliki.solver.match.ExactMatch.solve", stop)
+    monkeypatch.setattr("trefliki.arena.exact.machine_memory", lambda: 12 * 10**9)
+    with pytest.raises(KeyboardInterrupt):
+        best_response(lambda seen: seen["action_mask"].argmax(), rules=Rules(2, 3))
+    notices = capsys.readouterr().err
+    assert "4.4 GB of memory" in notices
+    assert "will be asked about some 2,282 million positions" in notices
+
+    monkeypatch.setattr("trefliki.arena.exact.machine_memory", lambda: 10**9)
+    with pytest.raises(RulesError, match=r"this machine has 1\.0 GB"):
+        best_response("random", rules=Rules(2, 3))
+
+
+def test_response_is_a_value_for_its_own_rules():
+    response = response_to("greedy")
+    assert pickle.loads(pickle.dumps(response)).win_rate == response.win_rate  # noqa: S301
+    with pytest.raises(AttributeError):
+        response.win_rate = 1
+    with pytest.raises(AgentError, match="was computed for 2 players, pawns=2"):
+        evaluate(response, "greedy", rules=HOUSE, games=2)
+
+
+def test_exploit_command():
+    run = functools.partial(CliRunner().invoke, app)
+    figures = json.loads(run("exploit random --pawns 2 --json").stdout)
+    assert figures["win_rate"] == pytest.approx(0.659244, abs=1e-6)
+    assert figures["exploitability"] == pytest.approx(0.159244, abs=1e-6)
+    assert "15.9244 points" in run("exploit random --pawns 2").stdout
+    assert "16,052,754,015 states" in str(run("exploit random").exception)
