@@ -67,6 +67,7 @@ class FunctionAgent(OneByOne):
         self.name = _name_of(function)
         self._function = function
         self._encoding = encoding
+        self.knows_its_seat = encoding.function is not None
 
     @property
     def own(self) -> Any:

@@ -86,6 +86,7 @@ class SeatedAgent(BatchAgent):
     plays_compiled = False  # It has `play_seats`, which spares the way through Python.
     is_foreseeable = False  # It is quick and keeps no state, so it can be asked what it would do.
     is_users_code = False  # Its play may depend on things that we cannot see.
+    knows_its_seat = True  # It may tell the corners apart. False if it sees them from its own.
     has_memory = False  # Its moves depend on the game so far. It is told when games begin and end.
     needs_history = False  # It is asked through `act_in`, about a game with its whole history.
     answers_at_once: int | None = None  # The positions that it works on together. None is any.

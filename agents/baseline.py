@@ -16,6 +16,7 @@ class Baseline(SeatedAgent):
     """`random` draws from its own seed in `act`, and from each game's stream elsewhere."""
 
     is_foreseeable = True
+    knows_its_seat = False
 
     def __init__(self, name: str, seed: int | None = None) -> None:
         self.name = name

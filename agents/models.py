@@ -66,6 +66,7 @@ class ModelAgent(SeatedAgent):
     def __init__(self, model: Any, own: Encoding) -> None:
         self.name = type(model).__name__
         self._encoding = encoding_of(model, own)
+        self.knows_its_seat = self._encoding.function is not None
         self._normaliser = normaliser_of(model)
         # SB3's own models hand `predict` on to their policies. The rest of them is their training.
         self._player = getattr(model, "policy", model) if _has_stock_predict(model) else model

@@ -14,6 +14,7 @@ class Perfect(Judge):
 
     name = "perfect"
     is_exact = True
+    knows_its_seat = False
 
     def __init__(self) -> None:
         self._solutions: dict[Rules, Solution] = {}

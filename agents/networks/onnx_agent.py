@@ -43,6 +43,7 @@ class OnnxAgent(TrainedAgent, Policy):
         super().__init__(file, name, ("", OWN_ENCODING, *SIZES))
         self._open()
         self._encoding = self._encoding_for(own)
+        self.knows_its_seat = self._encoding.function is not None
 
         rules = file.rules or Rules()
         self._refuse_other_encoding(rules)

@@ -10,6 +10,8 @@ from trefliki.support.messages import shown
 
 
 class TrainedAgent(SeatedAgent):
+    knows_its_seat = False
+
     def __init__(self, file: AgentFile, name: str, encodings: tuple[str, ...]) -> None:
         if file.encoding not in encodings:
             raise AgentFileError(

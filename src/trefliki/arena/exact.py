@@ -1,8 +1,10 @@
 """Exact matches for two players: win rates without an interval, and best responses."""
 
 import hashlib
+import math
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -24,23 +26,26 @@ from trefliki.support.checks import switch
 from trefliki.support.machine import machine_memory
 from trefliki.support.messages import printable
 from trefliki.support.progress import progress_bar
+from trefliki.support.threads import limited_threads, thread_count
 
 _MOST_PAWNS = 3
-_SECONDS_WORTH_A_NOTICE = 120
-_RESPONDER = ExactPlayer("the best response", BEST, may_see_its_seat=False)
+_SECONDS_WORTH_A_NOTICE = 60
+_RESPONDER = ExactPlayer("the best response", BEST)
 
 
 class BestResponse(SeatedAgent):
     """The agent that wins most often against one given agent, as `best_response` returns it.
 
-    It is seated like any other, under the rules that it was computed for.
+    It is seated like any other, under the rules that it was computed for. It holds its winning
+    chances in every position: at most 16 MB with two pawns, and 3.2 GB with three.
     """
 
     is_foreseeable = True
 
-    def __init__(self, against: str, by_player: Sequence[MatchValues]) -> None:
+    def __init__(self, against: str, seats: Sequence[MatchValues]) -> None:
         self.name = f"best response to {against}"
-        self._by_player = tuple(by_player)
+        self.knows_its_seat = len(seats) > 1
+        self._by_player = seats[0], seats[-1]
 
     @property
     def rules(self) -> Rules:
@@ -50,12 +55,13 @@ class BestResponse(SeatedAgent):
     @property
     def win_rate(self) -> float:
         """Its exact win rate against that agent, from 0 to 1, over both seats and both starters."""
-        return sum(values.win_rate for values in self._by_player) / len(self._by_player)
+        # A copy of that agent would win one half, so only rounding could take it below.
+        return max(fmean(values.win_rate for values in self._by_player), 0.5)
 
     @property
     def exploitability(self) -> float:
         """How much that agent can be beaten by: `win_rate` less one half. Perfect play has 0."""
-        return max(self.win_rate - 0.5, 0.0)  # Only rounding could take it below.
+        return self.win_rate - 0.5
 
     def prepare(self, rules: Rules) -> None:
         if rules != self.rules:
@@ -87,6 +93,7 @@ def exact_win_rate(
     *,
     rules: Rules | None = None,
     observation: Any = "features",
+    threads: int | None = None,
     progress: bool | None = None,
 ) -> float:
     """The win rate that an endless match would give, exact to 1e-6.
@@ -101,8 +108,10 @@ def exact_win_rate(
             baseline or `ppo` takes seconds, and with three, up to an hour.
         observation: The encoding that a function is called with, or that your own network learnt
             on.
+        threads: The most threads to use. By default, one for each core. The result is the same
+            for any number, and your own code is only called from the caller's thread.
         progress: Say what long work will cost, and show a progress bar, on standard error. By
-            default only with three pawns.
+            default only with three pawns, or where an agent will need over a minute.
 
     Returns:
         The agent's share of the wins, from 0 to 1: the mean over both seats and both starters.
@@ -112,13 +121,13 @@ def exact_win_rate(
         AgentError: An agent has memory, is seen to play at random, or plays a masked action.
     """
     rules = _small_rules(rules)
-    progress = _shows_progress(progress, rules)
+    threads = thread_count(threads)
     [opponent] = seat_specs(against, rules)
     agents = [load_seated(spec, observation=observation) for spec in (agent, opponent)]
-    own, other = (exact_player(one.for_rules(rules), rules) for one in agents)
 
-    win_rates = [values.win_rate for values in _solve_seats(own, other, rules, progress)]
-    return sum(win_rates) / len(win_rates)
+    with limited_threads(threads):
+        own, other = (exact_player(one.for_rules(rules), rules) for one in agents)
+        return fmean(values.win_rate for values in _solve_seats(own, other, rules, progress))
 
 
 def best_response(
@@ -126,6 +135,7 @@ def best_response(
     *,
     rules: Rules | None = None,
     observation: Any = "features",
+    threads: int | None = None,
     progress: bool | None = None,
 ) -> BestResponse:
     """The best way to play against an agent, and so its exploitability, exact to 1e-6.
@@ -136,8 +146,10 @@ def best_response(
             baseline or `ppo` takes seconds, and with three, up to an hour.
         observation: The encoding that a function is called with, or that your own network learnt
             on.
+        threads: The most threads to use. By default, one for each core. The result is the same
+            for any number, and your own code is only called from the caller's thread.
         progress: Say what long work will cost, and show a progress bar, on standard error. By
-            default only with three pawns.
+            default only with three pawns, or where an agent will need over a minute.
 
     Returns:
         An agent that can be seated against `agent`, with its `win_rate` and the `exploitability`.
@@ -147,13 +159,12 @@ def best_response(
         AgentError: The agent has memory, is seen to play at random, or plays a masked action.
     """
     rules = _small_rules(rules)
-    progress = _shows_progress(progress, rules)
-    other = exact_player(load_seated(agent, observation=observation).for_rules(rules), rules)
+    threads = thread_count(threads)
+    seated = load_seated(agent, observation=observation).for_rules(rules)
 
-    by_player = list(_solve_seats(_RESPONDER, other, rules, progress))
-    if len(by_player) == 1:
-        by_player *= rules.players
-    return BestResponse(other.name, by_player)
+    with limited_threads(threads):
+        other = exact_player(seated, rules)
+        return BestResponse(other.name, _solve_seats(_RESPONDER, other, rules, progress))
 
 
 def _small_rules(given: Rules | None) -> Rules:
@@ -164,20 +175,17 @@ def _small_rules(given: Rules | None) -> Rules:
         f"The game with {rules.players} players and {rules.pawns} pawn(s) each has "
         f"{count_states(rules):,} states, and an exact match takes two players with up to "
         f"{_MOST_PAWNS} pawns. Choose --players 2 --pawns 2, or in Python "
-        "Rules(players=2, pawns=2). For this game, play a match with evaluate or `trefliki eval`: "
-        "what `master` wins beyond its fair share is a lower bound of the other's exploitability."
+        "Rules(players=2, pawns=2). For this game, play a match with evaluate or `trefliki eval`, "
+        "or get a grade with `trefliki exam`. What `master` wins against an agent beyond its fair "
+        "share is a lower bound of that agent's exploitability."
     )
 
 
-def _shows_progress(progress: bool | None, rules: Rules) -> bool:
-    return rules.pawns == _MOST_PAWNS if progress is None else switch("progress", progress)
-
-
 def _solve_seats(
-    own: ExactPlayer, other: ExactPlayer, rules: Rules, progress: bool
-) -> Iterator[MatchValues]:
+    own: ExactPlayer, other: ExactPlayer, rules: Rules, progress: bool | None
+) -> list[MatchValues]:
     """The values with `own` as each player, or as the first alone if the seat does not matter."""
-    seat_matters = own.may_see_its_seat or other.may_see_its_seat or not sit_opposite(rules)
+    seat_matters = own.knows_its_seat or other.knows_its_seat or not sit_opposite(rules)
     seats = 2 if seat_matters else 1
     match = ExactMatch(rules, own.play, other.play)
 
@@ -187,33 +195,37 @@ def _solve_seats(
         raise RulesError(
             f"{needs}, and this machine has {in_gb(machine_memory())}. Use fewer pawns."
         )
-    if progress:
-        _announce(needs, rules, seats * match.questions, (own, other))
+
+    notices = _notices(needs, rules, seats * match.questions, (own, other))
+    is_shown = bool(notices) if progress is None else switch("progress", progress)
+    if is_shown and notices:
+        print(*notices, sep="\n", file=sys.stderr)
 
     title = printable(f"Solving {own.name} against {other.name}", 100)
-    with progress_bar(title, seats, progress) as report:
-        for player in range(seats):
-            yield match.solve(player, part_of(report, player, 1))
+    with progress_bar(title, seats, is_shown) as report:
+        by_seat = [match.solve(player, part_of(report, player, 1)) for player in range(seats)]
         report(seats)
+    return by_seat
 
 
-def _announce(needs: str, rules: Rules, questions: int, players: Sequence[ExactPlayer]) -> None:
+def _notices(needs: str, rules: Rules, questions: int, players: Sequence[ExactPlayer]) -> list[str]:
+    """What a user should know before long work. Short work has nothing."""
+    notices = []
     if rules.pawns == _MOST_PAWNS:
-        print(
+        notices.append(
             f"{needs}, for {count_states(rules):,} states. On two cores a baseline takes a few "
-            "minutes, and `ppo` at most an hour.",
-            file=sys.stderr,
+            "minutes, and `ppo` less than an hour."
         )
     for player in players:
         seconds = questions * player.seconds_an_answer
         if seconds > _SECONDS_WORTH_A_NOTICE:
-            print(
-                f"Agent {player.name!r} will be asked about some {questions // 10**6:,} million "
-                f"positions. At its speed that is about {_duration(seconds)} of one core.",
-                file=sys.stderr,
+            notices.append(
+                f"Agent {player.name!r} will be asked about some {questions / 10**6:,.0f} million "
+                f"positions. At its speed that is about {_duration(seconds)} of one core."
             )
+    return notices
 
 
 def _duration(seconds: float) -> str:
-    minutes = seconds / 60
-    return f"{minutes:.0f} minutes" if minutes < 120 else f"{minutes / 60:,.0f} hours"
+    minutes = math.ceil(seconds / 60)
+    return f"{minutes} minutes" if minutes < 120 else f"{minutes / 60:,.0f} hours"

@@ -2,14 +2,14 @@
 
 import itertools
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from trefliki.agents.agent import SeatedAgent, refuse_memory
 from trefliki.agents.asking import ask_batch
-from trefliki.agents.baseline import Baseline
-from trefliki.agents.perfect import Perfect
+from trefliki.arena.entrants import may_share_threads
 from trefliki.errors import AgentError
 from trefliki.game.board import SIX, YARD
 from trefliki.game.deciders import RANDOM
@@ -29,7 +29,7 @@ class ExactPlayer:
 
     name: str
     play: Play
-    may_see_its_seat: bool  # Or it is known to play alike from two opposite corners.
+    knows_its_seat: bool = False  # If not, it plays alike from two opposite corners.
     seconds_an_answer: float = 0.0
 
 
@@ -38,24 +38,29 @@ def exact_player(agent: SeatedAgent, rules: Rules) -> ExactPlayer:
     refuse_memory(agent, "An exact match")
     agent.prepare(rules)
     if agent.decider == RANDOM:
-        return ExactPlayer(agent.name, UNIFORM, may_see_its_seat=False)
+        return ExactPlayer(agent.name, UNIFORM)
 
     seconds = _try_in_games(agent, rules)
-    # These run our own code alone, which looks at the board from the mover's corner.
-    if isinstance(agent, Baseline | Perfect) or agent.plays_compiled:
-        return ExactPlayer(agent.name, FixedPolicy(agent.choose, True), False, seconds)
+    if may_share_threads(agent):
+        policy = FixedPolicy(agent.choose, is_thread_safe=True)
+    else:
+        policy = FixedPolicy(_watched(agent), is_thread_safe=False)
+    return ExactPlayer(agent.name, policy, agent.knows_its_seat, seconds)
 
+
+def _watched(agent: SeatedAgent) -> Callable[[Positions], Ints]:
+    """A user's agent with its answers checked. Some batches are repeated, to find rare chance."""
     batches = itertools.count()
 
     def choose(positions: Positions) -> Ints:
         actions = _ask(agent, positions)
-        # Rare random moves show only in many answers. The batch stays the same, since a library
-        # may round differently in another one, and among millions of moves some are that close.
+        # The batch keeps its order, since a library may round differently in another one, and
+        # among millions of moves some are that close.
         if next(batches) % _BATCHES_BETWEEN_REPEATS == 0:
             _ask_again(agent, positions, actions)
         return actions
 
-    return ExactPlayer(agent.name, FixedPolicy(choose, False), True, seconds)
+    return choose
 
 
 def _try_in_games(agent: SeatedAgent, rules: Rules) -> float:
@@ -102,6 +107,7 @@ def _ask_again(agent: SeatedAgent, positions: Positions, before: Ints) -> None:
         raise AgentError(
             f"Agent {agent.name!r} is not a function of the position: it played action "
             f"{before[at]} and then action {actions[at]} in {positions.state(at)!r}. It plays at "
-            "random, or it remembers, and an exact match allows that only for 'random'. Make it "
-            "deterministic, or measure it in whole games, with evaluate or `trefliki eval`."
+            "random, remembers, or depends on the rest of its batch. An exact match allows chance "
+            "only for 'random'. Make it deterministic, or measure it in whole games, with evaluate "
+            "or `trefliki eval`."
         )

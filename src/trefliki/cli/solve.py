@@ -2,19 +2,19 @@
 
 from json import dumps
 
-from trefliki.cli.options import Json, with_rules
+from trefliki.cli.options import Json, Threads, with_rules
 from trefliki.game.options import Rules, describe, stored_options
 from trefliki.support.messages import printable
 from trefliki.support.stopping import note_on_stop
 
 
 @with_rules(players=2, needs="pawns")
-def command(rules: Rules, json: Json = False) -> None:
+def command(rules: Rules, threads: Threads = None, json: Json = False) -> None:
     """Solve a game for two players, and keep its table in the cache."""
     from trefliki.solver import solve
 
     with note_on_stop("Repeat the command to carry on."):
-        solution = solve(rules, progress=True)
+        solution = solve(rules, progress=True, threads=threads)
     if json:
         found = {
             "states": solution.states,

@@ -20,6 +20,7 @@ from trefliki.solver.size import count_states, refuse_unsolvable, solvable
 from trefliki.solver.table_file import TableFile
 from trefliki.support.arrays import Doubles
 from trefliki.support.checks import switch
+from trefliki.support.threads import limited_threads, thread_count
 
 _MOST_PAWNS_SOLVED_UNASKED = 3
 
@@ -66,7 +67,7 @@ class Solution:
         return f"<Solution for {describe(self.rules)}>"
 
 
-def solve(rules: Rules, *, progress: bool = False) -> Solution:
+def solve(rules: Rules, *, progress: bool = False, threads: int | None = None) -> Solution:
     """Solve a game for two players, or open its table from the cache.
 
     Up to three pawns take a minute at most. Four take about an hour, 13 GB of memory and 67 GB of
@@ -75,12 +76,19 @@ def solve(rules: Rules, *, progress: bool = False) -> Solution:
     Args:
         rules: Any options, with two players.
         progress: Say what a large game will cost, and show a progress bar, on standard error.
+        threads: The most threads to use. By default, one for each core. The table is the same for
+            any number.
 
     Returns:
         The winning chances in every position.
+
+    Raises:
+        RulesError: There are more than two players, or the machine has too little memory.
+        FolderError: The cache has too little room, or cannot be written.
     """
     refuse_unsolvable(rules)
-    file = whole_table(layout_of(rules), switch("progress", progress))
+    with limited_threads(thread_count(threads)):
+        file = whole_table(layout_of(rules), switch("progress", progress))
     return Solution(rules, file.path, file.layout, file.mapped())
 
 
