@@ -93,12 +93,15 @@ def test_games_are_rounded_up_to_whole_deals():
     ("arguments", "message"),
     [
         ({"games": 0}, "games must be a whole number from 1"),
-        ({"precision": 0}, "precision must be from"),
+        ({"precision": 0}, "precision, in percentage points, must be a finite number from"),
         ({"games": 4, "precision": 1}, "either games or precision"),
         ({"against": "perfect"}, "'perfect' cannot play here"),
         ({"against": lambda observation: 1 / 0}, "'<lambda>' raised ZeroDivisionError"),
         ({"against": lambda observation: 3}, "'<lambda>' played the masked action 3"),
         ({"luck_adjusted": "greedy"}, "knows no winning chances"),
+        ({"luck_adjusted": ""}, "Unknown agent ''"),
+        ({"luck_adjusted": 2}, "luck_adjusted must be True or False"),
+        ({"progress": "no"}, "progress must be True or False"),
     ],
 )
 def test_bad_input_names_its_cause(arguments, message):
@@ -216,3 +219,21 @@ def test_users_names_stay_text_in_a_terminal_and_a_notebook():
     assert str(result).startswith("<b>?[2J?Win rate 100% against heuristic")
     assert "<b>" not in result._repr_html_()
     assert f"<td>{result.win_rate:.2%}</td>" in result._repr_html_()
+
+
+def test_every_entrants_wins_and_each_deals_outcome(tmp_path):
+    table = ["greedy", "random", "runner"]
+    result = evaluate("heuristic", table, rules=Rules(4, 2), games=40, save_games=tmp_path)
+    records = [Record.load(path) for path in sorted(tmp_path.glob("game-*.json"))]
+    winners = [record.names[record.winner] for record in records]
+    assert result.wins_by_entrant == tuple(map(winners.count, ["heuristic", *table]))
+    assert result.outcomes.tolist() == (np.reshape(winners, (10, 4)) == "heuristic").tolist()
+
+    result.save(tmp_path / "result")
+    loaded = Evaluation.load(tmp_path / "result")
+    assert (loaded.wins_by_entrant, loaded.outcomes) == (result.wins_by_entrant, None)
+
+
+def test_observation_that_no_agent_is_given_gets_a_notice():
+    with pytest.warns(UserWarning, match="The observation board has no effect"):
+        evaluate("ppo", games=4, observation="board")

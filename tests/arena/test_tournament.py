@@ -5,6 +5,7 @@ import shutil
 import socket
 from pathlib import Path
 
+import dask
 import distributed
 import gymnasium
 import pytest
@@ -14,6 +15,8 @@ from sb3_contrib import MaskablePPO
 from trefliki import Rules, TreflikiError, __version__
 from trefliki.arena import Standings, evaluate, tournament
 from trefliki.storage.folders import locked_folder
+from trefliki.support.cluster import run_jobs
+from trefliki.support.threads import thread_count
 
 AGENT_FILE = Path(__file__).parents[1] / "promises/samples/run-1/agent.safetensors"
 TWO = Rules(2)
@@ -154,7 +157,21 @@ def test_parts_of_another_release_are_not_mixed_in(tmp_path):
         tournament(["random", "greedy"], games=40, out=tmp_path)
 
 
-def test_cluster_whose_last_worker_dies_with_a_result_does_not_hang(cluster, monkeypatch):
+def test_cluster_is_borrowed_quietly_and_the_death_of_its_last_worker_is_no_hang(
+    cluster, monkeypatch
+):
+    for _, threads in run_jobs(thread_count, [None], cluster.address):
+        assert threads == 1
+        assert dask.config.get("scheduler", None) is None
+        with pytest.raises(ValueError, match="No clients found"):
+            distributed.Client.current()
+
+    mixed = {"rules": Rules(3, 2), "games": 60, "mixed": True}
+    agents = ["random", "greedy", "runner", "heuristic"]
+    with pytest.warns(UserWarning, match="threads has no effect with a scheduler"):
+        remote = tournament(agents, **mixed, scheduler=cluster.address, threads=2)
+    assert remote.to_json() == tournament(agents, **mixed).to_json()
+
     monkeypatch.setattr("trefliki.support.cluster.SECONDS_WITHOUT_WORKERS", 2)
     fetch = distributed.Future.result
 

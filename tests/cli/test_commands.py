@@ -6,6 +6,7 @@ import pytest
 
 from trefliki import Record, Rules
 from trefliki.arena import compare
+from trefliki.cli import app
 
 RECORD = Path(__file__).parents[1] / "promises/samples/record-1.json"
 PLAY = "play", "--players", 2, "--against", "greedy", "--seed", 1
@@ -37,6 +38,23 @@ def test_eval_shows_the_fair_share_the_seats_and_a_notice(command):
 def test_tournament_says_which_differences_could_be_chance(command):
     printed = command("tournament", "random", "greedy", "greedy", "--games", 2000).stdout
     assert re.search(r"could be chance.*\n +greedy.* over greedy.*\nThe others are real", printed)
+
+
+def test_match_options_reach_the_library(capsys):
+    def printed(*arguments):
+        app([*map(str, arguments), "--json"], standalone_mode=False)
+        return json.loads(capsys.readouterr().out)
+
+    table = "--players", 2, "--pawns", 2
+    options = "--games", 8, "--seed", 3, "--judge", "perfect", "--threads", 1
+    for start in (["eval"], ["compare", "random"], ["tournament", "random", "--mixed"]):
+        result = printed(*start, "greedy", *table, *options)
+        judge = result.get("luck_adjusted", result)["judge"]
+        assert (result["games"], result["seed"], judge["name"]) == (8, 3, "perfect")
+    assert result["mixed"]
+    assert printed("eval", "greedy", "--players", 2, "--pawns", 1, "--exact")["win_rate"] == (
+        pytest.approx(0.5)
+    )
 
 
 def test_solve_prints_the_states_and_the_value(command):
@@ -94,6 +112,7 @@ def test_replay_and_analyse_write_pictures(command, tmp_path):
         ("eval greedy --games many", "Invalid value for '--games'"),
         ("eval greedy --players 5", "from 2 to 4"),
         ("eval missing.safetensors", "Cannot read the agent file missing.safetensors"),
+        ("eval greedy --exact --games 8 --judge ppo", "so --games, --judge cannot apply"),
         ("tournament greedy", "two or more agents"),
         ("solve", "with --pawns"),
         ("solve --pawns 4 --players 3", "beyond the exact solver"),

@@ -127,3 +127,8 @@ def test_a_fingerprint_is_the_same_in_another_process():
     environment = os.environ | {"PYTHONHASHSEED": "7"}
     printed = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
     assert has_changed(printed.strip(), fingerprint(made(CODE))) is False
+
+
+def test_labels_keep_credentials_to_themselves():
+    for settings in ({"api_key": "s3cr3t"}, {"by": "s3cr3t" * 5}, {"by": {"password": "s3cr3t"}}):
+        assert "s3cr3t" not in label(functools.partial(scale, **settings))

@@ -4,11 +4,12 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from trefliki.agents.agent import AgentSpec
 from trefliki.arena.entrants import Entrant
-from trefliki.arena.luck.adjustment import scores_of
-from trefliki.arena.match import Deals
 from trefliki.arena.options import MatchOptions
+from trefliki.arena.playing import Referee
 from trefliki.arena.statistics import Estimate, Sums, Z, adjusted, as_rate, counted
 from trefliki.game.options import Rules, describe
 from trefliki.storage.versioned import JsonResult
@@ -65,6 +66,8 @@ class Comparison(JsonResult, Summarised):
         title += f"seed {self.seed}"
         if self.judge:
             title += ", luck-adjusted"
+        if self.starts:
+            title += f", from {self.starts.name}"
 
         low, high = self.interval
         agents = zip((self.a, self.b), self.win_rates, strict=True)
@@ -95,6 +98,7 @@ def compare(
     observation: Any = "features",
     starts: Any = None,
     on_illegal: str = "raise",
+    threads: int | None = None,
     progress: bool = False,
 ) -> Comparison:
     """Let two agents play the same deals against the same opponents, and measure the difference.
@@ -114,7 +118,11 @@ def compare(
         observation: The encoding of the agents that you bring.
         starts: `Positions` or a function, from which each deal draws its start.
         on_illegal: `"raise"`, `"forfeit"` or `"random"`, as for `evaluate`.
+        threads: The most threads to use, as for `evaluate`.
         progress: Show a progress bar on standard error.
+
+    Returns:
+        The difference of the two win rates, with its 95% interval.
     """
     options = MatchOptions(
         rules=rules,
@@ -125,45 +133,45 @@ def compare(
         observation=observation,
         starts=starts,
         on_illegal=on_illegal,
+        threads=threads,
+        progress=progress,
     )
-    opponents, opponent_entrants = options.enter_opponents(against)
-    agent_a, entrant_a = options.enter(a)
-    agent_b, entrant_b = options.enter(b)
-    matches = [options.match(agent, opponents, options.seed) for agent in (agent_a, agent_b)]
+    (entry_a, entry_b), opponents = options.enter_table([a, b], against)
+    table = [opponent.agent for opponent in opponents]
+    matches = [options.match([entry.agent, *table], options.seed) for entry in (entry_a, entry_b)]
 
     luck = options.luck
-    sums = [Sums(), Sums()]
+    sums_a = Sums()
+    sums_b = Sums()
     differences = Sums()
-    illegal_answers = [0, 0]
-    opponent_illegal_answers = 0
-    with closing(options.portions(matches, progress)) as portions:
-        for numbers in portions:
-            scores = []
-            for side, match in enumerate(matches):
-                deals = Deals(match, numbers, keeps_history=bool(luck))
-                scores.append(scores_of(deals, luck).corrected())
-                sums[side] += Sums.of(scores[side])
-                own, others = deals.illegal_answers
-                illegal_answers[side] += own
-                opponent_illegal_answers += others
-            differences += Sums.of(scores[0] - scores[1])
+    illegal_answers = np.zeros((2, 2), np.int64)  # By match: the agent's, and its opponents'.
+    with closing(options.play(matches, Referee(options.threads, luck))) as portions:
+        for played_a in portions:
+            played_b = next(portions)
+            scores_a = played_a.scores()
+            scores_b = played_b.scores()
+            sums_a += Sums.of(scores_a)
+            sums_b += Sums.of(scores_b)
+            differences += Sums.of(scores_a - scores_b)
+            illegal_answers += [played_a.illegal_answers, played_b.illegal_answers]
 
-    mean_a, mean_b = (adjusted(one) if luck else counted(one) for one in sums)
+    (illegal_of_a, illegal_of_b), illegal_of_opponents = illegal_answers.T.tolist()
+    mean_a, mean_b = (adjusted(one) if luck else counted(one) for one in (sums_a, sums_b))
     difference, error = adjusted(differences)
     return Comparison(
-        a=entrant_a,
-        b=entrant_b,
+        a=entry_a.entrant,
+        b=entry_b.entrant,
         version=__version__,
         games=differences.deals * options.rules.players,
         difference=difference,
         interval=(max(difference - Z * error, -1), min(difference + Z * error, 1)),
         win_rates=(
-            Estimate(as_rate(sums[0].mean), mean_a.interval),
-            Estimate(as_rate(sums[1].mean), mean_b.interval),
+            Estimate(as_rate(sums_a.mean), mean_a.interval),
+            Estimate(as_rate(sums_b.mean), mean_b.interval),
         ),
         pairing_gain=(mean_a.error**2 + mean_b.error**2) / error**2,
         judge=luck.entrant if luck else None,
-        illegal_answers=(illegal_answers[0], illegal_answers[1]),
-        opponent_illegal_answers=opponent_illegal_answers,
-        **options.result_fields(opponent_entrants),
+        illegal_answers=(illegal_of_a, illegal_of_b),
+        opponent_illegal_answers=sum(illegal_of_opponents),
+        **options.result_fields([opponent.entrant for opponent in opponents]),
     )

@@ -1,29 +1,68 @@
 """Who played, in a form that a paper can cite."""
 
-from dataclasses import dataclass
-from typing import Any
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 from trefliki.agents.agent import AgentSpec, SeatedAgent
 from trefliki.agents.loading import load_seated
 from trefliki.game.options import Rules
+from trefliki.support.identity import label, numbered
 from trefliki.support.user_code import is_import, source_digest
 
 
 @dataclass(frozen=True)
 class Entrant:
-    """An agent's name, and the SHA-256 of its agent file, its SB3 weights or its module."""
+    """An agent, as a result names it.
+
+    Attributes:
+        name: Its name. Different agents in one result have different names.
+        sha256: The SHA-256 of its agent file, of its SB3 weights, or of the module that
+            `"module:name"` points into. None if it has none of these.
+    """
 
     name: str
     sha256: str | None = None
 
 
-def enter(
-    spec: AgentSpec, rules: Rules, observation: Any = "features"
-) -> tuple[SeatedAgent, Entrant]:
+class Entry(NamedTuple):
+    agent: SeatedAgent
+    entrant: Entrant
+
+    def renamed(self, name: str) -> "Entry":
+        """Under another name, in errors and records too."""
+        if name == self.entrant.name:
+            return self
+        agent = copy.copy(self.agent)
+        agent.name = name
+        return Entry(agent, replace(self.entrant, name=name))
+
+
+def enter(spec: AgentSpec, rules: Rules, observation: Any = "features") -> Entry:
     agent = load_seated(spec, observation=observation).for_rules(rules)
-    if (fingerprint := agent.fingerprint()) is None and is_import(spec):
-        return agent, Entrant(spec, source_digest(spec))
-    return agent, Entrant(agent.name, fingerprint)
+    sha256 = agent.fingerprint()
+    if sha256 is None and is_import(spec):
+        return Entry(agent, Entrant(spec, source_digest(spec)))
+    return Entry(agent, Entrant(agent.name, sha256))
+
+
+def told_apart(specs: Sequence[AgentSpec], entries: Sequence[Entry]) -> list[Entry]:
+    """The entries of some agents, where different ones no longer share a name."""
+    things = []
+    for spec, (agent, entrant) in zip(specs, entries, strict=True):
+        is_known_by_entrant = isinstance(spec, str) or entrant.sha256 or not agent.is_users_code
+        things.append(entrant if is_known_by_entrant else spec)
+
+    names = [entry.entrant.name for entry in entries]
+    shared = {
+        name for name, other in zip(names, numbered(things, names), strict=True) if name != other
+    }
+    names = [
+        _with_settings(thing, name) if name in shared else name
+        for thing, name in zip(things, names, strict=True)
+    ]
+    return list(map(Entry.renamed, entries, numbered(things, names)))
 
 
 def may_share_threads(*agents: SeatedAgent) -> bool:
@@ -33,3 +72,9 @@ def may_share_threads(*agents: SeatedAgent) -> bool:
         and not (agent.is_users_code or agent.has_memory)
         for agent in agents
     )
+
+
+def _with_settings(thing: Any, name: str) -> str:
+    """Such as `Search(depth=2)`. Digits of a fingerprint would say no more than a `(2)`."""
+    spelt_out = label(thing, short=True)
+    return spelt_out if spelt_out.startswith(f"{name}(") and "#" not in spelt_out else name

@@ -3,11 +3,13 @@
 from contextlib import closing, nullcontext
 from typing import Any
 
+import numpy as np
+
 from trefliki.agents.agent import AgentSpec
-from trefliki.arena.match import Deals
 from trefliki.arena.options import MatchOptions
+from trefliki.arena.playing import Referee
 from trefliki.arena.results import Evaluation
-from trefliki.arena.totals import Totals, needs_history
+from trefliki.arena.totals import Totals
 from trefliki.errors import FolderError
 from trefliki.game.options import Rules
 from trefliki.storage.files import PathLike
@@ -27,6 +29,7 @@ def evaluate(
     observation: Any = "features",
     starts: Any = None,
     on_illegal: str = "raise",
+    threads: int | None = None,
     progress: bool = False,
 ) -> Evaluation:
     """Play an agent against a table of others, in every seat with the same dice.
@@ -49,7 +52,13 @@ def evaluate(
         starts: `Positions` or a function, as for an environment. Each deal draws one.
         on_illegal: What an agent's masked or unreadable answer leads to: `"raise"`, `"forfeit"`,
             or a `"random"` move. The result counts them.
+        threads: The most threads to use. By default, one for each core that this process may
+            use. The result is the same for any number. Your own code is only ever called from
+            the thread that called `evaluate`.
         progress: Show a progress bar on standard error.
+
+    Returns:
+        The win rate with its 95% interval, and all that is needed to repeat the match.
     """
     options = MatchOptions(
         rules=rules,
@@ -60,17 +69,22 @@ def evaluate(
         observation=observation,
         starts=starts,
         on_illegal=on_illegal,
+        threads=threads,
+        progress=progress,
     )
-    opponents, opponent_entrants = options.enter_opponents(against)
-    seated, entrant = options.enter(agent)
-    match = options.match(seated, opponents, options.seed)
+    [entry], opponents = options.enter_table([agent], against)
+    match = options.match([one.agent for one in (entry, *opponents)], options.seed)
 
     totals = Totals()
+    outcomes = []
     with nullcontext() if save_games is None else locked_folder(save_games) as folder:
         if folder and any(folder.glob("game-*.json")):
             raise FolderError(f"{folder} already holds saved games. Choose another folder.")
-        with closing(options.portions([match], progress)) as portions:
-            for numbers in portions:
-                deals = Deals(match, numbers, needs_history(match, options.luck), folder)
-                totals += Totals.of(deals, options.luck)
-    return totals.result(entrant, options.luck, **options.result_fields(opponent_entrants))
+        referee = Referee(options.threads, options.luck, measures_regret=True, folder=folder)
+        with closing(options.play([match], referee)) as portions:
+            for played in portions:
+                totals += Totals.of(played)
+                outcomes.append(played.winners == 0)
+
+    fields = options.result_fields([opponent.entrant for opponent in opponents])
+    return totals.result(entry.entrant, options.luck, outcomes=np.concatenate(outcomes), **fields)

@@ -46,7 +46,12 @@ class Deals:
     """Some deals of a match, played to their end. The games of a deal lie side by side."""
 
     def __init__(
-        self, match: Match, numbers: range, keeps_history: bool = False, folder: Path | None = None
+        self,
+        match: Match,
+        numbers: range,
+        keeps_history: bool = False,
+        folder: Path | None = None,
+        threads: int = 1,
     ) -> None:
         """A `folder` gets their records. After a failure, those of the games that had ended."""
         players = match.rules.players
@@ -54,7 +59,7 @@ class Deals:
         self.numbers = np.repeat(np.arange(numbers.start, numbers.stop), players)  # By game.
         self.seats = np.tile(np.arange(players), len(numbers))  # The agent's, by game.
         keeps_history |= folder is not None
-        self.batch = SeatedBatch(match.rules, len(self.seats), keeps_history=keeps_history)
+        self.batch = SeatedBatch(match.rules, len(self.seats), threads, keeps_history)
         self._set_out()
 
         lineup = Lineup(self.batch, on_illegal=match.on_illegal)

@@ -4,12 +4,20 @@ import warnings
 from collections.abc import Generator, Sequence
 from typing import Any
 
+import numpy as np
+
+from trefliki.agents.adapters import ObjectAgent
 from trefliki.agents.agent import AgentSpec, SeatedAgent
 from trefliki.agents.asking import checked_on_illegal
+from trefliki.agents.baseline import Baseline
+from trefliki.agents.judge import Judge
 from trefliki.agents.loading import seat_specs
-from trefliki.arena.entrants import Entrant, enter
+from trefliki.agents.networks.scorer import ScorerAgent
+from trefliki.agents.text import TextAgent
+from trefliki.arena.entrants import Entrant, Entry, enter, told_apart
 from trefliki.arena.luck.adjustment import LuckAdjustment
 from trefliki.arena.match import Match, portions
+from trefliki.arena.playing import Played, Portion, Referee
 from trefliki.arena.precision import deals_for_precision
 from trefliki.arena.seeds import match_key
 from trefliki.errors import ArgumentError
@@ -17,11 +25,13 @@ from trefliki.game.dice import checked_seed
 from trefliki.game.encoding import Encoding
 from trefliki.game.options import Rules, rules_or_default
 from trefliki.game.starts import Starts
-from trefliki.support.checks import count_of, real_number
+from trefliki.support.checks import count_of, real_number, switch
 from trefliki.support.progress import progress_bar
+from trefliki.support.threads import thread_count
 
 DEFAULT_GAMES = 12_000  # A whole number of deals at every table.
 MOST_GAMES = 10**12
+_UNENCODED = (Baseline, Judge, ScorerAgent, ObjectAgent, TextAgent)  # They see the game itself.
 
 
 class MatchOptions:
@@ -35,6 +45,8 @@ class MatchOptions:
         seed: int,
         luck_adjusted: bool | AgentSpec,
         observation: Any,
+        threads: int | None,
+        progress: bool,
         precision: float | None = None,
         starts: Any = None,
         on_illegal: str = "raise",
@@ -42,7 +54,11 @@ class MatchOptions:
         self.rules = rules_or_default(rules)
         self.seed = checked_seed(seed)
         self.encoding = Encoding.of(observation)
+        # Training passes on the encoding of its run, whoever plays.
+        self._names_encoding = self.encoding is not observation and self.encoding.name != "features"
         self.on_illegal = checked_on_illegal(on_illegal)
+        self.threads = thread_count(threads)
+        self.progress = switch("progress", progress)
 
         if games is not None and precision is not None:
             raise ArgumentError("Give either games or precision: each one settles the other.")
@@ -53,33 +69,48 @@ class MatchOptions:
             self._half_width = points / 100
 
         self.starts = None if starts is None else Starts(starts, self.rules)
-        self.luck = LuckAdjustment(luck_adjusted, self.rules) if luck_adjusted else None
+        self.luck = _luck_adjustment(luck_adjusted, self.rules)
 
-    def enter(self, spec: AgentSpec) -> tuple[SeatedAgent, Entrant]:
-        return enter(spec, self.rules, self.encoding)
+    def enter(self, specs: Sequence[AgentSpec]) -> list[Entry]:
+        """Load some agents. Different ones get different names."""
+        entries = told_apart(specs, [enter(spec, self.rules, self.encoding) for spec in specs])
+        if self._names_encoding and all(isinstance(agent, _UNENCODED) for agent, _ in entries):
+            warnings.warn(
+                f"The observation {self.encoding.name} has no effect: none of these agents is a "
+                "function or a network that is given observations.",
+                stacklevel=3,
+            )
+        return entries
 
-    def enter_opponents(self, against: AgentSpec) -> tuple[list[SeatedAgent], list[Entrant]]:
-        """One of each for every other seat."""
-        entered = [self.enter(spec) for spec in seat_specs(against, self.rules)]
-        if len(entered) == 1:
-            entered *= self.rules.players - 1
-        return [agent for agent, _ in entered], [entrant for _, entrant in entered]
+    def enter_table(
+        self, agents: Sequence[AgentSpec], against: AgentSpec
+    ) -> tuple[list[Entry], list[Entry]]:
+        """The agents that are measured, and an opponent for every other seat."""
+        entries = self.enter([*agents, *seat_specs(against, self.rules)])
+        opponents = entries[len(agents) :]
+        if len(opponents) == 1:
+            opponents *= self.rules.players - 1
+        return entries[: len(agents)], opponents
 
-    def match(self, agent: SeatedAgent, against: Sequence[SeatedAgent], seed: int) -> Match:
-        for seated in (agent, *against):  # This may solve a table, with a progress bar of its own.
+    def match(self, clockwise: Sequence[SeatedAgent], seed: int) -> Match:
+        """That of the first agent against the others."""
+        for seated in clockwise:  # This may solve a table, with a progress bar of its own.
             seated.prepare(self.rules)
+        agent, *against = clockwise
         key = match_key(seed)
         return Match(agent, tuple(against), self.rules, key, self.starts, self.on_illegal)
 
-    def portions(self, matches: Sequence[Match], progress: bool) -> Generator[range, None, None]:
-        """The deals to play, for one match or for the difference between two."""
+    def play(self, matches: Sequence[Match], referee: Referee) -> Generator[Played, None, None]:
+        """Play some matches on the same deals: a portion of each, and then the next of each."""
         deals = self.deals
         if self._half_width:
-            deals = deals_for_precision(matches, self._half_width, self.seed, self.luck, progress)
-        with progress_bar(f"{deals * self.rules.players:,} games", deals, progress) as report:
-            for numbers in portions(range(deals)):
-                yield numbers
-                report(numbers.stop)
+            pilot = Referee(self.threads, self.luck)
+            deals = deals_for_precision(matches, self._half_width, self.seed, pilot, self.progress)
+
+        work = (Portion(match, some) for some in portions(range(deals)) for match in matches)
+        title = f"{deals * self.rules.players:,} games"
+        with progress_bar(title, deals * len(matches), self.progress) as report:
+            yield from referee.played(work, report.advance)
 
     def result_fields(self, opponents: Sequence[Entrant]) -> dict[str, Any]:
         """What an `Evaluation` and a `Comparison` say of the options and the opponents."""
@@ -107,3 +138,11 @@ def _deals_for(games: int | None, rules: Rules) -> int:
             stacklevel=4,
         )
     return deals
+
+
+def _luck_adjustment(judge: bool | AgentSpec, rules: Rules) -> LuckAdjustment | None:
+    if isinstance(judge, int | np.bool_):
+        judge = switch("luck_adjusted", judge)
+    if judge is None or judge is False:
+        return None
+    return LuckAdjustment(judge, rules)

@@ -7,9 +7,8 @@ of its own settles the number in advance, and is then thrown away.
 from collections.abc import Sequence
 from dataclasses import replace
 
-from trefliki.arena.luck.adjustment import LuckAdjustment, scores_of
-from trefliki.arena.luck.regression import RawScores
-from trefliki.arena.match import Deals, Match, portions
+from trefliki.arena.match import Match, portions
+from trefliki.arena.playing import Played, Portion, Referee
 from trefliki.arena.statistics import deals_needed
 from trefliki.game.dice import seed_key
 from trefliki.support.progress import progress_bar
@@ -19,22 +18,17 @@ _LARGEST_PILOT = 100 * 2**8
 
 
 def deals_for_precision(
-    matches: Sequence[Match],
-    half_width: float,
-    seed: int,
-    luck: LuckAdjustment | None,
-    progress: bool,
+    matches: Sequence[Match], half_width: float, seed: int, referee: Referee, progress: bool
 ) -> int:
     """For the win rate of one match, or the difference between those of two."""
     pilots = [replace(match, key=seed_key(seed, "pilot")) for match in matches]
-    parts_by_pilot: list[list[RawScores]] = [[] for _ in pilots]
+    played_by_pilot: list[list[Played]] = [[] for _ in pilots]
     to_play = range(_SMALLEST_PILOT)
     with progress_bar("Pilot match", 1, progress) as report:
         while True:
-            for pilot, parts in zip(pilots, parts_by_pilot, strict=True):
-                for numbers in portions(to_play):
-                    parts.append(scores_of(Deals(pilot, numbers, keeps_history=bool(luck)), luck))
-            first, *second = (RawScores.joined(parts).corrected() for parts in parts_by_pilot)
+            for pilot, played in zip(pilots, played_by_pilot, strict=True):
+                played += referee.played(Portion(pilot, some) for some in portions(to_play))
+            first, *second = (Played.joined(played).scores() for played in played_by_pilot)
             needed = deals_needed(first - second[0] if second else first, half_width)
 
             # A larger pilot needs a smaller margin, which pays up to about a tenth of the match.

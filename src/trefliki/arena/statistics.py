@@ -5,7 +5,7 @@ here is an interval for the mean of the deals.
 """
 
 import math
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 Z = NormalDist().inv_cdf(0.975)
 # Every interval makes room for this many deals unlike those seen, as Agresti and Coull's does for
 # coin flips. That keeps it honest when there are few deals, or when they all came out the same.
-_UNSEEN = Z**2
+UNSEEN_DEALS = Z**2
 _FEWEST_FOR_A_SPREAD = 10
 
 Scores = NDArray[np.float64]  # (deals, seats): the agent's result in each game
@@ -51,7 +51,12 @@ class Sums:
         return cls(len(scores), *(math.fsum(column.tolist()) for column in columns))
 
     def __add__(self, other: "Sums") -> "Sums":
-        return Sums(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
+        return Sums(
+            self.deals + other.deals,
+            self.total + other.total,
+            self.squares + other.squares,
+            self.game_squares + other.game_squares,
+        )
 
     @property
     def mean(self) -> float:
@@ -69,9 +74,9 @@ class Mean(NamedTuple):
 
 def counted(sums: Sums) -> Mean:
     """For wins and losses. Half the unseen deals are won outright."""
-    deals = sums.deals + _UNSEEN
-    centre = (sums.total + _UNSEEN / 2) / deals
-    variance = (sums.squares + _UNSEEN / 2) / deals - centre**2
+    deals = sums.deals + UNSEEN_DEALS
+    centre = (sums.total + UNSEEN_DEALS / 2) / deals
+    variance = (sums.squares + UNSEEN_DEALS / 2) / deals - centre**2
     return Mean(centre, math.sqrt(variance / deals))
 
 
@@ -83,7 +88,7 @@ def adjusted(sums: Sums) -> Mean:
     game_variance = sums.game_squares / sums.deals - sums.mean**2
     if sums.deals < _FEWEST_FOR_A_SPREAD or game_variance < 1e-12:
         game_variance = max(game_variance, 0.25)
-    scatter = max(sums.squares - sums.total * sums.mean, 0) + _UNSEEN * game_variance
+    scatter = max(sums.squares - sums.total * sums.mean, 0) + UNSEEN_DEALS * game_variance
     return Mean(sums.mean, math.sqrt(scatter / max(sums.deals - 1, 1) / sums.deals))
 
 
@@ -96,7 +101,7 @@ def deals_needed(pilot: Scores, half_width: float) -> int:
     means = pilot.mean(axis=1)
     squares = (means - means.mean()) ** 2
     reach = max(float(pilot.var()), 0.25 if np.isin(pilot, (0, 1)).all() else 0)
-    variance = squares.mean() + _UNSEEN * reach / len(pilot)
+    variance = squares.mean() + UNSEEN_DEALS * reach / len(pilot)
     deals = max(len(pilot), math.ceil(variance * (Z / half_width) ** 2))
     # The variance is an estimate, and so will the match's own be: allow three standard errors.
     variance += 3 * squares.std() * math.sqrt(1 / len(pilot) + 1 / deals)

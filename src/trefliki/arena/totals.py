@@ -1,13 +1,15 @@
 """What is kept of played deals, and the result that it adds up to."""
 
+import math
+import operator
 from dataclasses import dataclass, field
-from itertools import zip_longest
 from typing import Any
 
-from trefliki.agents.judge import Judge
+import numpy as np
+
 from trefliki.arena.entrants import Entrant
 from trefliki.arena.luck.adjustment import LuckAdjustment
-from trefliki.arena.match import Deals, Match
+from trefliki.arena.playing import Played
 from trefliki.arena.regret import Regret
 from trefliki.arena.results import Evaluation, LuckAdjusted, SeatResult
 from trefliki.arena.statistics import Sums, adjusted, as_rate, counted
@@ -29,33 +31,39 @@ class Totals:
     regret: Regret = field(default_factory=Regret)
     illegal_answers: int = 0
     opponent_illegal_answers: int = 0
+    wins_by_entrant: tuple[int, ...] = ()  # The parts that 0.2 stored have none.
+    # At a mixed table: the scores of each entrant, and the sums of the products of two entrants'
+    # shares of a deal, as a square matrix row by row.
+    scores_by_entrant: tuple[Sums, ...] = ()
+    share_products: tuple[float, ...] = ()
 
     @classmethod
-    def of(cls, deals: Deals, luck: LuckAdjustment | None) -> "Totals":
-        """The deals must have kept their history wherever `needs_history` says so."""
-        wins = deals.wins()
-        captures, opponent_captures = deals.own_and_others(deals.batch.captures())
-        illegal_answers, opponent_illegal_answers = deals.illegal_answers
-        perfect = _perfect_opponent(deals.match)
+    def of(cls, played: Played, scores_everyone: bool = False) -> "Totals":
+        players = played.winners.shape[1]
+        wins = played.wins()
+        captures, opponent_captures = played.captures.tolist()
+        illegal_answers, opponent_illegal_answers = played.illegal_answers.tolist()
         return cls(
             wins=Sums.of(wins),
             wins_by_seat=tuple(int(total) for total in wins.sum(axis=0)),
-            throws=int(deals.batch.throws.sum()),
+            throws=played.throws,
             captures=captures,
             opponent_captures=opponent_captures,
-            without_luck=Sums.of(luck.scores(deals).corrected()) if luck else Sums(),
-            regret=Regret.of(deals, perfect) if perfect else Regret(),
+            without_luck=Sums.of(played.scores()) if played.luck else Sums(),
+            regret=played.regret,
             illegal_answers=illegal_answers,
             opponent_illegal_answers=opponent_illegal_answers,
+            wins_by_entrant=tuple(np.bincount(played.winners.ravel(), minlength=players).tolist()),
+            **(_of_every_entrant(played) if scores_everyone else {}),
         )
 
     def __add__(self, other: "Totals") -> "Totals":
         return Totals(**{name: _sum(own, vars(other)[name]) for name, own in vars(self).items()})
 
     def result(
-        self, agent: Entrant, luck: LuckAdjustment | None, rules: Rules, **options: Any
+        self, agent: Entrant, luck: LuckAdjustment | None, rules: Rules, **more: Any
     ) -> Evaluation:
-        """`rules` and `options` are those of `MatchOptions.result_fields`."""
+        """`rules` and `more` are the other fields, such as `MatchOptions.result_fields`."""
         games = self.wins.deals * rules.players
         wins = sum(self.wins_by_seat)
         return Evaluation(
@@ -75,7 +83,8 @@ class Totals:
             against_perfect=self.regret.result() if self.regret.scores.deals else None,
             illegal_answers=self.illegal_answers,
             opponent_illegal_answers=self.opponent_illegal_answers,
-            **options,
+            wins_by_entrant=self.wins_by_entrant if sum(self.wins_by_entrant) == games else None,
+            **more,
         )
 
     def _seat_result(self, character: str, wins: int) -> SeatResult:
@@ -89,16 +98,21 @@ class Totals:
         return LuckAdjusted(as_rate(estimate.centre), estimate.interval, gain, luck.entrant)
 
 
-def needs_history(match: Match, luck: LuckAdjustment | None) -> bool:
-    return bool(luck or _perfect_opponent(match))
+def _of_every_entrant(played: Played) -> dict[str, Any]:
+    players = played.winners.shape[1]
+    scores = np.array([played.scores(entrant) for entrant in range(players)])
+    # Luck is fitted for each entrant on its own, and a game must still have one winner in all.
+    scores -= (scores.sum(axis=0) - 1) / players
 
-
-def _perfect_opponent(match: Match) -> Judge | None:
-    opponent = match.against[0]
-    return opponent if isinstance(opponent, Judge) and opponent.is_exact else None
+    shares = scores.mean(axis=2)  # (entrants, deals)
+    products = (one * other for one in shares for other in shares)
+    return {
+        "scores_by_entrant": tuple(map(Sums.of, scores)),
+        "share_products": tuple(math.fsum(product.tolist()) for product in products),
+    }
 
 
 def _sum(one: Any, other: Any) -> Any:
-    if isinstance(one, tuple):
-        return tuple(map(sum, zip_longest(one, other, fillvalue=0)))
-    return one + other
+    if not isinstance(one, tuple):
+        return one + other
+    return tuple(map(operator.add, one, other)) if one and other else one or other

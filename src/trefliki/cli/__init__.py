@@ -101,7 +101,8 @@ def main() -> None:
     except OSError as problem:
         _give_up(sys.stdout)
         if not isinstance(problem, BrokenPipeError):
-            place, cure = problem.filename or "the output", " Free some space." * is_full(problem)
+            place = problem.filename or "the output"
+            cure = " Free some space." if is_full(problem) else ""
             _tell(f"Error: Cannot use {place}: {problem.strerror or problem}.{cure}")
         sys.exit(2)
 

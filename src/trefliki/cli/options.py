@@ -1,52 +1,37 @@
-"""The options that commands share, the rules among them."""
+"""The options that commands share: single ones, the rules, and those of a match."""
 
 import functools
 import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import redirect_stdout
-from decimal import Decimal
-from typing import Annotated, Any
+from decimal import Decimal, InvalidOperation
+from typing import Annotated, Any, NamedTuple
 
 import typer
 
 from trefliki.errors import ArgumentError
-from trefliki.game.options import HOUSE_RULES, rules_from
+from trefliki.game.options import HOUSE_RULES, Rules, rules_from
+from trefliki.support.checks import int_if_whole
 from trefliki.support.messages import shown
 
-_OPTIONS: dict[str, tuple[Any, str]] = {
-    "players": (int, "2 to 4.  [default: {players}]"),
-    "pawns": (int, "1 to 4 for each player.  [default: 4]"),
-    "preset": (str, "trefliki or maedn.  [default: trefliki]"),
-    "characters": (str, "Who plays, such as Treflik,Rudolf."),
-    **{name: (type(option["choices"][0]), option["help"]) for name, option in HOUSE_RULES.items()},
-}
+Command = Callable[..., None]
+Keywords = dict[str, Any]
 
 
 def whole(text: str | int) -> int:
     """A whole number as people type it, such as 10_000 or 1e4."""
     try:
-        number = Decimal(text)
-        if number.is_finite() and number.adjusted() < 1000 and number == int(number):
-            return int(number)
-    except ArithmeticError:
-        pass
-    raise typer.BadParameter(f"{shown(text)} is not a whole number.")
+        value = int_if_whole(Decimal(text))
+    except (InvalidOperation, ValueError):
+        value = None
+    if not isinstance(value, int):
+        raise typer.BadParameter(f"{shown(text)} is not a whole number.")
+    return value
 
 
 def number(help: str, **more: Any) -> Any:
     return typer.Option(help=help, parser=whole, metavar="<int>", **more)
-
-
-def one_or_each(agents: list[str] | None, usual: str) -> str | list[str]:
-    return agents if agents and len(agents) > 1 else (agents or [usual])[0]
-
-
-def show(work: Callable[[], Any], json: bool) -> None:
-    """Print a result. Whatever a user's policy prints must not end up inside it."""
-    with redirect_stdout(sys.stderr):
-        result = work()
-    print(result.to_json().rstrip() if json else result)
 
 
 AnyAgent = Annotated[
@@ -59,23 +44,15 @@ Against = Annotated[
         help="The agent in every other seat, or once for each.  [default: heuristic]",
     ),
 ]
-Precision = Annotated[
-    float | None, typer.Option(help="Play enough games for so many points either way.")
-]
-LuckJudge = Annotated[str | None, typer.Option(help="Take out the luck as this agent judges it.")]
-StartsName = Annotated[str | None, typer.Option(help="The module:name of positions to start from.")]
 OnIllegal = Annotated[str, typer.Option(help="For an illegal answer: raise, forfeit or random.")]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
-Seed = Annotated[int, number("Fixes the dice.")]
-Games = Annotated[int | None, number("Games in a match.  [default: 12000]")]
-Adjusted = Annotated[bool, typer.Option("--luck-adjusted", help="Take out the dice's share too.")]
 EncodingName = Annotated[
     str, typer.Option(help="The encoding that your own policy is called with.")
 ]
-Scheduler = Annotated[str | None, typer.Option(help="A Dask scheduler, as tcp://127.0.0.1:8786.")]
 Threads = Annotated[
     int | None, number("Use at most so many threads.  [default: one for each core]")
 ]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+Scheduler = Annotated[str | None, typer.Option(help="A Dask scheduler, as tcp://127.0.0.1:8786.")]
 SavedGame = Annotated[str, typer.Argument(help="A saved game.")]
 ConfigName = Annotated[str, typer.Argument(help="A TOML file, or a shipped config such as quick.")]
 Settings = Annotated[
@@ -83,41 +60,104 @@ Settings = Annotated[
     typer.Option("--set", metavar="KEY=VALUE", help="Override a key, such as rules.players=4."),
 ]
 
-Command = Callable[..., None]
+
+class _Option(NamedTuple):
+    annotation: Any
+    default: Any = None
+
+
+def _optional(kind: type, help: str) -> _Option:
+    option = number(help) if kind is int else typer.Option(help=help, show_default=False)
+    return _Option(Annotated[kind | None, option])
+
+
+_MATCH_OPTIONS = {
+    "games": _optional(int, "Games in a match.  [default: 12000]"),
+    "precision": _optional(float, "Play enough games for so many points either way."),
+    "seed": _Option(Annotated[int, number("Fixes the dice.")], 0),
+    "luck_adjusted": _Option(
+        Annotated[bool, typer.Option("--luck-adjusted", help="Take out the dice's share too.")],
+        False,
+    ),
+    "judge": _optional(str, "Take out the luck as this agent judges it."),
+    "observation": _Option(EncodingName, "features"),
+    "starts": _optional(str, "The module:name of positions to start from."),
+    "on_illegal": _Option(OnIllegal, "raise"),
+    "threads": _Option(Threads),
+}
+
+
+def with_match_options(but: Collection[str] = ()) -> Callable[[Command], Command]:
+    """Give a command the options of a match, in place of its parameter `match`.
+
+    That gets those which differ from their defaults, as keywords of `evaluate`.
+    """
+    options = {name: option for name, option in _MATCH_OPTIONS.items() if name not in but}
+
+    def keywords(given: Keywords) -> Keywords:
+        if "judge" in given:
+            given["luck_adjusted"] = given.pop("judge")
+        return given
+
+    return _spread_out("match", options, keywords)
 
 
 def with_rules(players: int = 4, needs: str = "") -> Callable[[Command], Command]:
-    """Replace a command's `rules: Rules` parameter with one option for each rule."""
+    """Give a command one option for each rule, in place of its parameter `rules`."""
+    options = {
+        "players": _optional(int, f"2 to 4.  [default: {players}]"),
+        "pawns": _optional(int, "1 to 4 for each player.  [default: 4]"),
+        "preset": _optional(str, "trefliki or maedn.  [default: trefliki]"),
+        "characters": _optional(str, "Who plays, such as Treflik,Rudolf."),
+    }
+    for name, rule in HOUSE_RULES.items():
+        options[name] = _optional(type(rule["choices"][0]), rule["help"])
+
+    def rules(given: Keywords) -> Rules:
+        if needs and needs not in given:
+            raise ArgumentError(f"Say which game you mean, with --{needs}.")
+        if "characters" in given:
+            given["characters"] = given["characters"].split(",")
+        else:
+            given.setdefault("players", players)
+        return rules_from(given)
+
+    return _spread_out("rules", options, rules)
+
+
+def _spread_out(
+    parameter: str, options: dict[str, _Option], gather: Callable[[Keywords], Any]
+) -> Callable[[Command], Command]:
+    """Typer sees `options` in place of a `parameter`, which `gather` makes of the given ones."""
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def run(**arguments: Any) -> None:
-            given = {name: arguments.pop(name) for name in _OPTIONS}
-            chosen = {name: value for name, value in given.items() if value is not None}
-            if needs and needs not in chosen:
-                raise ArgumentError(f"Say which game you mean, with --{needs}.")
-            if "characters" in chosen:
-                chosen["characters"] = chosen["characters"].split(",")
-            else:
-                chosen.setdefault("players", players)
-            command(rules=rules_from(chosen), **arguments)
+            values = {name: arguments.pop(name) for name in options}
+            given = {name: one for name, one in values.items() if one != options[name].default}
+            command(**{parameter: gather(given)}, **arguments)
 
         own = inspect.signature(command).parameters
-        parameters = [parameter for name, parameter in own.items() if name != "rules"]
-        for name, (kind, text) in _OPTIONS.items():
-            option = (number if kind is int else typer.Option)(
-                help=text.format(players=players), show_default=False
-            )
-            parameters.append(
-                inspect.Parameter(
-                    name,
-                    inspect.Parameter.KEYWORD_ONLY,
-                    default=None,
-                    annotation=Annotated[kind | None, option],
-                )
-            )
+        parameters = [one for name, one in own.items() if name != parameter]
+        for name, (annotation, default) in options.items():
+            kind = inspect.Parameter.KEYWORD_ONLY
+            parameters.append(inspect.Parameter(name, kind, default=default, annotation=annotation))
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        run.__annotations__ = {one.name: one.annotation for one in parameters}
         return run
 
     return decorate
+
+
+def one_or_each(agents: list[str] | None, usual: str) -> str | list[str]:
+    """A repeated option as `against` takes it: one agent for all other seats, or a list."""
+    if not agents:
+        return usual
+    return agents[0] if len(agents) == 1 else agents
+
+
+def show(work: Callable[[], Any], json: bool) -> None:
+    """Print a result. Whatever a user's policy prints must not end up inside it."""
+    with redirect_stdout(sys.stderr):
+        result = work()
+    print(result.to_json().rstrip() if json else result)

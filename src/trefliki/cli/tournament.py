@@ -6,60 +6,54 @@ from typing import Annotated
 
 import typer
 
-from trefliki.cli.options import (
-    Adjusted,
-    EncodingName,
-    Games,
-    Json,
-    LuckJudge,
-    Scheduler,
-    Seed,
-    show,
-    with_rules,
-)
+from trefliki.cli.options import Json, Keywords, Scheduler, show, with_match_options, with_rules
 from trefliki.game.options import Rules
 from trefliki.support.messages import printable
 from trefliki.support.stopping import note_on_stop
 
+Agents = Annotated[list[str], typer.Argument(help="Two or more agents, as for eval.")]
+Mixed = Annotated[
+    bool,
+    typer.Option("--mixed", help="Seat different agents at each table. --games is for each table."),
+]
+Out = Annotated[
+    Path | None,
+    typer.Option(help="A folder for JSON, CSV and a plot. A tournament carries on from it."),
+]
+
 
 @with_rules()
+@with_match_options(but=("precision", "starts", "on_illegal"))
 def command(
-    agents: Annotated[list[str], typer.Argument(help="Two or more agents, as for eval.")],
+    agents: Agents,
     rules: Rules,
-    games: Games = None,
-    seed: Seed = 0,
-    luck_adjusted: Adjusted = False,
-    judge: LuckJudge = None,
-    out: Annotated[
-        Path | None,
-        typer.Option(help="A folder for JSON, CSV and a plot. A tournament carries on from it."),
-    ] = None,
+    match: Keywords,
+    mixed: Mixed = False,
+    out: Out = None,
     scheduler: Scheduler = None,
-    observation: EncodingName = "features",
     json: Json = False,
 ) -> None:
     """Play a round robin, rate the agents, and say which differences are real."""
     from trefliki.arena import tournament
 
+    if out is None:
+        if_stopped = "With --out, it could carry on."
+        afterwards = "Add --out DIR for JSON, CSV and a plot."
+    else:
+        if_stopped = "Repeat the command to carry on."
+        afterwards = f"The results are in {printable(str(out), 1000)}"
+
     work = partial(
         tournament,
         agents,
         rules=rules,
-        games=games,
-        seed=seed,
-        luck_adjusted=judge or luck_adjusted,
+        mixed=mixed,
         out=out,
         scheduler=scheduler,
-        observation=observation,
         progress=True,
+        **match,
     )
-    with note_on_stop(
-        "Repeat the command to carry on." if out else "With --out, it could carry on."
-    ):
+    with note_on_stop(if_stopped):
         show(work, json)
     if not json:
-        print(
-            f"\nThe results are in {printable(str(out), 1000)}"
-            if out
-            else "\nAdd --out DIR for JSON, CSV and a plot."
-        )
+        print(f"\n{afterwards}")

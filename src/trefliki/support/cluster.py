@@ -3,17 +3,15 @@
 import contextvars
 import pickle
 import sys
-import sysconfig
-import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
 from trefliki.errors import ClusterError, TreflikiError
 from trefliki.support.extras import require
 from trefliki.support.messages import shown
-from trefliki.support.user_code import module_of
+from trefliki.support.user_code import is_installed, module_of
 from trefliki.version import __version__
 
 Job = TypeVar("Job")
@@ -21,7 +19,6 @@ Result = TypeVar("Result")
 
 SECONDS_TO_CONNECT = 5
 SECONDS_WITHOUT_WORKERS = 60
-_INSTALLED = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
 
 
 def run_jobs(
@@ -43,14 +40,18 @@ def run_jobs(
         return
     require("cluster", "Running on a Dask cluster")
     with _by_value(named) as pack:
-        packed, parcels = pack(function), [pack(job) for job in jobs]
-    with _connect(scheduler) as client, client.as_current():
+        packed_function = pack(function)
+        packed_jobs = [pack(job) for job in jobs]
+
+    with _connect(scheduler) as client:
         # A task can be run again when its worker dies; scattered data would be lost.
-        shared = client.submit(bytes, packed, pure=False)
-        futures = [client.submit(_run, __version__, shared, job, pure=False) for job in parcels]
-        yield from _as_finished(
-            client, {future: at for at, future in enumerate(futures)}, scheduler
-        )
+        shared = client.submit(bytes, packed_function, pure=False)
+        indices = {
+            client.submit(_run, __version__, shared, job, pure=False): index
+            for index, job in enumerate(packed_jobs)
+        }
+        with _naming_failures(scheduler):
+            yield from _as_finished(client, indices, scheduler)
 
 
 @contextmanager
@@ -58,11 +59,9 @@ def _by_value(named: Iterable[Any]) -> Iterator[Callable[[Any], bytes]]:
     """Yields a pickler that writes out the code of the user's modules and their neighbours."""
     import cloudpickle  # type: ignore[import-untyped]
 
-    folders = {file.parent for one in named if (file := _own_file(module_of(one)))}
-    names = set(sys.modules) - cloudpickle.list_registry_pickle_by_value()
-    own = {
-        sys.modules[name] for name in names if (file := _own_file(name)) and file.parent in folders
-    }
+    folders = {_own_folder(module_of(one)) for one in named} - {None}
+    unregistered = set(sys.modules) - cloudpickle.list_registry_pickle_by_value()
+    own = [sys.modules[name] for name in unregistered if _own_folder(name) in folders]
     for module in own:
         cloudpickle.register_pickle_by_value(module)
     try:
@@ -77,13 +76,13 @@ def _by_value(named: Iterable[Any]) -> Iterator[Callable[[Any], bytes]]:
             cloudpickle.unregister_pickle_by_value(module)
 
 
-def _own_file(name: str) -> Path | None:
-    """The file of a module that is not installed, which the workers will not have."""
-    module = sys.modules.get(name)
-    source = getattr(module, "__dict__", {}).get("__file__")
-    if not source or name.split(".")[0] == "trefliki" or getattr(module, "__name__", "") != name:
+def _own_folder(name: str) -> Path | None:
+    """The folder of a module that is not installed, which the workers will not have."""
+    attributes = getattr(sys.modules.get(name), "__dict__", {})
+    is_alias = attributes.get("__name__") != name
+    if is_alias or not attributes.get("__file__") or is_installed(name):
         return None
-    return None if source.startswith(_INSTALLED) or "site-packages" in source else Path(source)
+    return Path(attributes["__file__"]).parent
 
 
 def _connect(scheduler: str) -> Any:
@@ -102,36 +101,39 @@ def _connect(scheduler: str) -> Any:
 
 
 def _as_finished(client: Any, pending: dict[Any, int], scheduler: str) -> Iterator[tuple[int, Any]]:
-    from distributed import wait
+    """Dask waits for workers for ever, so we count them whenever its time is up."""
+    from distributed import as_completed
 
-    staffed, patience = time.monotonic(), 1
+    patience = SECONDS_WITHOUT_WORKERS
     while pending:
+        had_workers = bool(client.nthreads())
         try:
-            with suppress(TimeoutError):
-                finished = wait(list(pending), 1, "FIRST_COMPLETED").done
+            for finished in as_completed(pending, client.loop, timeout=patience).batches():
                 # Results come before failures, so that the caller can keep them.
                 for future in sorted(finished, key=lambda future: future.status != "finished"):
-                    # Its worker may have died with it. If it is only slow, it gets longer next
-                    # time.
-                    patience = min(2 * patience, SECONDS_WITHOUT_WORKERS * 16)
-                    result, patience = future.result(patience), max(patience // 2, 1)
+                    result = future.result(patience)  # Its worker may have died with it.
+                    had_workers = True
                     yield pending.pop(future), result
-                    staffed = time.monotonic()
-            if client.nthreads():
-                staffed = time.monotonic()
-        except TreflikiError:
-            raise
-        except Exception as problem:
-            raise ClusterError(
-                f"The cluster at {scheduler} failed: {problem!r}. Check that the scheduler still "
-                f"runs, and that it and its workers have trefliki {__version__} and whatever the "
-                "agents import."
-            ) from None
-        if time.monotonic() - staffed > SECONDS_WITHOUT_WORKERS:
-            raise ClusterError(
-                f"The scheduler at {scheduler} has had no workers for {SECONDS_WITHOUT_WORKERS} s. "
-                f"Start some with `dask worker {scheduler}`."
-            )
+        except TimeoutError:
+            if not had_workers and not client.nthreads():
+                raise ClusterError(
+                    f"The scheduler at {scheduler} has had no workers for {patience} s. Start "
+                    f"some with `dask worker {scheduler}`."
+                ) from None
+
+
+@contextmanager
+def _naming_failures(scheduler: str) -> Iterator[None]:
+    try:
+        yield
+    except TreflikiError:
+        raise
+    except Exception as problem:
+        raise ClusterError(
+            f"The cluster at {scheduler} failed: {problem!r}. Check that the scheduler still "
+            f"runs, and that it and its workers have trefliki {__version__} and whatever the "
+            "agents import."
+        ) from None
 
 
 def _run(version: str, packed: bytes, job: bytes) -> Any:
@@ -141,7 +143,8 @@ def _run(version: str, packed: bytes, job: bytes) -> Any:
             f"A worker has trefliki {__version__}, and this machine {version}. Install the same."
         )
     try:
-        return contextvars.Context().run(pickle.loads(packed), pickle.loads(job))  # noqa: S301  # What `run_jobs` packed.
+        function, argument = map(pickle.loads, (packed, job))  # What `run_jobs` packed.
+        return contextvars.Context().run(function, argument)
     except TreflikiError as problem:
         # Its cause may be a user's exception that cannot travel.
         raise type(problem)(str(problem)) from None

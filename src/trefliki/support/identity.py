@@ -13,6 +13,7 @@ import dataclasses
 import dis
 import hashlib
 import inspect
+import re
 import sys
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
@@ -30,6 +31,9 @@ _PLAIN = (type(None), bool, int, float, complex, str, bytes, range, slice, PureP
 _CONTAINERS = (list, dict, set, deque, bytearray)
 _UNREADABLE = "unreadable"
 _LONGEST_SETTINGS = 60
+# Labels end up in logs and papers, where a credential must not.
+_LONGEST_TEXT = 16
+_SECRET = re.compile("key|token$|secret|passw|auth", re.IGNORECASE)
 
 
 def label(thing: Any, short: bool = False) -> str:
@@ -111,6 +115,8 @@ class _Words:
     def of(self, thing: Any) -> str:
         if isinstance(thing, np.generic):
             return repr(thing.item())
+        if isinstance(thing, str | bytes) and len(thing) > _LONGEST_TEXT:
+            return self._left_out()
         if isinstance(thing, _PLAIN):
             return repr(thing)
         if isinstance(thing, list | tuple):
@@ -152,6 +158,8 @@ class _Words:
         return {name: one for name, one in attributes.items() if not name.startswith("_")}
 
     def _settings(self, values: Iterable[Any], named: Mapping[Any, Any]) -> str:
+        if any(_SECRET.search(str(name)) for name in named):
+            return self._left_out()
         settings = [("", value) for value in values]
         settings += [(f"{name}=", value) for name, value in named.items()]
         if not settings:
@@ -163,6 +171,9 @@ class _Words:
             self._depth -= 1
             if len(text) <= _LONGEST_SETTINGS:
                 return text
+        return self._left_out()
+
+    def _left_out(self) -> str:
         self.say_it_all = False
         return "..."
 
@@ -282,10 +293,15 @@ class _Reading:
         # A library's object has workings that we do not know, around what the user put in.
         if inspect.getattr_static(thing, "__wrapped__", None) is not None:
             return thing.__wrapped__
+        attributes = getattr(thing, "__dict__", {})
         if hasattr(thing, "state_dict"):
-            return dict(thing.state_dict()), self._callables(vars(thing))
-        if hasattr(thing, "__dict__") and any(map(callable, vars(thing).values())):
-            return self._callables(vars(thing))
+            return dict(thing.state_dict()), self._callables(attributes)
+        if type(thing).__module__.startswith("trefliki.") and attributes:
+            # The public attributes of our own objects are settings, such as `lookahead`.
+            public = {name: one for name, one in attributes.items() if not name.startswith("_")}
+            return self._constants(public), self._callables(attributes)
+        if any(map(callable, attributes.values())):
+            return self._callables(attributes)
         self._states.append(_pickled_parts(thing))
         return None
 

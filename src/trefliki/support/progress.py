@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Protocol
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
@@ -11,46 +10,62 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from trefliki.support.messages import printable
 
 _SECONDS_BETWEEN_LOG_LINES = 30
+_LONGEST_NOTE = 200
 
 
-class Report(Protocol):
-    def __call__(self, done: float, note: str = "", /) -> None: ...
+class Report:
+    """Tells a bar how much is done. Without a bar, it shows nothing."""
+
+    def __init__(self, title: str, total: float, bar: Progress | None) -> None:
+        self._title = title
+        self._total = total
+        self._done = 0.0
+        self._bar = bar
+        self._last_logged = time.monotonic()
+        if bar is not None:
+            self._task = bar.add_task(title, total=total, note="")
+
+    def __call__(self, done: float, note: str = "", /) -> None:
+        self._done = max(done, self._done)  # An estimate may fall back.
+        if self._bar is None:
+            return
+        note = printable(note, _LONGEST_NOTE)
+        self._bar.update(self._task, completed=self._done, note=note)
+        if not self._bar.console.is_terminal:
+            self._log(self._bar.console, note)
+
+    def advance(self, more: float) -> None:
+        self(self._done + more)
+
+    def _log(self, console: Console, note: str) -> None:
+        """A log file gets a plain line now and then."""
+        if time.monotonic() - self._last_logged > _SECONDS_BETWEEN_LOG_LINES:
+            self._last_logged = time.monotonic()
+            with suppress(OSError):  # A full log is no reason to lose the work.
+                console.out(f"{self._title} {self._done / self._total:.0%} {note}", highlight=False)
 
 
 @contextmanager
 def progress_bar(title: str, total: float, visible: bool = True) -> Iterator[Report]:
-    """Yield `report(done, note)`. A log file gets a plain line now and then instead of a bar."""
-    console = Console(stderr=True)
+    """Yield `report(done, note)`, which moves the bar."""
+    if not visible:
+        yield Report(title, total, None)
+        return
+
     bar = Progress(
         TextColumn("{task.description}", markup=False),
         BarColumn(bar_width=24),
         TaskProgressColumn(),
         TimeRemainingColumn(elapsed_when_finished=True),
         TextColumn("{task.fields[note]}", markup=False),
-        console=console,
-        disable=not visible,
+        console=Console(stderr=True),
         redirect_stdout=False,
         refresh_per_second=4,
     )
-    task = bar.add_task(title, total=total, note="")
-    logged = time.monotonic()
-
-    def report(done: float, note: str = "", /) -> None:
-        nonlocal logged
-        done = max(done, bar.tasks[0].completed)  # An estimate may fall back.
-        bar.update(task, completed=done, note=(note := printable(note, 200)))
-        due = time.monotonic() - logged > _SECONDS_BETWEEN_LOG_LINES
-        if visible and due and not console.is_terminal:
-            logged = time.monotonic()
-            with suppress(OSError):  # A full log is no reason to lose the work.
-                console.out(f"{title} {done / total:.0%} {note}", highlight=False)
-
-    if visible:
-        bar.start()
-        try:
-            yield report
-        finally:
-            with suppress(OSError):  # The terminal may be gone.
-                bar.stop()
-    else:
+    report = Report(title, total, bar)
+    bar.start()
+    try:
         yield report
+    finally:
+        with suppress(OSError):  # The terminal may be gone.
+            bar.stop()

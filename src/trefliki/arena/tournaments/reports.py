@@ -3,8 +3,12 @@
 import io
 import warnings
 from pathlib import Path
+from typing import Any
 
-from trefliki.arena.tournaments.standings import RESULTS_FILE, Standings
+import numpy as np
+
+from trefliki.arena.results import Evaluation
+from trefliki.arena.tournaments.standings import RESULTS_FILE, Standings, ranked_table, title_of
 from trefliki.errors import MissingExtraError
 from trefliki.game.options import describe
 from trefliki.game.rules import fair_share
@@ -13,70 +17,115 @@ from trefliki.storage.folders import unless_open, write_csv
 from trefliki.support.extras import require
 from trefliki.support.messages import printable
 
-REPORT_FILES = _RATINGS, _MATCHES, _PLOT = "ratings.csv", "matches.csv", "results.png"
+_RATINGS_FILE = "ratings.csv"
+_MATCHES_FILE = "matches.csv"
+_PLOT_FILE = "results.png"
+REPORT_FILES = (RESULTS_FILE, _RATINGS_FILE, _MATCHES_FILE, _PLOT_FILE)
+
 _LONGEST_LABEL = 28
+_MOST_AGENTS_WITH_FIGURES = 40
+
+Row = dict[str, object]  # By the column's heading.
 
 
 def write_reports(standings: Standings, folder: Path) -> None:
     write_whole(folder / RESULTS_FILE, standings.to_json())
-    hashes = {agent.name: agent.sha256 for agent in standings.agents}
-    ratings = [(r.name, r.rating, *r.interval, hashes[r.name]) for r in standings.ratings]
-    write_csv(folder / _RATINGS, [("agent", "rating", "low", "high", "sha256"), *ratings])
-    write_csv(folder / _MATCHES, _match_rows(standings))
+    _write_table(folder / _RATINGS_FILE, _rating_rows(standings))
+    match_rows = [_match_row(match, standings.mixed) for match in standings.matches]
+    _write_table(folder / _MATCHES_FILE, match_rows)
+
     try:
         require("plot", "The tournament's plot")
     except MissingExtraError as problem:
         warnings.warn(f"{problem} Then the same command only adds the plot.", stacklevel=2)
-    else:
-        with unless_open():
-            write_whole(folder / _PLOT, _plot(standings))
+        return
+    with unless_open():
+        write_whole(folder / _PLOT_FILE, _plot(standings))
 
 
-def _match_rows(standings: Standings) -> list[list[object]]:
-    header = ["agent", "against", "games", "wins", "win_rate", "low", "high"]
-    if standings.judge:
-        header += ["adjusted_win_rate", "adjusted_low", "adjusted_high"]
-    rows: list[list[object]] = [[*header, "rules", "seed", "version"]]
-    for match in standings.matches:
-        row = [match.agent.name, match.against.name, match.games, match.wins, match.win_rate]
-        row += match.interval
-        if luck := match.luck_adjusted:
-            row += [luck.win_rate, *luck.interval]
-        rows.append([*row, describe(match.rules), match.seed, match.version])
-    return rows
+def _write_table(path: Path, rows: list[Row]) -> None:
+    headings = list(rows[0])
+    write_csv(path, [headings, *(row.values() for row in rows)])
+
+
+def _rating_rows(standings: Standings) -> list[Row]:
+    hashes = {agent.name: agent.sha256 for agent in standings.agents}
+    return [
+        {
+            "agent": rating.name,
+            "rating": rating.rating,
+            **_interval_columns(rating.interval),
+            "sha256": hashes[rating.name],
+        }
+        for rating in standings.ratings
+    ]
+
+
+def _match_row(match: Evaluation, is_mixed: bool) -> Row:
+    row: Row = {
+        "agent": match.agent.name,
+        "against": match.against.name,
+        "games": match.games,
+        "wins": match.wins,
+        "win_rate": match.win_rate,
+        **_interval_columns(match.interval),
+    }
+    if luck := match.luck_adjusted:
+        row["adjusted_win_rate"] = luck.win_rate
+        row |= _interval_columns(luck.interval, prefix="adjusted_")
+    if is_mixed and match.wins_by_entrant:
+        for seat, opponent in enumerate(match.opponents or [match.against], 1):
+            row[f"opponent_{seat}"] = opponent.name
+            row[f"opponent_{seat}_wins"] = match.wins_by_entrant[seat]
+    return row | {"rules": describe(match.rules), "seed": match.seed, "version": match.version}
+
+
+def _interval_columns(interval: tuple[float, float], prefix: str = "") -> Row:
+    low, high = interval
+    return {f"{prefix}low": low, f"{prefix}high": high}
 
 
 def _plot(standings: Standings) -> bytes:
+    """The ratings on the left, and the cross table on the right, as a PNG."""
     from matplotlib.figure import Figure
 
-    count, fair = len(standings.agents), fair_share(standings.rules)
-    names = [agent.name for agent in standings.agents]
-    order = [names.index(rating.name) for rating in standings.ratings]
-    labels = [printable(rating.name, _LONGEST_LABEL) for rating in standings.ratings]
-    figure = Figure((min(6.5 + 0.8 * count, 40), min(2.4 + 0.5 * count, 25)), layout="constrained")
+    count = len(standings.agents)
+    inches_wide = min(6.5 + 0.8 * count, 40)
+    inches_high = min(2.4 + 0.5 * count, 25)
+    figure = Figure((inches_wide, inches_high), layout="constrained")
+    figure.suptitle(title_of(standings), wrap=True)
+
     left, right = figure.subplots(1, 2, sharey=True, width_ratios=(4.5, 0.8 * count + 1))
+    labels = [printable(rating.name, _LONGEST_LABEL) for rating in standings.ratings]
+    _draw_ratings(left, standings, labels)
+    _draw_cross_table(right, standings, labels)
 
-    ratings = [rating.rating for rating in standings.ratings]
-    reach = [rating.interval[1] - rating.rating for rating in standings.ratings]
-    left.errorbar(ratings, range(count), xerr=reach, fmt="o", markersize=4, capsize=4)
-    left.set_yticks(range(count), labels, parse_math=False)
-    left.set_title("Rating (Elo), with 95% interval", fontsize=10)
-    left.grid(alpha=0.3)
-
-    cells = [[standings.cross_table[row][column] for column in order] for row in order]
-    leads = [[cell.win_rate - fair if cell else 0 for cell in row] for row in cells]
-    widest = 1.6 * max(0.05, *(abs(lead) for row in leads for lead in row))  # Keeps text legible.
-    right.imshow(leads, cmap="RdBu", vmin=-widest, vmax=widest, aspect="auto")
-    for y, row in enumerate(cells):
-        for x, cell in enumerate(row):
-            if cell and count <= 40:
-                right.text(x, y, f"{cell.win_rate:.1%}", ha="center", va="center", fontsize=9)
-    right.set_xticks(range(count), labels, rotation=30, ha="right", parse_math=False)
-    right.set_title(f"Row's wins against column (fair: {fair:.0%})", fontsize=10)
-
-    adjusted = ", luck-adjusted" if standings.judge else ""
-    title = f"{describe(standings.rules)}; {standings.games:,} games a match{adjusted}"
-    figure.suptitle(title, wrap=True)
     picture = io.BytesIO()
     figure.savefig(picture, format="png", dpi=150)
     return picture.getvalue()
+
+
+def _draw_ratings(axes: Any, standings: Standings, labels: list[str]) -> None:
+    places = range(len(labels))
+    ratings = np.array([rating.rating for rating in standings.ratings])
+    _, highs = np.transpose([rating.interval for rating in standings.ratings])
+    axes.errorbar(ratings, places, xerr=highs - ratings, fmt="o", markersize=4, capsize=4)
+    axes.set_yticks(places, labels, parse_math=False)
+    axes.set_title("Rating (Elo), with 95% interval", fontsize=10)
+    axes.grid(alpha=0.3)
+
+
+def _draw_cross_table(axes: Any, standings: Standings, labels: list[str]) -> None:
+    fair = fair_share(standings.rules)
+    cells = ranked_table(standings)
+    rates = np.array([[cell.win_rate if cell else fair for cell in row] for row in cells])
+    reach = 1.6 * max(abs(rates - fair).max(), 0.05)  # Paler colours keep the figures legible.
+    axes.imshow(rates, cmap="RdBu", vmin=fair - reach, vmax=fair + reach, aspect="auto")
+
+    if len(labels) <= _MOST_AGENTS_WITH_FIGURES:
+        for (row, column), rate in np.ndenumerate(rates):
+            if row != column:
+                axes.text(column, row, f"{rate:.1%}", ha="center", va="center", fontsize=9)
+    axes.set_xticks(range(len(labels)), labels, rotation=30, ha="right", parse_math=False)
+    relation = "beside" if standings.mixed else "against"
+    axes.set_title(f"Row's wins {relation} column (fair: {fair:.0%})", fontsize=10)

@@ -1,118 +1,169 @@
 """A tournament's folder: its plan, and the parts that are played, from which it carries on."""
 
 import warnings
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from trefliki.arena.entrants import Entrant
 from trefliki.arena.totals import Totals
+from trefliki.arena.tournaments.plan import Fingerprints, Part, Plan, under_names
 from trefliki.arena.tournaments.reports import REPORT_FILES
 from trefliki.arena.tournaments.standings import RESULTS_FILE
 from trefliki.errors import FolderError, ResultsError
-from trefliki.game.options import Rules, describe
+from trefliki.game.options import describe
 from trefliki.storage.files import write_whole
 from trefliki.storage.versioned import as_json, read_json
+from trefliki.support.identity import has_changed
 from trefliki.version import __version__
 
 _PLAN_FILE = "plan.json"
-_OWN_NAMES = (RESULTS_FILE, "parts", *REPORT_FILES)
+_PARTS = "parts"
 # Releases whose parts may be added to ours, since they play and count the same games.
-_SAME_GAMES = ("0.1.0", "0.2.0", __version__)
+_SAME_GAMES = ("0.1.0", "0.2.0", "0.3.0", __version__)
 
 
 @dataclass(frozen=True)
-class Plan:
-    """Everything that decides a tournament's result."""
-
-    agents: tuple[Entrant, ...]
-    rules: Rules
-    seed: int
-    games: int
-    observation: str
-    judge: Entrant | None = None
-    version: str = "0.1.0"  # Which did not say.
-
-
-@dataclass(frozen=True)
-class Part:
-    """Some deals of the match between two of the plan's agents."""
-
-    agent: int
-    against: int
-    start: int
-    stop: int
-
-
-@dataclass(frozen=True)
-class _Played:
+class _StoredPart:
     agent: Entrant
     against: Entrant
     part: Part
-    tally: Totals  # Named as the files name it.
+    tally: Totals
+    others: tuple[Entrant, ...] | None = None
 
 
-class Progress:
-    def __init__(self, folder: Path, plan: Plan) -> None:
+class TournamentFolder:
+    """Opening one refuses other work, and reads back the parts that can be used again.
+
+    Attributes:
+        plan: The one given, with the agents under the names that the folder knows them by.
+        played: The totals of the parts that were found.
+    """
+
+    def __init__(self, folder: Path, plan: Plan, former_names: Sequence[str]) -> None:
+        """`former_names` are what 0.2 called the agents."""
         self._folder = folder
-        self._plan = plan
+        self.plan = plan
+        self.played: dict[Part, Totals] = {}
+
         if (folder / _PLAN_FILE).exists():
-            self._compare(read_json(folder / _PLAN_FILE, "tournament plan", Plan))
-        elif taken := [name for name in _OWN_NAMES if (folder / name).exists()]:
+            stored = read_json(folder / _PLAN_FILE, "tournament plan", Plan)
+            if [agent.name for agent in stored.agents] == list(former_names):
+                self.plan = replace(plan, agents=under_names(plan.agents, former_names))
+            self._refuse_other_settings(stored)
+            self._check_agent_files(stored)
+            self._recall_parts()
+            self._check_users_code(stored)
+        elif taken := [name for name in (*REPORT_FILES, _PARTS) if (folder / name).exists()]:
             raise FolderError(
                 f"{folder} holds {taken[0]}, but no tournament's plan. Choose another folder."
             )
-        write_whole(folder / _PLAN_FILE, as_json("tournament plan", plan))
-
-    def recall(self, parts: list[Part]) -> dict[Part, Totals]:
-        """The totals of those parts that the same agents have played."""
-        recalled = {part: self._stored_totals(part) for part in parts}
-        return {part: totals for part, totals in recalled.items() if totals is not None}
-
-    def _stored_totals(self, part: Part) -> Totals | None:
-        if not self._path(part).exists():
-            return None
-        try:
-            played = read_json(self._path(part), "tournament part", _Played)
-        except ResultsError:
-            played = None
-        if played is None or not _adds_up(played.tally, part, self._plan):
-            warnings.warn(f"{self._path(part)} is damaged, and is played again.", stacklevel=2)
-            return None
-        return played.tally if played == self._played(part, played.tally) else None
+        self._write_plan(self.plan)
 
     def keep(self, part: Part, totals: Totals) -> None:
-        write_whole(self._path(part), as_json("tournament part", self._played(part, totals)))
+        write_whole(self._path(part), as_json("tournament part", self._stored(part, totals)))
 
-    def _played(self, part: Part, totals: Totals) -> _Played:
-        return _Played(self._plan.agents[part.agent], self._plan.agents[part.against], part, totals)
+    def note_changes_in_play(self, now: Fingerprints) -> None:
+        """An agent that changes as it plays, say by counting its moves, cannot be known again."""
+        before = self.plan.fingerprints
+        if before is None or before == now:
+            return
+        pairs = zip(before.agents, now.agents, strict=True)
+        lasting = Fingerprints(
+            agents=tuple(_if_lasting(*pair) for pair in pairs),
+            observation=_if_lasting(before.observation, now.observation),
+            judge=_if_lasting(before.judge, now.judge),
+        )
+        self._write_plan(replace(self.plan, fingerprints=lasting))
 
-    def _path(self, part: Part) -> Path:
-        return self._folder / "parts" / f"{part.agent}-{part.against}-{part.start}.json"
+    def _write_plan(self, plan: Plan) -> None:
+        write_whole(self._folder / _PLAN_FILE, as_json("tournament plan", plan))
 
-    def _compare(self, stored: Plan) -> None:
-        then, now = _settings(stored), _settings(self._plan)
+    def _refuse_other_settings(self, stored: Plan) -> None:
+        then = _settings(stored)
+        now = _settings(self.plan)
         for name in then:
             if then[name] != now[name]:
                 raise FolderError(
                     f"{self._folder} holds another tournament: its {name} was {then[name]}, and "
                     f"is now {now[name]}. Repeat its settings, or choose another folder."
                 )
-        for old, new in zip(stored.agents, self._plan.agents, strict=True):
-            if old != new and (self._folder / RESULTS_FILE).exists():
+
+    def _check_agent_files(self, stored: Plan) -> None:
+        """Each part names the files that played it, so those of a changed one are not recalled."""
+        for then, now in zip(stored.agents, self.plan.agents, strict=True):
+            if then == now:
+                continue
+            if (self._folder / RESULTS_FILE).exists():
                 raise FolderError(
-                    f"{self._folder} holds a finished tournament, and agent {new.name!r} has "
+                    f"{self._folder} holds a finished tournament, and agent {now.name!r} has "
                     "changed since. Choose another folder."
                 )
-            if old != new:
-                warnings.warn(
-                    f"Agent {new.name!r} has changed, so its matches start again.", stacklevel=2
+            _notice(f"Agent {now.name!r} has changed, so its matches start again.")
+
+    def _check_users_code(self, stored: Plan) -> None:
+        """Refuse what has changed since it took part in the recalled games."""
+        now = self.plan.fingerprints
+        if now is None or not self.played:
+            return
+        then = stored.fingerprints or Fingerprints(agents=())
+        agents_then = dict(enumerate(then.agents))
+
+        changes = {}
+        for number in sorted({number for part in self.played for number in part.seating}):
+            if now.agents[number]:
+                culprit = f"agent {self.plan.agents[number].name!r}"
+                changes[culprit] = has_changed(agents_then.get(number), now.agents[number])
+        if now.observation:
+            culprit = f"encoding {self.plan.observation!r}"
+            changes[culprit] = has_changed(then.observation, now.observation)
+        if now.judge and self.plan.judge:
+            changes[f"judge {self.plan.judge.name!r}"] = has_changed(then.judge, now.judge)
+
+        for culprit, is_changed in changes.items():
+            if is_changed:
+                raise FolderError(
+                    f"{self._folder} holds earlier games of {culprit}, whose code or values have "
+                    "changed since. Give it as it was, or choose another folder."
                 )
+        for culprit, is_changed in changes.items():
+            doubt = "Whether it has changed since cannot be seen."
+            if is_changed is False:
+                doubt = "Its code and values are the same, but files and servers cannot be seen."
+            _notice(
+                f"The folder's earlier games of {culprit} are used again. {doubt} If it behaves "
+                "differently now, choose another folder."
+            )
+
+    def _recall_parts(self) -> None:
+        for part in self.plan.parts():
+            path = self._path(part)
+            if not path.exists():
+                continue
+            try:
+                stored = read_json(path, "tournament part", _StoredPart)
+            except ResultsError:
+                stored = None
+
+            if stored is None or not _adds_up(stored.tally, part, self.plan):
+                _notice(f"{path} is damaged, and is played again.")
+            elif stored == self._stored(part, stored.tally):
+                self.played[part] = stored.tally
+
+    def _stored(self, part: Part, totals: Totals) -> _StoredPart:
+        agent, against, *others = (self.plan.agents[number] for number in part.seating)
+        return _StoredPart(agent, against, part, totals, tuple(others) or None)
+
+    def _path(self, part: Part) -> Path:
+        name = "-".join(map(str, (*part.seating, part.start)))
+        return self._folder / _PARTS / f"{name}.json"
 
 
 def _settings(plan: Plan) -> dict[str, object]:
     return {
         "list of agents": [agent.name for agent in plan.agents],
         "table": describe(plan.rules),
+        "seating": "mixed" if plan.mixed else "not mixed",
         "version of trefliki": __version__ if plan.version in _SAME_GAMES else plan.version,
         "seed": plan.seed,
         "number of games": plan.games,
@@ -121,13 +172,35 @@ def _settings(plan: Plan) -> dict[str, object]:
     }
 
 
+def _if_lasting(before: str | None, after: str | None) -> str | None:
+    return None if has_changed(before, after) else before
+
+
 def _adds_up(totals: Totals, part: Part, plan: Plan) -> bool:
-    deals, wins = part.stop - part.start, totals.wins
+    """Whether so many deals can have these totals."""
+    deals = len(part.numbers)
+    players = plan.rules.players
+    wins = totals.wins
+    entrants_scored = players if plan.mixed else 0
     return (
         wins.deals == deals
         and totals.without_luck.deals == (deals if plan.judge else 0)
-        and len(totals.wins_by_seat) == plan.rules.players
+        and len(totals.wins_by_seat) == players
         and all(0 <= won <= deals for won in totals.wins_by_seat)
-        and abs(sum(totals.wins_by_seat) - wins.total * plan.rules.players) < 0.5
+        and abs(sum(totals.wins_by_seat) - wins.total * players) < 0.5
         and wins.total * wins.mean - 1e-6 <= wins.squares <= wins.total + 1e-6
+        and len(totals.wins_by_entrant) in (entrants_scored, players)
+        and [scores.deals for scores in totals.scores_by_entrant] == [deals] * entrants_scored
+        and len(totals.share_products) == entrants_scored**2
+        and (not plan.mixed or _shares_add_up(totals, deals))
     )
+
+
+def _shares_add_up(totals: Totals, deals: int) -> bool:
+    """The shares of each deal add up to 1, and so do their products."""
+    shares = sum(scores.total for scores in totals.scores_by_entrant)
+    return abs(shares - deals) < 1e-3 and abs(sum(totals.share_products) - deals) < 1e-3
+
+
+def _notice(message: str) -> None:
+    warnings.warn(message, stacklevel=5)

@@ -1,40 +1,48 @@
-"""`tournament`: every agent against a table of every other."""
+"""`tournament`: every agent against a table of every other, or beside them at mixed tables."""
 
-import itertools
+import inspect
+import os
 import warnings
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from contextlib import closing, nullcontext
-from dataclasses import dataclass, replace
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from trefliki.agents.agent import AgentSpec, SeatedAgent
-from trefliki.arena.entrants import Entrant
-from trefliki.arena.match import Deals, portions
+from trefliki.arena.entrants import Entrant, Entry, may_share_threads
+from trefliki.arena.match import portions
 from trefliki.arena.options import MatchOptions
-from trefliki.arena.seeds import tournament_match_seed
-from trefliki.arena.statistics import Estimate, adjusted, counted
-from trefliki.arena.totals import Totals, needs_history
-from trefliki.arena.tournaments.ratings import rate
+from trefliki.arena.playing import Portion, Referee
+from trefliki.arena.totals import Totals
+from trefliki.arena.tournaments.plan import (
+    MOST_AGENTS,
+    Fingerprints,
+    Part,
+    Plan,
+    check_mixed_tables,
+    under_names,
+)
 from trefliki.arena.tournaments.reports import write_reports
-from trefliki.arena.tournaments.resume import Part, Plan, Progress
+from trefliki.arena.tournaments.resume import TournamentFolder
+from trefliki.arena.tournaments.scoring import standings_of
 from trefliki.arena.tournaments.standings import Standings
 from trefliki.errors import ArgumentError
 from trefliki.game.options import Rules
 from trefliki.storage.files import PathLike
 from trefliki.storage.folders import locked_folder
+from trefliki.support.checks import switch
 from trefliki.support.cluster import run_jobs
+from trefliki.support.identity import fingerprint, numbered
 from trefliki.support.messages import shown
 from trefliki.support.progress import progress_bar
 from trefliki.version import __version__
 
-_FEWEST_DEALS_A_PART = 1024
-_MOST_PARTS_A_MATCH = 64
-_MOST_AGENTS = 256  # More would give a file of results that is too large to read.
+Agents = Iterable[AgentSpec] | Mapping[str, AgentSpec]
 
 
 def tournament(
-    agents: Iterable[AgentSpec] | Mapping[str, AgentSpec],
+    agents: Agents,
     *,
     rules: Rules | None = None,
     games: int | None = None,
@@ -43,165 +51,198 @@ def tournament(
     out: PathLike | None = None,
     scheduler: str | None = None,
     observation: Any = "features",
+    mixed: bool = False,
+    threads: int | None = None,
     progress: bool = False,
 ) -> Standings:
     """Play a round robin, and rate the agents.
 
     Args:
         agents: Two or more of anything that `load_agent` takes. A mapping also names them.
-        games: For each match; by default 12,000.
+        rules: By default four players and the rule sheet.
+        games: For each match, or with `mixed` for each table. By default 12,000.
+        seed: Fixes the dice.
+        luck_adjusted: True or a judge, as for `evaluate`. The ratings are then luck-adjusted.
         out: A folder for the results. An interrupted tournament carries on from it.
         scheduler: The address of a Dask scheduler. By default the games are played here.
+        observation: The encoding of the agents that you bring.
+        mixed: Seat different agents at each table, in every combination and every order, in place
+            of one agent against copies of another. It needs at least as many agents as players.
+        threads: The most threads to use here, as for `evaluate`. On a Dask cluster, each of a
+            worker's own threads plays one part of a match.
+        progress: Show a progress bar on standard error.
 
-    The other arguments are those of `evaluate`.
+    Returns:
+        The ratings with their 95% intervals, the cross table, and the result of every match.
     """
     options = MatchOptions(
-        rules=rules, games=games, seed=seed, luck_adjusted=luck_adjusted, observation=observation
+        rules=rules,
+        games=games,
+        seed=seed,
+        luck_adjusted=luck_adjusted,
+        observation=observation,
+        threads=threads,
+        progress=progress,
     )
     specs, names = _listed(agents)
-    players, entrants = zip(*map(options.enter, specs), strict=True)
+    if switch("mixed", mixed):
+        check_mixed_tables(len(specs), options.rules.players)
+    if scheduler is not None and threads is not None and options.threads > 1:
+        warnings.warn(
+            "threads has no effect with a scheduler. Start its workers with --nthreads instead.",
+            stacklevel=2,
+        )
+
+    entries = options.enter(specs)
+    players = tuple(entry.agent for entry in entries)
+    take_fingerprints = partial(_fingerprints, specs, players, options)
     plan = Plan(
-        agents=_named(entrants, names),
+        agents=_named(entries, names),
         rules=options.rules,
         seed=options.seed,
         games=options.deals * options.rules.players,
         observation=options.encoding.name,
         judge=options.luck.entrant if options.luck else None,
         version=__version__,
+        mixed=bool(mixed),
+        fingerprints=None if out is None else take_fingerprints(),
     )
-    parts = _parts(plan)
 
-    with nullcontext() if out is None else locked_folder(out) as folder:
-        stored = None if folder is None else Progress(folder, plan)
-        played = {} if stored is None else stored.recall(parts)
-        _warn_of_unseen_changes(players, plan, played)
-        left = [part for part in parts if part not in played]
-        for player in players:
-            player.prepare(options.rules)
+    users_code = [*specs, observation, luck_adjusted]
+    if out is None:
+        return _Field(players, plan, options).standings(scheduler, users_code)
 
-        jobs = run_jobs(_Field(players, options), left, scheduler, [*specs, observation])
-        with closing(jobs), progress_bar("Tournament", len(parts), progress) as report:
-            report(len(played))
-            for index, totals in jobs:
-                played[left[index]] = totals
-                if stored is not None:
-                    stored.keep(left[index], totals)
-                report(len(played))
-
-        # In their own order, so that it does not matter which part finished first.
-        standings = _standings(plan, {part: played[part] for part in parts}, options)
-        if folder is not None:
-            write_reports(standings, folder)
+    former_names = _all_different(names or list(map(_former_name, specs, entries)))
+    with locked_folder(out) as path:
+        folder = TournamentFolder(path, plan, former_names)
+        try:
+            field = _Field(players, folder.plan, options)
+            standings = field.standings(scheduler, users_code, folder)
+        finally:
+            folder.note_changes_in_play(take_fingerprints())
+        write_reports(standings, path)
     return standings
 
 
 @dataclass(frozen=True)
 class _Field:
-    """All that a worker needs to play any part."""
+    """All that it takes to play any part, here or on a worker."""
 
     players: tuple[SeatedAgent, ...]
+    plan: Plan
     options: MatchOptions
 
-    def __call__(self, part: Part) -> Totals:
-        options = self.options
-        agent = self.players[part.agent].fresh()
-        against = [self.players[part.against].fresh()] * (options.rules.players - 1)
-        match = options.match(agent, against, _seed(options, part.agent, part.against))
-        totals = Totals()
-        for numbers in portions(range(part.start, part.stop)):
-            deals = Deals(match, numbers, needs_history(match, options.luck))
-            totals += Totals.of(deals, options.luck)
+    def standings(
+        self, scheduler: str | None, users_code: list[Any], folder: TournamentFolder | None = None
+    ) -> Standings:
+        """Play all that the folder does not hold yet. A cluster is sent the user's code."""
+        played = {} if folder is None else dict(folder.played)
+        parts = self.plan.parts()
+        left = [part for part in parts if part not in played]
+        for player in self.players:
+            player.prepare(self.plan.rules)
+
+        if scheduler is None:
+            # The matches among our own agents come together, so that they can share the threads.
+            finishing = self._play(sorted(left, key=self._seats_users_code), self.options.threads)
+        else:
+            finishing = self._play_on_cluster(left, scheduler, users_code)
+
+        bar = progress_bar("Tournament", len(parts), self.options.progress)
+        with closing(finishing), bar as report:
+            report(len(played))
+            for part, totals in finishing:
+                played[part] = totals
+                if folder is not None:
+                    folder.keep(part, totals)
+                report(len(played))
+
+        # In their own order, so that it does not matter which part finished first.
+        return standings_of(self.plan, {part: played[part] for part in parts}, self.options)
+
+    def _play_on_cluster(
+        self, parts: Sequence[Part], scheduler: str, users_code: list[Any]
+    ) -> Generator[tuple[Part, Totals], None, None]:
+        with closing(run_jobs(self._play_alone, parts, scheduler, users_code)) as jobs:
+            for index, totals in jobs:
+                yield parts[index], totals
+
+    def _play_alone(self, part: Part) -> Totals:
+        [(_, totals)] = self._play([part], threads=1)
         return totals
 
+    def _play(
+        self, parts: Sequence[Part], threads: int
+    ) -> Generator[tuple[Part, Totals], None, None]:
+        is_mixed = self.plan.mixed
+        referee = Referee(threads, self.options.luck, is_mixed, measures_regret=True)
+        with closing(referee.played(self._portions(parts))) as played:
+            for part in parts:
+                each = [Totals.of(next(played), is_mixed) for _ in portions(part.numbers)]
+                yield part, sum(each[1:], each[0])
 
-def _seed(options: MatchOptions, agent: int, against: int) -> int:
-    return tournament_match_seed(options.seed, f"{agent} {against}")
+    def _portions(self, parts: Sequence[Part]) -> Iterator[Portion]:
+        for part in parts:
+            agent, *against = (self.players[number].fresh() for number in part.seating)
+            if len(against) == 1:
+                against *= self.plan.rules.players - 1
+            match = self.options.match([agent, *against], self.plan.seed_of(part.seating))
+            for numbers in portions(part.numbers):
+                yield Portion(match, numbers)
+
+    def _seats_users_code(self, part: Part) -> bool:
+        return not may_share_threads(*(self.players[number] for number in part.seating))
 
 
-def _warn_of_unseen_changes(
-    players: tuple[SeatedAgent, ...], plan: Plan, recalled: Iterable[Part]
-) -> None:
-    for number in sorted({number for part in recalled for number in (part.agent, part.against)}):
-        if players[number].is_users_code:
-            warnings.warn(
-                f"The folder's earlier games of agent {plan.agents[number].name!r} are used again. "
-                "If it plays differently now, say with other weights, choose another folder.",
-                stacklevel=3,
-            )
-
-
-def _listed(
-    agents: Iterable[AgentSpec] | Mapping[str, AgentSpec],
-) -> tuple[list[AgentSpec], list[str] | None]:
-    specs, names = [], None
+def _listed(agents: Agents) -> tuple[list[AgentSpec], list[str] | None]:
+    """The agents, and their names if a mapping gives them."""
+    specs = []
+    names = None
     if isinstance(agents, Mapping):
-        specs, names = list(agents.values()), [str(name) for name in agents]
+        specs = list(agents.values())
+        names = [str(name) for name in agents]
     elif isinstance(agents, Iterable) and not isinstance(agents, str):
         specs = list(agents)
-    if not 2 <= len(specs) <= _MOST_AGENTS:
+
+    if not 2 <= len(specs) <= MOST_AGENTS:
         raise ArgumentError(
-            f"A tournament needs two or more agents, and at most {_MOST_AGENTS}, such as greedy "
+            f"A tournament needs two or more agents, and at most {MOST_AGENTS}, such as greedy "
             f"and heuristic, not {shown(agents)}."
         )
     return specs, names
 
 
-def _named(entrants: tuple[Entrant, ...], names: list[str] | None) -> tuple[Entrant, ...]:
-    """The entrants under different names: a second `greedy` becomes `greedy (2)`."""
-    named: dict[str, Entrant] = {}
-    for entrant, wish in zip(entrants, names or [e.name for e in entrants], strict=True):
-        choices = itertools.chain([wish], (f"{wish} ({number})" for number in itertools.count(2)))
-        name = next(name for name in choices if name not in named)
-        named[name] = replace(entrant, name=name)
-    return tuple(named.values())
+def _named(entries: list[Entry], names: list[str] | None) -> tuple[Entrant, ...]:
+    entrants = [entry.entrant for entry in entries]
+    return under_names(entrants, _all_different(names or [one.name for one in entrants]))
 
 
-def _parts(plan: Plan) -> list[Part]:
-    # With two players, one match tells both sides' results.
-    pairs = itertools.combinations if plan.rules.players == 2 else itertools.permutations
-    deals = plan.games // plan.rules.players
-    size = max(_FEWEST_DEALS_A_PART, -(-deals // _MOST_PARTS_A_MATCH))
-    return [
-        Part(agent, against, numbers.start, numbers.stop)
-        for agent, against in pairs(range(len(plan.agents)), 2)
-        for numbers in portions(range(deals), size)
+def _all_different(names: list[str]) -> list[str]:
+    """A second `greedy` becomes `greedy (2)`."""
+    return numbered(list(range(len(names))), names)
+
+
+def _former_name(spec: AgentSpec, entry: Entry) -> str:
+    """What 0.2 called an agent. It knew a user's function or object by its bare name."""
+    if isinstance(spec, str | os.PathLike) or not entry.agent.is_users_code:
+        return entry.entrant.name
+    own = inspect.unwrap(spec)
+    name = getattr(own, "name", None)
+    return name if isinstance(name, str) else getattr(own, "__name__", type(own).__name__)
+
+
+def _fingerprints(
+    specs: list[AgentSpec], players: Sequence[SeatedAgent], options: MatchOptions
+) -> Fingerprints:
+    agents = [
+        # The SHA-256 of a model's weights says more than a walk through its library's workings.
+        fingerprint(player.fingerprint() or spec) if player.is_users_code else None
+        for spec, player in zip(specs, players, strict=True)
     ]
-
-
-def _standings(plan: Plan, parts: dict[Part, Totals], options: MatchOptions) -> Standings:
-    by_pair: dict[tuple[int, int], Totals] = defaultdict(Totals)
-    for part, totals in parts.items():
-        by_pair[part.agent, part.against] += totals
-
-    agents = plan.agents
-    table: list[list[Estimate | None]] = [[None] * len(agents) for _ in agents]
-    matches = []
-    means = {}
-    for (agent, against), totals in by_pair.items():
-        fields = options.result_fields([agents[against]])
-        fields["seed"] = _seed(options, agent, against)
-        match = totals.result(agents[agent], options.luck, **fields)
-        matches.append(match)
-        means[agent, against] = (
-            adjusted(totals.without_luck) if options.luck else counted(totals.wins)
-        )
-
-        surest = match.luck_adjusted or match
-        table[agent][against] = Estimate(surest.win_rate, surest.interval)
-        if plan.rules.players == 2:
-            low, high = surest.interval
-            table[against][agent] = Estimate(1 - surest.win_rate, (1 - high, 1 - low))
-
-    ratings, differences = rate([agent.name for agent in agents], means, plan.rules.players)
-    return Standings(
-        agents=agents,
-        rules=plan.rules,
-        seed=plan.seed,
-        version=__version__,
-        games=plan.games,
-        ratings=ratings,
-        differences=differences,
-        cross_table=tuple(map(tuple, table)),
-        matches=tuple(matches),
-        judge=plan.judge,
+    encoding = options.encoding.function
+    judge = options.luck and options.luck.judge
+    return Fingerprints(
+        agents=tuple(agents),
+        observation=None if encoding is None else fingerprint(encoding),
+        judge=fingerprint(judge) if judge and judge.is_users_code else None,
     )

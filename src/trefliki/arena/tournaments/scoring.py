@@ -1,0 +1,103 @@
+"""From the totals of a tournament's matches to its standings."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Mapping
+
+import numpy as np
+
+from trefliki.arena.options import MatchOptions
+from trefliki.arena.results import Evaluation
+from trefliki.arena.statistics import Estimate, Mean, Sums, adjusted, as_rate, counted
+from trefliki.arena.totals import Totals
+from trefliki.arena.tournaments.plan import Part, Plan, Seating
+from trefliki.arena.tournaments.ratings import MixedMatches, Ranking, rate_mixed, rate_pairs
+from trefliki.arena.tournaments.standings import Standings
+from trefliki.version import __version__
+
+Matches = Mapping[Seating, Totals]
+Cells = dict[tuple[int, int], Estimate]  # Of the cross table, by row and column.
+
+
+def standings_of(plan: Plan, played: Mapping[Part, Totals], options: MatchOptions) -> Standings:
+    matches: dict[Seating, Totals] = {}
+    for part, totals in played.items():
+        earlier = matches.get(part.seating)
+        matches[part.seating] = totals if earlier is None else earlier + totals
+    results = {
+        seating: _result(plan, seating, totals, options) for seating, totals in matches.items()
+    }
+
+    if plan.mixed:
+        ranking = _mixed_ranking(plan, matches)
+        cells = _mixed_cells(plan, matches)
+    else:
+        ranking = _plain_ranking(plan, matches)
+        cells = _plain_cells(plan, results)
+
+    agents = range(len(plan.agents))
+    return Standings(
+        agents=plan.agents,
+        rules=plan.rules,
+        seed=plan.seed,
+        version=__version__,
+        games=plan.games,
+        ratings=ranking.ratings,
+        differences=ranking.differences,
+        cross_table=tuple(tuple(cells.get((row, column)) for column in agents) for row in agents),
+        matches=tuple(results.values()),
+        judge=plan.judge,
+        mixed=plan.mixed,
+    )
+
+
+def _result(plan: Plan, seating: Seating, totals: Totals, options: MatchOptions) -> Evaluation:
+    agent, *opponents = (plan.agents[number] for number in seating)
+    fields = options.result_fields(opponents) | {"seed": plan.seed_of(seating)}
+    return totals.result(agent, options.luck, **fields)
+
+
+def _plain_ranking(plan: Plan, matches: Matches) -> Ranking:
+    win_rates = {
+        (agent, against): _mean(plan, totals.without_luck if plan.judge else totals.wins)
+        for (agent, against), totals in matches.items()
+    }
+    return rate_pairs([agent.name for agent in plan.agents], win_rates, plan.rules.players)
+
+
+def _plain_cells(plan: Plan, results: Mapping[Seating, Evaluation]) -> Cells:
+    cells = {}
+    for (agent, against), result in results.items():
+        surest = result.luck_adjusted or result
+        cells[agent, against] = Estimate(surest.win_rate, surest.interval)
+        if plan.rules.players == 2:
+            low, high = surest.interval
+            cells[against, agent] = Estimate(1 - surest.win_rate, (1 - high, 1 - low))
+    return cells
+
+
+def _mixed_ranking(plan: Plan, matches: Matches) -> Ranking:
+    players = plan.rules.players
+    every = matches.values()
+    sums = MixedMatches(
+        seatings=np.array(list(matches)),
+        deals=np.array([totals.wins.deals for totals in every], np.float64),
+        shares=np.array([[one.total for one in totals.scores_by_entrant] for totals in every]),
+        products=np.reshape([totals.share_products for totals in every], (-1, players, players)),
+    )
+    return rate_mixed([agent.name for agent in plan.agents], sums)
+
+
+def _mixed_cells(plan: Plan, matches: Matches) -> Cells:
+    beside: dict[tuple[int, int], Sums] = defaultdict(Sums)
+    for seating, totals in matches.items():
+        for entrant, other in itertools.permutations(range(len(seating)), 2):
+            beside[seating[entrant], seating[other]] += totals.scores_by_entrant[entrant]
+    return {
+        pair: Estimate(as_rate(sums.mean), _mean(plan, sums).interval)
+        for pair, sums in beside.items()
+    }
+
+
+def _mean(plan: Plan, scores: Sums) -> Mean:
+    return adjusted(scores) if plan.judge else counted(scores)

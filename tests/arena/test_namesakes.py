@@ -1,0 +1,114 @@
+"""Results tell users' agents apart, and a tournament's folder sees when one has changed."""
+
+import json
+from functools import partial
+
+import numpy as np
+import pytest
+
+from trefliki import BatchAgent, Record, Rules, TreflikiError, value_agent
+from trefliki.arena import compare, evaluate, tournament
+
+SHORT = {"rules": Rules(2, pawns=2), "games": 4}
+
+pytestmark = pytest.mark.usefixtures("no_plot")
+
+
+@pytest.fixture
+def no_plot(monkeypatch):
+    monkeypatch.setattr("trefliki.arena.tournaments.reports._plot", lambda standings: b"")
+
+
+def pick(observation, which):
+    return observation["action_mask"].nonzero()[0][which]
+
+
+def picker(which):
+    return lambda observation: pick(observation, which)
+
+
+class Picker:
+    def __init__(self, which):
+        self.which = which
+
+    def act(self, game):
+        return game.legal_actions()[self.which]
+
+
+def weigher(which):
+    weights = np.arange(4.0) * which
+    return lambda observation: np.where(observation["action_mask"], weights, -9).argmax()
+
+
+def valuer(which):
+    return value_agent(lambda turns: np.full((len(turns), 2), 0.5), lookahead=-which)
+
+
+MAKERS = [picker, Picker, weigher, valuer, lambda which: partial(pick, which=which)]
+
+
+@pytest.mark.parametrize("make", MAKERS)
+def test_different_agents_get_different_names_and_equal_ones_the_same(make):
+    result = compare(make(0), make(-1), make(0), **SHORT)
+    assert result.against.name == result.a.name != result.b.name
+
+
+def test_names_say_what_differs_in_records_too(tmp_path):
+    table = [Picker(0), Picker(-1)]
+    result = evaluate("greedy", table, rules=Rules(3, 2), games=3, save_games=tmp_path)
+    names = "Picker(which=0)", "Picker(which=-1)"
+    assert tuple(opponent.name for opponent in result.opponents) == names
+    assert Record.load(tmp_path / "game-000001.json").names == ("greedy", *names)
+
+
+@pytest.mark.parametrize("make", MAKERS)
+def test_folder_refuses_a_changed_agent_and_goes_on_with_the_same(make, tmp_path):
+    def play(which):
+        return tournament({"mine": make(which), "other": "random"}, out=tmp_path, **SHORT)
+
+    first = play(0)
+    (tmp_path / "results.json").unlink()
+    with pytest.raises(TreflikiError, match="agent 'mine', whose code or values have changed"):
+        play(-1)
+    with pytest.warns(UserWarning, match="Its code and values are the same"):
+        assert play(0) == first
+
+
+def test_folder_refuses_a_changed_encoding_or_judge(tmp_path):
+    def play(by=1, chance=0.5):
+        encoding = partial(lambda positions, by: positions.sides / by, by=by)
+        judge = value_agent(lambda turns: np.tile([chance, 1 - chance], (len(turns), 1)))
+        agents = [picker(0), "random"]
+        tournament(agents, observation=encoding, luck_adjusted=judge, out=tmp_path, **SHORT)
+
+    play()
+    with pytest.raises(TreflikiError, match=r"encoding .* have changed"):
+        play(by=2)
+    with pytest.raises(TreflikiError, match=r"judge .* have changed"):
+        play(chance=0.4)
+
+
+def test_agent_that_changes_as_it_plays_goes_on_with_a_notice(tmp_path):
+    class Counting(BatchAgent):
+        def __init__(self):
+            self.calls = 0
+
+        def act_batch(self, positions):
+            self.calls += 1
+            return positions.action_masks().argmax(axis=1)
+
+    agents = [Counting(), "random"]
+    first = tournament(agents, out=tmp_path, **SHORT)
+    with pytest.warns(UserWarning, match="Whether it has changed since cannot be seen"):
+        assert tournament(agents, out=tmp_path, **SHORT) == first
+
+
+def test_folder_without_fingerprints_goes_on_under_its_names_with_a_notice(tmp_path):
+    agents = [partial(pick, which=0), partial(pick, which=-1), Picker(0), Picker(-1)]
+    names_in_0_2 = ["partial", "partial (2)", "Picker", "Picker (2)"]
+    first = tournament(dict(zip(names_in_0_2, agents, strict=True)), out=tmp_path, **SHORT)
+    plan = json.loads((tmp_path / "plan.json").read_text())
+    del plan["fingerprints"]
+    (tmp_path / "plan.json").write_text(json.dumps(plan | {"version": "0.2.0"}))
+    with pytest.warns(UserWarning, match="Whether it has changed since cannot be seen"):
+        assert tournament(agents, out=tmp_path, **SHORT) == first
