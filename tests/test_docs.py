@@ -61,7 +61,7 @@ def test_each_shipped_agent_was_made_by_its_documented_command():
     }
     for file in ROOT.glob("agents/weights/*.safetensors"):
         stored = read_agent_file(file).training["config"]
-        assert load_config(stored) == load_config(shareable(recipes[file.stem]))
+        assert shareable(load_config(stored)) == shareable(recipes[file.stem])
 
 
 @pytest.mark.parametrize("page", PAGES)

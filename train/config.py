@@ -22,6 +22,7 @@ from trefliki.train.keys import (
     Positive,
     Section,
     Share,
+    Threads,
     Weight,
     Whole,
     key,
@@ -62,22 +63,15 @@ class Config(Section):
     rules: Annotated[Rules, BeforeValidator(_with_whole_numbers)] = key(
         Rules(), "The game that is learnt"
     )
-    opponents: Agents = key(["heuristic"], "The fixed [agents](agents.md) that `ppo` plays against")
-    starts: Code = key(
-        None, "The [positions](own.md#your-own-starts) that `ppo`'s training games begin from"
-    )
+    opponents: Agents = key(["heuristic"], "The fixed agents that `ppo` plays against")
+    starts: Code = key(None, "The positions that `ppo`'s training games begin from")
     start_from: AgentOrNone = key(
         None, "An agent of the same method, whose network's shape and weights the run begins with"
     )
     device: Annotated[str, BeforeValidator(lower)] = key(
         "cpu", 'Where torch computes: any torch device, or `"auto"` for CUDA if there is one'
     )
-    threads: Count = key(
-        1,
-        "The most [cores](training.md#cores) that the run uses. If the key is left out, torch "
-        "uses one and everything else uses all.",
-        le=1024,
-    )
+    threads: Threads = key(None, "The most cores that the run uses. By default it uses them all.")
     games: Count = key(1024, "The games that are played side by side (`num_envs`)")
     rollout: Whole = key(32, "The steps in each game between two updates (`num_steps`)", ge=2)
     batch_size: Whole = key(2048, "The steps in one minibatch", ge=2)
@@ -97,11 +91,7 @@ class Config(Section):
     def thread_count(self) -> int:
         """The cores that the run's work outside torch may use."""
         cores = thread_count(None)
-        return min(self.threads, cores) if self.limits_threads() else cores
-
-    def limits_threads(self) -> bool:
-        """Whether `threads` was given. Its default holds for torch alone."""
-        return "threads" in self.model_fields_set
+        return cores if self.threads is None else min(self.threads, cores)
 
     def encoding(self) -> Encoding:
         """For the learner, and for any policy of the user's that it meets."""

@@ -23,6 +23,7 @@ from trefliki.train.config import FORMAT_VERSION, Config
 from trefliki.train.recipes import ConfigSource, config_path
 
 SIZE_LIMIT = 64 * 1024
+_MOST_DOTS_A_LINE = 2000  # tomllib takes gigabytes for a key that fills the file with its parts.
 _AGENT_KEYS = tuple(Config().named_agents())
 # By an override, the rule options of the file that would contradict it, and so give way.
 _REPLACED_BY = {
@@ -65,14 +66,10 @@ def read_resolved_config(path: Path) -> Config:
 
 
 def config_text(config: Config) -> str:
-    """Every key as TOML."""
+    """Every key that has a value, as TOML."""
     import tomli_w
 
-    table = config.model_dump(exclude_none=True)
-    if not config.limits_threads():
-        del table["threads"]
-
-    text = tomli_w.dumps(table)
+    text = tomli_w.dumps(config.model_dump(exclude_none=True))
     has_undecodable_path = re.search("[\ud800-\udfff]", text)
     if has_undecodable_path or len(text.encode()) > SIZE_LIMIT:
         raise ConfigError(
@@ -146,10 +143,14 @@ def flattened(table: Mapping[str, Any]) -> Table:
 
 def _read_table(path: Path) -> Table:
     text = read_text(path, "config", SIZE_LIMIT, ConfigError)
+    too_deep = ConfigError(f"{path} is nested too deeply. A config has two levels.")
+    if any(line.count(".") > _MOST_DOTS_A_LINE for line in text.split("\n")):
+        raise too_deep
+
     try:
         values = tomllib.loads(text)
     except RecursionError:
-        raise ConfigError(f"{path} is nested too deeply. A config has two levels.") from None
+        raise too_deep from None
     except ValueError as problem:
         raise ConfigError(f"{path} is not valid TOML: {problem!s:.200}. {_SPELLING}") from None
     return _merged({}, values, path.parent)

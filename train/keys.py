@@ -10,6 +10,7 @@ from trefliki.game.rewards import checked_rewards
 from trefliki.game.starts import Starts
 from trefliki.support.checks import int_if_whole
 from trefliki.support.messages import shown
+from trefliki.support.threads import MOST_THREADS
 from trefliki.support.user_code import name_of
 
 _LARGEST = 1e30  # Torch works in 32 bits.
@@ -26,7 +27,7 @@ class Section(BaseModel):
 
 
 def key(default: Any, description: str, **limits: Any) -> Any:
-    """Declare a key. The description is its line in docs/training.md."""
+    """Declare a key. It also needs a row in docs/training.md, and a value in the test of keys."""
     return Field(default, description=description, **limits)
 
 
@@ -69,6 +70,7 @@ def _checked_weights(value: Any) -> dict[str, float] | None:
 
 Whole = Annotated[int, BeforeValidator(int_if_whole), Field(ge=0, lt=2**63)]
 Count = Annotated[Whole, Field(ge=1)]
+Threads = Annotated[Annotated[Count, Field(le=MOST_THREADS)] | None, BeforeValidator(_unless_none)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0, le=_LARGEST)]
 Weight = Annotated[float, Field(ge=0, le=_LARGEST)]

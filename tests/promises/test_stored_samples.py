@@ -11,6 +11,8 @@ from trefliki.arena import Comparison, Decisions, Evaluation, Exam, Standings, c
 from trefliki.solver import is_solved, solve
 from trefliki.solver.layout import layout_of
 from trefliki.train import Run, Sweep, sweep, train
+from trefliki.train.config_file import load_config
+from trefliki.train.recipes import editions
 
 SAMPLES = Path(__file__).with_name("samples")
 
@@ -44,6 +46,13 @@ def test_sweep_opens_and_carries_on(samples):
     stored, config = Sweep.load(folder / "sweep.json"), folder / "setting-1-seed-0/config.toml"
     [again] = sweep(config, {"seed": [0]}, folder).settings
     assert (again.runs, again.win_rates) == (stored.settings[0].runs, stored.settings[0].win_rates)
+
+
+@pytest.mark.parametrize(
+    "file", sorted(SAMPLES.glob("recipes-*/*.toml")), ids=lambda file: file.stem
+)
+def test_released_recipe_is_still_known_by_its_name(file):
+    assert load_config(file) in [load_config(edition) for edition in editions(file.stem)]
 
 
 def test_record():

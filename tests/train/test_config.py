@@ -9,9 +9,11 @@ from hypothesis import strategies as st
 from trefliki import Rules
 from trefliki.errors import ConfigError
 from trefliki.support.threads import limited_threads
-from trefliki.train.config_file import config_text, load_config, parse_settings
+from trefliki.train.config import Config, keys_of
+from trefliki.train.config_file import config_text, load_config, parse_settings, parse_value
 from trefliki.train.folder import config_in
 
+ROOT = Path(__file__).parents[2]
 CLEAN = """steps = 1000000
 opponents = ["heuristic"]
 
@@ -74,6 +76,7 @@ def test_paths_are_relative_to_the_config_or_the_home(path, monkeypatch):
         ('format_version = "1"', "without quotes"),
         (CLEAN.encode("cp1250"), "line 6: this is not UTF-8"),
         ("a = " + "[" * 30_000, "nested too deeply"),
+        ("a." * 30_000 + "a = 1", "nested too deeply"),
         ("seed = 0x" + "f" * 60_000, "thousands of digits"),
         ("seed = " + "9" * 60_000, "not valid TOML"),
         ("#" * 70_000, "over the limit of 64 KiB"),
@@ -119,10 +122,21 @@ def test_reading_a_runs_config_imports_nothing(tmp_path, monkeypatch):
         config_in(tmp_path)
 
 
-@pytest.mark.parametrize(("given", "cores"), [({}, 6), ({"threads": 1}, 1), ({"threads": 9}, 6)])
-def test_threads_limits_the_cores_and_is_stored_only_if_given(path, given, cores):
+@pytest.mark.parametrize(("threads", "cores"), [("none", 6), (1, 1), (9, 6)])
+def test_threads_limits_the_cores(path, threads, cores):
+    stored = config_text(load_config("quick", {"threads": threads}))
     with limited_threads(6):
-        assert loaded(path, config_text(load_config("quick", given))).thread_count() == cores
+        assert loaded(path, stored).thread_count() == cores
+
+
+def test_manual_gives_every_key_with_its_default():
+    page = (ROOT / "docs/training.md").read_text("utf-8")
+    rows = dict(re.findall(r"^\| `([\w.]+)` \| `([^`]+)` \| \S", page, re.MULTILINE))
+    documented = {key: parse_value(default) for key, default in rows.items()}
+
+    defaults = {key: "none" if value is None else value for key, _, value in keys_of(Config())}
+    del defaults["rules"]  # Its options have a page of their own.
+    assert documented == defaults
 
 
 def test_settings_override_the_file():
@@ -134,9 +148,7 @@ def test_settings_override_the_file():
     assert (config.rules.players, config.steps, config.opponents) == (4, 1000, ["greedy", "random"])
 
 
-@pytest.mark.parametrize(
-    "name", [path.stem for path in (Path(__file__).parents[2] / "configs").glob("*.toml")]
-)
+@pytest.mark.parametrize("name", [path.stem for path in (ROOT / "configs").glob("*.toml")])
 def test_resolved_config_loads_back(path, name):
     assert loaded(path, config_text(load_config(name))) == load_config(name)
 
