@@ -105,7 +105,7 @@ def complete_run(
             fingerprints.write(folder)
 
         loop.run(folder, progress, callback)
-        measure_run(folder, config).save(folder / REPORT)
+        measure_run(folder, config, progress).save(folder / REPORT)
 
 
 def _begin(

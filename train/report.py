@@ -10,6 +10,7 @@ from trefliki.arena.results import Evaluation
 from trefliki.game.deciders import BASELINES
 from trefliki.game.dice import seed_key
 from trefliki.storage.versioned import JsonResult
+from trefliki.support.progress import progress_bar
 from trefliki.support.threads import limited_threads
 from trefliki.train.config import Config
 from trefliki.train.folder import REPORT, RESULT
@@ -25,14 +26,19 @@ class Report(JsonResult):
     exam: Exam | None = None
 
 
-def measure_run(folder: Path, config: Config) -> Report:
+def measure_run(folder: Path, config: Config, progress: bool) -> Report:
     """Measure a run's agent on games that neither training nor selection has seen."""
     agent = file_in(folder)
-    encoding = config.encoding()
-    opponents = dict.fromkeys([*BASELINES, config.selection.against])
-
-    results = {}
     with limited_threads(config.thread_count()):
+        results = _final_matches(agent, config, progress)
+        grade = exam(agent, rules=config.rules, observation=config.encoding(), progress=progress)
+    return Report(results, grade)
+
+
+def _final_matches(agent: Path, config: Config, progress: bool) -> dict[str, Evaluation]:
+    opponents = dict.fromkeys([*BASELINES, config.selection.against])
+    results = {}
+    with progress_bar("Final matches", len(opponents), progress) as show_progress:
         for opponent in opponents:
             results[opponent] = evaluate(
                 agent,
@@ -40,10 +46,10 @@ def measure_run(folder: Path, config: Config) -> Report:
                 rules=config.rules,
                 games=config.report_games,
                 seed=seed_key(config.seed, "report"),
-                observation=encoding,
+                observation=config.encoding(),
             )
-        grade = exam(agent, rules=config.rules, observation=encoding)
-    return Report(results, grade)
+            show_progress(len(results))
+    return results
 
 
 def report_in(folder: Path, config: Config) -> Report:

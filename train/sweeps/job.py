@@ -64,7 +64,7 @@ class Job:
         """Do what is left of the run. Returns why, if it fails."""
         try:
             if self.is_trained():
-                measure_run(self.folder, self.config).save(self.folder / REPORT)
+                measure_run(self.folder, self.config, progress).save(self.folder / REPORT)
             else:
                 complete_run(self.folder, self.config, self.fingerprints, progress=progress)
                 self.write_result()
