@@ -1,6 +1,8 @@
 """The `trefliki` command. Each module parses its options, calls the library and prints."""
 
+import atexit
 import functools
+import gc
 import io
 import os
 import signal
@@ -83,6 +85,11 @@ for _module in (
 
 
 def main() -> None:
+    # Numba and torch bring half a million objects. Walking them again and again as they are
+    # imported, and once more at the exit, would cost the garbage collector a second.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # "Mikołaj" on a console that is not UTF-8.
