@@ -21,14 +21,14 @@ def seconds(work: Callable[[], object]) -> float:
 
 def matches(rounds: int) -> None:
     print("Two-player matches against heuristic, once each (seconds)")
-    match = partial(evaluate, rules=trefliki.Rules(players=2))
+    match = partial(evaluate, rules=trefliki.Rules(players=2), threads=1)
     for agent, games in (("greedy", 1_000_000), ("ppo", 100_000), ("expert", 100_000)):
         match(agent, games=2)
         print(f"  {agent:<8}{games:>10,} games {seconds(partial(match, agent, games=games)):6.1f}")
     print("Luck adjustment against heuristic: the games, and the time, that it saves (factor)")
     for players in (2, 4):
         for agent in ("greedy", "ppo", "expert"):
-            match = partial(evaluate, agent, rules=trefliki.Rules(players), games=2400)
+            match = partial(evaluate, agent, rules=trefliki.Rules(players), games=2400, threads=1)
             gain = match(luck_adjusted=True).luck_adjusted.gain
             laps = range(3 if (agent, players) == ("ppo", 2) else 1)
             cost = statistics.median(

@@ -1,5 +1,6 @@
 """Our side of every race. All of it uses the first release's public names, so it runs on any."""
 
+import inspect
 import itertools
 import os
 import random
@@ -15,9 +16,12 @@ import numpy as np
 
 import trefliki
 from benchmarks.timing import Runner, timed
-from trefliki.arena import evaluate
+from trefliki import arena
 
 MAEDN = trefliki.Rules.preset("maedn", players=4)
+ENTRANTS = ["random", "greedy", "heuristic", "ppo"]
+# Releases before 0.3 always played a match on one thread.
+_ONE_THREAD = {"threads": 1} if "threads" in inspect.signature(arena.evaluate).parameters else {}
 _ONE_GAME = """
 import trefliki
 env = trefliki.env()
@@ -99,8 +103,24 @@ def vector_moves(size: int = 1024, **options: Any) -> Runner:
 
 
 def match_games(agent: str, games: int, players: int = 2, **options: Any) -> Runner:
+    """On one thread."""
     rules = trefliki.Rules(players)
-    return timed(lambda: evaluate(agent, rules=rules, games=games, **options).games)
+    match = partial(arena.evaluate, agent, rules=rules, games=games, **options, **_ONE_THREAD)
+    return timed(lambda: match().games)
+
+
+def calls(function: str, *agents: Any, **options: Any) -> Runner:
+    """Whole calls of one of the arena's functions, with as many threads as it takes by default."""
+
+    def work() -> int:
+        getattr(arena, function)(*agents, **options)
+        return 1
+
+    return timed(work)
+
+
+def command(line: str) -> Runner:
+    return starts("-m", "trefliki", *line.split())
 
 
 def decisions(name: str, players: int) -> Runner:
@@ -185,6 +205,18 @@ WORKLOADS: dict[str, Callable[[], Runner]] = {
     "eval-ppo": partial(match_games, "ppo", 4096),
     "eval-expert": partial(match_games, "expert", 2048),
     "eval-luck": partial(match_games, "ppo", 400, luck_adjusted=True),
+    "cores-eval-greedy": partial(calls, "evaluate", "greedy"),
+    "cores-eval-ppo": partial(calls, "evaluate", "ppo"),
+    "cores-eval-expert": partial(calls, "evaluate", "expert", games=1200),
+    "cores-eval-luck": partial(calls, "evaluate", "ppo", games=1200, luck_adjusted=True),
+    "cores-compare": partial(calls, "compare", "ppo", "greedy"),
+    "cores-exam": partial(calls, "exam", "expert"),
+    "cores-tournament": partial(calls, "tournament", ENTRANTS),
+    "command-eval": partial(command, "eval ppo"),
+    "command-eval-long": partial(command, "eval ppo --games 240000"),
+    "command-compare": partial(command, "compare ppo greedy"),
+    "command-exam": partial(command, "exam expert"),
+    "command-tournament": partial(command, f"tournament {' '.join(ENTRANTS)}"),
     "act-ppo": partial(decisions, "ppo", 2),
     "act-expert": partial(decisions, "expert", 2),
     "act-expert-4": partial(decisions, "expert", 4),

@@ -27,7 +27,7 @@ from trefliki.game.options import Rules, rules_or_default
 from trefliki.game.starts import Starts
 from trefliki.support.checks import count_of, real_number, switch
 from trefliki.support.progress import progress_bar
-from trefliki.support.threads import thread_count
+from trefliki.support.threads import limited_threads, thread_count
 
 DEFAULT_GAMES = 12_000  # A whole number of deals at every table.
 MOST_GAMES = 10**12
@@ -92,10 +92,16 @@ class MatchOptions:
             opponents *= self.rules.players - 1
         return entries[: len(agents)], opponents
 
+    def prepare(self, agents: Sequence[SeatedAgent]) -> None:
+        """Before any thread plays, since it may solve a table, with a progress bar of its own."""
+        judges = [self.luck.judge] if self.luck else []
+        with limited_threads(self.threads):
+            for agent in (*agents, *judges):
+                agent.prepare(self.rules)
+
     def match(self, clockwise: Sequence[SeatedAgent], seed: int) -> Match:
         """That of the first agent against the others."""
-        for seated in clockwise:  # This may solve a table, with a progress bar of its own.
-            seated.prepare(self.rules)
+        self.prepare(clockwise)
         agent, *against = clockwise
         key = match_key(seed)
         return Match(agent, tuple(against), self.rules, key, self.starts, self.on_illegal)

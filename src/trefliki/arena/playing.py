@@ -104,7 +104,7 @@ class Referee:
     def is_ours(self, match: Match) -> bool:
         """Whether no code of a user's runs in a match, not even for its starts or its judge."""
         judges = [self.luck.judge] if self.luck else []
-        has_own_starts = match.starts is not None and callable(match.starts._source)
+        has_own_starts = match.starts is not None and match.starts.is_users_code
         return may_share_threads(*match.seated, *judges) and not has_own_starts
 
     def _pieces(self, portion: Portion) -> Iterator[_Piece]:

@@ -3,11 +3,13 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from typing import TYPE_CHECKING
 
 from trefliki.support.messages import printable
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.progress import Progress
 
 _SECONDS_BETWEEN_LOG_LINES = 30
 _LONGEST_NOTE = 200
@@ -16,7 +18,7 @@ _LONGEST_NOTE = 200
 class Report:
     """Tells a bar how much is done. Without a bar, it shows nothing."""
 
-    def __init__(self, title: str, total: float, bar: Progress | None) -> None:
+    def __init__(self, title: str, total: float, bar: "Progress | None") -> None:
         self._title = title
         self._total = total
         self._done = 0.0
@@ -37,7 +39,7 @@ class Report:
     def advance(self, more: float) -> None:
         self(self._done + more)
 
-    def _log(self, console: Console, note: str) -> None:
+    def _log(self, console: "Console", note: str) -> None:
         """A log file gets a plain line now and then."""
         if time.monotonic() - self._last_logged > _SECONDS_BETWEEN_LOG_LINES:
             self._last_logged = time.monotonic()
@@ -52,16 +54,7 @@ def progress_bar(title: str, total: float, visible: bool = True) -> Iterator[Rep
         yield Report(title, total, None)
         return
 
-    bar = Progress(
-        TextColumn("{task.description}", markup=False),
-        BarColumn(bar_width=24),
-        TaskProgressColumn(),
-        TimeRemainingColumn(elapsed_when_finished=True),
-        TextColumn("{task.fields[note]}", markup=False),
-        console=Console(stderr=True),
-        redirect_stdout=False,
-        refresh_per_second=4,
-    )
+    bar = _new_bar()
     report = Report(title, total, bar)
     bar.start()
     try:
@@ -69,3 +62,19 @@ def progress_bar(title: str, total: float, visible: bool = True) -> Iterator[Rep
     finally:
         with suppress(OSError):  # The terminal may be gone.
             bar.stop()
+
+
+def _new_bar() -> "Progress":
+    from rich import progress  # A plain game does not wait for it.
+    from rich.console import Console
+
+    return progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(bar_width=24),
+        progress.TaskProgressColumn(),
+        progress.TimeRemainingColumn(elapsed_when_finished=True),
+        progress.TextColumn("{task.fields[note]}", markup=False),
+        console=Console(stderr=True),
+        redirect_stdout=False,
+        refresh_per_second=4,
+    )

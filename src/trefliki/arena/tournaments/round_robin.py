@@ -1,11 +1,12 @@
 """`tournament`: every agent against a table of every other, or beside them at mixed tables."""
 
+import copy
 import inspect
 import os
 import warnings
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -139,12 +140,11 @@ class _Field:
         played = {} if folder is None else dict(folder.played)
         parts = self.plan.parts()
         left = [part for part in parts if part not in played]
-        for player in self.players:
-            player.prepare(self.plan.rules)
+        self.options.prepare(self.players)
 
         if scheduler is None:
             # The matches among our own agents come together, so that they can share the threads.
-            finishing = self._play(sorted(left, key=self._seats_users_code), self.options.threads)
+            finishing = self._play(sorted(left, key=self._seats_users_code))
         else:
             finishing = self._play_on_cluster(left, scheduler, users_code)
 
@@ -163,19 +163,23 @@ class _Field:
     def _play_on_cluster(
         self, parts: Sequence[Part], scheduler: str, users_code: list[Any]
     ) -> Generator[tuple[Part, Totals], None, None]:
-        with closing(run_jobs(self._play_alone, parts, scheduler, users_code)) as jobs:
+        # A worker plays a part on each of its own threads, so a part gets no more than that one.
+        options = copy.copy(self.options)
+        options.threads = 1
+        on_worker = replace(self, options=options)
+        with closing(run_jobs(on_worker._play_one, parts, scheduler, users_code)) as jobs:
             for index, totals in jobs:
                 yield parts[index], totals
 
-    def _play_alone(self, part: Part) -> Totals:
-        [(_, totals)] = self._play([part], threads=1)
+    def _play_one(self, part: Part) -> Totals:
+        [(_, totals)] = self._play([part])
         return totals
 
-    def _play(
-        self, parts: Sequence[Part], threads: int
-    ) -> Generator[tuple[Part, Totals], None, None]:
+    def _play(self, parts: Sequence[Part]) -> Generator[tuple[Part, Totals], None, None]:
         is_mixed = self.plan.mixed
-        referee = Referee(threads, self.options.luck, is_mixed, measures_regret=True)
+        referee = Referee(
+            self.options.threads, self.options.luck, scores_everyone=is_mixed, measures_regret=True
+        )
         with closing(referee.played(self._portions(parts))) as played:
             for part in parts:
                 each = [Totals.of(next(played), is_mixed) for _ in portions(part.numbers)]
