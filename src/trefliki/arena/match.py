@@ -5,6 +5,7 @@ played once with the agent in each seat. So neither seat nor first throw favours
 moves on with each deal.
 """
 
+import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -99,8 +100,8 @@ class Deals:
             openings = match.starts.drawn(lots.bits[::players])
             self.batch.place(slots, openings, picks=slots // players)
         else:
-            openings = Positions.from_arrays(match.rules, YARD, players=range(players))
-            self.batch.place(slots, openings, picks=(self.numbers + match.key % players) % players)
+            starters = (self.numbers + match.key % players) % players
+            self.batch.place(slots, _usual_openings(match.rules), picks=starters)
 
     def _save(self, games: Ints, folder: Path | None) -> None:
         if folder is None:
@@ -117,3 +118,9 @@ class Deals:
 def portions(numbers: range, size: int = DEALS_AT_ONCE) -> Iterator[range]:
     """Deals in portions that keep memory small and the progress bar moving."""
     return (numbers[at : at + size] for at in range(0, len(numbers), size))
+
+
+@functools.cache
+def _usual_openings(rules: Rules) -> Positions:
+    """All pawns in their yards, once with each player to start."""
+    return Positions.from_arrays(rules, YARD, players=range(rules.players))

@@ -26,7 +26,7 @@ from trefliki.arena.statistics import Scores
 from trefliki.support.arrays import Ints
 from trefliki.support.threads import in_order
 
-# The games of a piece: enough that Python's share is small, and so few that all threads get some.
+# The most games of a piece: enough that Python's share is small, and few enough to share out.
 _GAMES_WITH_SEARCH = 64
 _GAMES_WITH_LUCK = 256
 _GAMES_WITH_NETWORKS = 1024
@@ -111,7 +111,9 @@ class Referee:
         match, numbers = portion
         count = 1  # A user's agent gets batches as large as the portion.
         if self.is_ours(match):
-            count = math.ceil(len(numbers) * match.rules.players / self._games_a_piece(match))
+            games = len(numbers) * match.rules.players
+            while games > count * self._games_a_piece(match):
+                count *= 2  # So that 2, 4 or 8 threads finish together.
         for some in portions(numbers, math.ceil(len(numbers) / count)):
             yield _Piece(match, some, some.stop == numbers.stop)
 
