@@ -64,7 +64,7 @@ class FunctionAgent(OneByOne):
     """A function from the PettingZoo observation dict to an action."""
 
     def __init__(self, function: Callable[[Observation], Any], encoding: Encoding) -> None:
-        self.name = _name_of(function)
+        self.name = function_name(function)
         self._function = function
         self._encoding = encoding
         self.knows_its_seat = encoding.function is not None
@@ -149,7 +149,8 @@ class Blindfolded:
         return repr(self.__wrapped__)
 
 
-def _name_of(function: Any) -> str:
+def function_name(function: Any) -> str:
+    """What results call an agent that is made of a function."""
     if isinstance(function, partial):
         return label(function, short=True)
     return str(getattr(function, "__name__", type(function).__name__))

@@ -77,3 +77,8 @@ class Judge(SeatedAgent):
     def own_chances_after(self, positions: Positions) -> Chances:
         """(n, 4): the mover's chances after each action; NaN where it is masked."""
         return self.chances_after(positions)[np.arange(len(positions)), :, positions.players]
+
+
+def with_lookahead(name: str, lookahead: int | None) -> str:
+    """With a lookahead other than its own a judge plays other moves, and so has another name."""
+    return name if lookahead is None else f"{name} (lookahead {lookahead})"

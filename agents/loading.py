@@ -8,12 +8,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, cast
 
-from trefliki.agents.adapters import Blindfolded, FunctionAgent, ObjectAgent, OneByOne
+from trefliki.agents.adapters import Blindfolded, FunctionAgent, ObjectAgent
 from trefliki.agents.agent import Agent, AgentSpec, SeatedAgent
 from trefliki.agents.baseline import Baseline
 from trefliki.agents.judge import MOST_LOOKAHEAD, Judge
 from trefliki.agents.memory import with_memory
-from trefliki.agents.models import ModelAgent, is_model, model_agent
+from trefliki.agents.models import is_model, model_agent
 from trefliki.agents.networks.kinds import open_agent
 from trefliki.agents.networks.value_network import ValueAgent
 from trefliki.agents.perfect import Perfect
@@ -88,10 +88,11 @@ def load_seated(
     loaded = load_agent(agent, seed, observation=observation)
     if isinstance(loaded, Blindfolded):
         loaded = ObjectAgent(loaded.__wrapped__)
-    if isinstance(agent, str) and isinstance(loaded, OneByOne | ModelAgent):
-        loaded = copy.copy(loaded)
-        loaded.name = agent
-    return with_memory(cast(SeatedAgent, loaded))
+    seated = cast(SeatedAgent, loaded)
+    if is_import(agent) and seated.is_users_code:
+        seated = copy.copy(seated)
+        seated.name = agent
+    return with_memory(seated)
 
 
 def load_judge(spec: AgentSpec, rules: Rules) -> Judge:

@@ -4,8 +4,8 @@ from importlib.resources import as_file, files
 from typing import cast
 
 from trefliki.agents.agent import SeatedAgent
-from trefliki.agents.judge import Chances, Judge
-from trefliki.agents.networks.kinds import open_agent, with_lookahead
+from trefliki.agents.judge import Chances, Judge, with_lookahead
+from trefliki.agents.networks.kinds import open_agent
 from trefliki.agents.networks.trained import TrainedAgent
 from trefliki.agents.policy import Policy
 from trefliki.game.options import Rules, is_by_the_sheet

@@ -1,10 +1,9 @@
 """Any function from text to text as an agent, such as a language model."""
 
 from collections.abc import Awaitable, Callable
-from functools import partial
 from typing import Any
 
-from trefliki.agents.adapters import OneByOne
+from trefliki.agents.adapters import OneByOne, function_name
 from trefliki.agents.agent import BatchAgent
 from trefliki.agents.text_log import AnswerLog
 from trefliki.agents.text_reading import move_in
@@ -91,9 +90,7 @@ class TextAgent(OneByOne):
     _log: AnswerLog | None = None
 
     def __init__(self, answer: Model, concurrency: int, retries: int, log: PathLike | None) -> None:
-        # Not a label, which would spell out a partial's arguments, and so perhaps a key to an API.
-        named = answer.func if isinstance(answer, partial) else answer
-        self.name = getattr(named, "__name__", type(named).__name__)
+        self.name = function_name(answer)
         self.answers_at_once = concurrency
         self._answer = answer
         self._retries = retries

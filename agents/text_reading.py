@@ -7,27 +7,44 @@ import json
 import re
 from collections.abc import Set
 
-_REASONING = r"(?:think|thinking|thoughts?|reason|reasoning|reflection|analysis|scratchpad)"
-_REASONING_MARK = re.compile(
-    rf"(?P<opens>[<\[◁](?:\w+:)?{_REASONING}[>\]▷]|<\|(?:begin_of|start)_{_REASONING}\|>"
-    r"|<\|channel\|>(?:analysis|commentary))"
-    rf"|[<\[◁]/(?:\w+:)?{_REASONING}[>\]▷]|<\|end(?:_of)?_{_REASONING}\|>"
-    r"|<\|channel\|>final|assistantfinal"
+_REASONING = (
+    r"(?:\w+:)?(?:think|thinking|thoughts?|reason|reasoning|reflection|analysis|scratchpad"
+    r"|inner_monologue)"
 )
-_DECORATION = re.compile(r"<\|\w{1,30}\|>|</s>|[*_`$]")  # Special tokens, Markdown and mathematics.
+_OPENINGS = (
+    rf"[<\[◁]{_REASONING}[>\]▷]",
+    rf"<{_REASONING} [^<>]{{0,80}}>",
+    rf"<\|(?:begin_of_|start_)?{_REASONING}\|>",
+    r"<\|channel\|?>(?:analysis|commentary|thought)",
+)
+_CLOSINGS = (
+    rf"[<\[◁]/{_REASONING} ?[>\]▷]",
+    rf"<\|(?:end_of_|end_|/){_REASONING}\|>",
+    r"<\|channel\|>final|assistantfinal|<channel\|>",
+    r"\.\.\.done thinking\.",
+)
+_REASONING_MARK = re.compile(f"(?P<opens>{'|'.join(_OPENINGS)})|{'|'.join(_CLOSINGS)}")
+# Special tokens, Markdown, mathematics, and characters of no width.
+_DECORATION = re.compile(r"<\|\w{1,30}\|>|</s>|[*_`$]|\\[()\[\]]|[\u200b\ufeff]")
 
 _SO = r"(?:so|therefore|thus),?"
-_JSON_KEYS = ("answer", "finalanswer", "move", "action", "choice")
+_ANSWER_NAMES = ("answer", "finalanswer", "move", "action", "choice")  # Of JSON keys and of tags.
 _BOX_OR_TAG = re.compile(
-    r"\\boxed\{((?:\\\w+\{[^{}]*\}|[^{}]){0,60})\}|<(answer|move|action)>([^<]*)</\2>"
+    r"\\boxed\{((?:\\\w+\{[^{}]*\}|[^{}]){0,60})\}"
+    rf"|<({'|'.join(_ANSWER_NAMES)})>([^<]*)</\2>"
 )
 _ANSWER_LINE = re.compile(
-    rf"(?:^[#> -]*|[.!?] )(?:{_SO} )?(?:my )?(?:final )?answer ?[:=\uff1a]\s?(.*)", re.MULTILINE
+    rf"(?:^[#> -]*|[.!?,;:-] )(?:{_SO} )?(?:my )?(?:final )?answer ?[:=\uff1a]\s?(.*)", re.MULTILINE
 )
 
 _SPELT = {"zero": "0", "one": "1", "two": "2", "three": "3"}
-_SPELT_MOVE = re.compile(rf"\b(move|action|option) ({'|'.join(_SPELT)})\b(?=[.,!]|$| is\b)", re.M)
+_SPELT_MOVE = re.compile(
+    rf"\b(move|action|option|answer:) ({'|'.join(_SPELT)})\b(?=[.,!]|$| is\b)", re.MULTILINE
+)
 _MOVE = r"(?:(?:move|action|option|number):? ?#?){0,2}(\d)(?![\w%]|[.,]\d)"
+_OPENING_MOVE = re.compile(
+    rf"[\"'(\[#]?{_MOVE}(?=$|[\"')\].,:;!\u3002]| [-\u2013\u2014(]| because)"
+)
 # Anything that might name a move.
 _MENTION = re.compile(rf"(?<!square )\b([0-3]|(?<=move )(?:{'|'.join(_SPELT)}))(?![\w%])")
 
@@ -97,7 +114,7 @@ def _marked_answers(text: str) -> list[str]:
     last_lines = [_ANSWER_LINE.match(line) for line in text.split("\n")[-2:]]
     if last_lines[-1] and not (len(last_lines) == 2 and last_lines[0]):  # Not the end of a list.
         return [last_lines[-1][1]]
-    return from_json + enclosed + _ANSWER_LINE.findall(text)
+    return from_json + list(filter(None, enclosed)) + _ANSWER_LINE.findall(text)
 
 
 def _split_off_json(text: str) -> tuple[list[str], str]:
@@ -108,7 +125,7 @@ def _split_off_json(text: str) -> tuple[list[str], str]:
         pairs = json.loads(text[start:stop], object_pairs_hook=list, strict=False)
     except (ValueError, RecursionError):
         return [], text
-    answers = [str(value) for key, value in pairs if key in _JSON_KEYS]
+    answers = [str(value) for key, value in pairs if key in _ANSWER_NAMES]
     return (answers, text[:start] + text[stop:]) if answers else ([], text)
 
 
@@ -119,7 +136,7 @@ def _enclosed(found: re.Match[str]) -> str:
 
 def _move_marked(content: str) -> int | None:
     """The move with which a marked answer opens. A remark may follow, if it names no other."""
-    opening = re.match(rf"[\"'(\[]?{_MOVE}(?=$|[\"')\].,:!]| [-\u2013\u2014(]| because)", content)
+    opening = _OPENING_MOVE.match(content)
     if opening is None:
         return _said_plainly(content)
     remark = content[opening.end() :]

@@ -2,11 +2,13 @@
 
 import copy
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trefliki.agents.judge import MOST_LOOKAHEAD, Chances, Judge
+from trefliki.agents.adapters import function_name
+from trefliki.agents.judge import MOST_LOOKAHEAD, Chances, Judge, with_lookahead
 from trefliki.errors import AgentError
 from trefliki.game.positions import Positions
 from trefliki.game.tree import outcomes
@@ -30,6 +32,9 @@ def value_agent(chances: ValueFunction, lookahead: int = 0) -> Judge:
         chances: A function from `n` unfinished `Positions` before their throws to an
             `(n, players)` array of winning chances, in the players' order. Each row adds up to 1.
         lookahead: The throws of expectimax between the move and the function, from 0 to 3.
+
+    Returns:
+        The agent. A wrong answer of the function raises an `AgentError` that names the function.
     """
     if not callable(chances):
         raise AgentError(
@@ -45,9 +50,13 @@ class FunctionJudge(Judge):
     is_users_code = True
 
     def __init__(self, function: ValueFunction, lookahead: int) -> None:
-        self.name = getattr(function, "__name__", type(function).__name__)
+        self.name = with_lookahead(function_name(function), lookahead or None)
         self.lookahead = lookahead
         self._function = function
+
+    @property
+    def own(self) -> Any:
+        return self._function
 
     def looking_ahead(self, most: int) -> Judge:
         twin = copy.copy(self)
@@ -72,7 +81,7 @@ class FunctionJudge(Judge):
         return chances
 
     def _asked(self, turns: Positions) -> Chances:
-        culprit = f"The value function {self.name!r}"
+        culprit = f"The value function {function_name(self._function)!r}"
         with blaming(culprit, AgentError):
             answer = self._function(turns)
 

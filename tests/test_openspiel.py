@@ -138,3 +138,7 @@ def test_bot_plays_from_every_seat(bot):
 def test_bot_that_cannot_play_is_refused_with_the_cause(bot, cause):
     with pytest.raises(AgentError, match=cause):
         evaluate(bot_agent(bot), "random", rules=SMALL, games=4)
+
+
+def test_python_exits_cleanly_once_the_game_is_registered(python):
+    python("import sys, trefliki.openspiel; sys.held_to_the_end = trefliki.openspiel")

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from trefliki.agents.judge import with_lookahead
 from trefliki.agents.networks.agent_file import (
     AgentFile,
     file_in,
@@ -46,8 +47,3 @@ def open_agent(
         return agent_from(file, with_lookahead(name, lookahead), own)
     except AgentFileError as problem:
         raise unusable(path, problem) from None
-
-
-def with_lookahead(name: str, lookahead: int | None) -> str:
-    """It plays other moves than its file would, so results call it by another name."""
-    return name if lookahead is None else f"{name} (lookahead {lookahead})"

@@ -56,7 +56,8 @@ _TYPE = pyspiel.GameType(
 class SpielGame(pyspiel.Game):
     """The game under some `rules`. Its parameters spell them all out, with no preset."""
 
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, params: Mapping[str, Any] | None = None) -> None:
+        rules = _rules_of(params or {})
         self.rules = rules
         facts = pyspiel.GameInfo(
             num_distinct_actions=ACTIONS,
@@ -67,8 +68,7 @@ class SpielGame(pyspiel.Game):
             utility_sum=0.0,
             max_game_length=_MOST_MOVES,
         )
-        parameters = _PARAMETERS | asdict(rules) | {"characters": "+".join(rules.characters)}
-        super().__init__(_TYPE, facts, parameters)
+        super().__init__(_TYPE, facts, _parameters_of(rules))
 
     def new_initial_state(self) -> "SpielState":
         return SpielState(self)
@@ -169,7 +169,7 @@ def spiel_game(rules: Rules) -> SpielGame:
     Args:
         rules: The options of the game.
     """
-    return SpielGame(checked_rules(rules))
+    return SpielGame(_parameters_of(checked_rules(rules)))
 
 
 def spiel_state(state: State) -> SpielState:
@@ -317,13 +317,17 @@ def _wrong_seat(bot: Any, fault: str, player: int) -> AgentError:
     )
 
 
-def _load(parameters: Mapping[str, Any]) -> SpielGame:
-    """What `pyspiel.load_game` calls, with every default filled in."""
-    options = {name: value for name, value in parameters.items() if value != _PARAMETERS[name]}
+def _parameters_of(rules: Rules) -> dict[str, Any]:
+    return _PARAMETERS | asdict(rules) | {"characters": "+".join(rules.characters)}
+
+
+def _rules_of(parameters: Mapping[str, Any]) -> Rules:
+    """From the parameters as `pyspiel.load_game` gives them, with every default filled in."""
+    options = {name: value for name, value in parameters.items() if value != _PARAMETERS.get(name)}
     if "characters" in options:
         options["characters"] = options["characters"].split("+")
     if "preset" not in options:
-        return SpielGame(rules_from(options))
+        return rules_from(options)
 
     # Beside a preset, a rule that was switched off looks like a default. But OpenSpiel lists the
     # given parameters first, in alphabetical order, so those before "preset" were all given.
@@ -331,7 +335,7 @@ def _load(parameters: Mapping[str, Any]) -> SpielGame:
     if names != sorted(names):
         given = names[: names.index("preset")]
         options |= {name: parameters[name] for name in given if name in HOUSE_RULES}
-        return SpielGame(rules_from(options))
+        return rules_from(options)
 
     # So are the games that 0.2 serialised, with their defaults written out.
     rules = rules_from(options)
@@ -340,9 +344,10 @@ def _load(parameters: Mapping[str, Any]) -> SpielGame:
         warnings.warn(
             f"With every parameter given, the preset decides {', '.join(overruled)}. To switch "
             "those off, leave the preset out.",
-            stacklevel=2,
+            stacklevel=3,
         )
-    return SpielGame(rules)
+    return rules
 
 
-pyspiel.register_game(_TYPE, _load)
+# OpenSpiel lets go of this after Python has shut down. A function would be freed then, and crash.
+pyspiel.register_game(_TYPE, SpielGame)

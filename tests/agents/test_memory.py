@@ -13,7 +13,15 @@ import trefliki
 from trefliki import BatchAgent, Game, Rules
 from trefliki.agents.asking import ask
 from trefliki.agents.loading import load_seated
-from trefliki.arena import collect, compare, evaluate, exam, tournament
+from trefliki.arena import (
+    best_response,
+    collect,
+    compare,
+    evaluate,
+    exact_win_rate,
+    exam,
+    tournament,
+)
 from trefliki.errors import AgentError
 from trefliki.game.history import states_through
 
@@ -271,3 +279,7 @@ def test_failures_name_the_agent_and_illegal_moves_follow_on_illegal():
 def test_whatever_has_no_histories_says_so():
     with pytest.raises(AgentError, match=r"has memory.*no histories"):
         exam(Diarist(), positions=5)
+    with pytest.raises(AgentError, match=r"has memory.*no histories"):
+        exact_win_rate("random", Diarist(), rules=Rules(2, 1))
+    with pytest.raises(AgentError, match=r"has memory.*no histories"):
+        best_response(Diarist(), rules=Rules(2, 1))

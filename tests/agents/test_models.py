@@ -17,7 +17,7 @@ from stable_baselines3 import A2C, DQN, PPO
 
 import trefliki
 from trefliki import Game, Positions, Rules, load_agent
-from trefliki.arena import evaluate, exam
+from trefliki.arena import collect, evaluate, exam
 from trefliki.errors import AgentError
 from trefliki.game.samples import sample_positions
 
@@ -31,7 +31,8 @@ def choices():
     return positions[positions.action_masks().sum(axis=1) > 1]
 
 
-def made(method, env="Trefliki-v0", **options):
+def made(method, env=None, **options):
+    env = env or gymnasium.make("Trefliki-v0", rules=TWO)
     if issubclass(method, DQN | QRDQN):
         options["buffer_size"] = 1
     if issubclass(method, RecurrentPPO):
@@ -173,8 +174,7 @@ def recurrent():
 
 def test_recurrent_model_has_a_memory_for_each_seat_of_each_game(recurrent):
     def course(agent):
-        result = evaluate(agent, agent, rules=Rules(3, pawns=2), games=3)
-        return result.throws_per_game
+        return collect(agent, rules=Rules(3, pawns=2), games=3).action.tolist()
 
     plain, masked = recurrent
     expected = course(ByHand(plain))

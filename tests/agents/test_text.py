@@ -97,6 +97,13 @@ def test_description_has_the_rules_the_position_and_the_moves():
         '```json\n{"reasoning": "Tempting. Answer: 1", "move": "2"}\n```',
         '{"rejected": {"move": 1}, "choice": 2}',
         "2\n\nIt keeps the pawn safe.",
+        "\ufeffAnswer: two",
+        "Answer: \\(2\\)",
+        "Move 1 is exposed, answer: 2",
+        "<final_answer>2</final_answer>",
+        '<answer>{"move": 2}</answer>',
+        "<|channel>thought\nAnswer: 1<channel|>2",
+        "Thinking...\nAnswer: 1\n...done thinking.\n\n2",
         "I would go with **move 2**.",
         "So, answer: 2, because no opponent can reach this one</s>",
     ],
@@ -141,6 +148,10 @@ def test_answer_is_read_as_models_write_it(answer):
         "<thinking>\nAnswer: 1",
         "<|channel|>analysis<|message|>Answer: 1",
         "<think>Answer: 1</think>",
+        "<|think|>\nAnswer: 1",
+        '<think effort="high">\nAnswer: 1',
+        "Answer: 1\n\nOn second thought, Answer: 2",
+        "<answer></answer>",
         "Answer: 1 or 2",
         "Answer: 1, 2",
         "Answer: 1\nAnswer: 2",
@@ -209,8 +220,9 @@ def test_model_with_memory_is_refused():
         text_agent(model)
 
 
-def test_name_does_not_show_a_partials_key():
-    assert text_agent(partial(first_listed, key="secret")).name == "first_listed"
+def test_name_shows_a_partials_settings_but_no_key():
+    assert text_agent(partial(first_listed, model="small")).name == "first_listed(model='small')"
+    assert "hunter2" not in text_agent(partial(first_listed, api_key="hunter2")).name
 
 
 def test_exam_keeps_as_many_requests_in_flight_as_it_may():

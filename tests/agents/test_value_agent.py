@@ -1,10 +1,14 @@
+import copy
+from functools import partial
+
 import numpy as np
 import pytest
 
 import trefliki
 from trefliki import Batch, Game, Rules, TreflikiError, load_agent, value_agent
 from trefliki.agents import value
-from trefliki.arena import analyse, evaluate
+from trefliki.arena import analyse, collect, evaluate, exam
+from trefliki.support.identity import fingerprint, has_changed
 
 
 def in_mid_game(rules, size=60, moves=70):
@@ -78,7 +82,37 @@ def test_it_is_taken_wherever_a_judge_is():
     game = Game(rules, seed=3)
     while game.winner is None:
         game.play(game.legal_actions()[0])
-    assert "chances" in str(analyse(trefliki.Record.of(game), judge=mine))
+    record = trefliki.Record.of(game)
+    mine_analysed, analysed = (analyse(record, judge=judge) for judge in (mine, expert))
+    assert mine_analysed.luck == pytest.approx(analysed.luck, abs=1e-4)
+
+    mine_collected, collected = (
+        collect("greedy", rules=rules, games=2, judge=judge) for judge in (mine, expert)
+    )
+    np.testing.assert_allclose(mine_collected.move_chances, collected.move_chances, atol=1e-5)
+
+    mine_graded, graded = (exam(judge, positions=100) for judge in (mine, expert))
+    assert mine_graded.value_error == pytest.approx(graded.value_error, abs=1e-5)
+
+
+def leaning(positions, towards):
+    return even(positions) + [towards, -towards]
+
+
+def test_its_name_and_fingerprint_tell_its_settings():
+    agents = [
+        value_agent(partial(leaning, towards=towards), lookahead)
+        for towards, lookahead in [(0.1, 0), (0.2, 0), (0.1, 1)]
+    ]
+    assert [agent.name for agent in agents] == [
+        "leaning(towards=0.1)",
+        "leaning(towards=0.2)",
+        "leaning(towards=0.1) (lookahead 1)",
+    ]
+
+    first, *others = map(fingerprint, agents)
+    assert has_changed(first, fingerprint(copy.deepcopy(agents[0]))) is False
+    assert [has_changed(first, other) for other in others] == [True, True]
 
 
 @pytest.mark.parametrize(
