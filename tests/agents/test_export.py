@@ -124,7 +124,7 @@ def test_model_with_a_memory_is_refused(tmp_path):
 
 @pytest.mark.parametrize(("method", "options"), [(PPO, {}), (A2C, {}), (DQN, {"buffer_size": 1})])
 def test_model_without_masks_and_its_policy_go_into_a_file(method, options, tmp_path):
-    model = method("MlpPolicy", "Trefliki-v0", seed=0, **options)
+    model = method("MlpPolicy", gymnasium.make("Trefliki-v0", players=2), seed=0, **options)
     for thing in (model, model.policy):
         trefliki.export_agent(thing, tmp_path / "mine.safetensors")
         same_moves(trefliki.load_agent(tmp_path / "mine.safetensors"), model)

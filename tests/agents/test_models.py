@@ -1,4 +1,4 @@
-"""Stable-Baselines3's models play what they learnt, however they are named and wherever they sit."""
+"""Stable-Baselines3's models play what they learnt, however they are named or seated."""
 
 import pickle
 import runpy

@@ -96,7 +96,7 @@ def test_it_is_taken_wherever_a_judge_is():
 
 
 def leaning(positions, towards):
-    return even(positions) + [towards, -towards]
+    return even(positions) + np.array([towards, -towards])
 
 
 def test_its_name_and_fingerprint_tell_its_settings():
