@@ -3,7 +3,6 @@
 import atexit
 import functools
 import gc
-import io
 import os
 import signal
 import sys
@@ -33,6 +32,7 @@ from trefliki.storage.files import is_full
 from trefliki.support.messages import printable
 from trefliki.support.stopping import signals_raised
 from trefliki.version import __version__
+from trefliki.view.console import spell_plainly
 
 app = typer.Typer(
     add_completion=False,
@@ -91,8 +91,7 @@ def main() -> None:
     atexit.register(gc.freeze)
 
     for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")  # "Mikołaj" on a console that is not UTF-8.
+        spell_plainly(stream)
     # A console script does not look in the current folder, where `my_policy:act` usually lies.
     # It goes last, so that the user's files cannot shadow a library.
     sys.path.append(str(Path.cwd()))
