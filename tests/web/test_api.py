@@ -1,5 +1,6 @@
 import json
 import socket
+from pathlib import Path
 
 import pytest
 from fastapi.testclient import TestClient
@@ -10,6 +11,7 @@ from trefliki.web.app import create_app
 from trefliki.web.live_games import MOST_GAMES
 from trefliki.web.server import _listening
 
+ROUTES_OF_0_2 = Path(__file__).parents[1] / "promises/samples/routes-0.2.jsonl"
 PERSON = {"name": "Ola"}
 
 
@@ -28,6 +30,32 @@ def step(client, game, **changes):
     action = game["moves"][0]["action"] if game["moves"] else None
     asked = {"after": game["step"], "action": action} | changes
     return client.post(f"/api/games/{game['id']}/step", json=asked)
+
+
+def assert_holds(answer, released):
+    """An answer may have more keys than it was released with."""
+    if isinstance(released, dict):
+        for key in released.keys() - {"error", "saved"}:
+            assert_holds(answer[key], released[key])
+        assert released.keys() <= answer.keys()
+    elif isinstance(released, list):
+        for part, released_part in zip(answer, released, strict=True):
+            assert_holds(part, released_part)
+    else:
+        assert answer == pytest.approx(released, abs=1e-5)
+
+
+def test_routes_answer_as_in_version_0_2():
+    game_id = "ID"
+    with TestClient(create_app(seed=2), base_url="http://localhost") as client:
+        for line in ROUTES_OF_0_2.read_text("utf-8").splitlines():
+            old = json.loads(line)
+            path = old["path"].replace("ID", game_id)
+            response = client.request(old["method"], path, json=old["body"])
+            if path == "/api/games":
+                game_id = response.json()["id"]
+            assert response.status_code == old["status"], path
+            assert_holds(json.loads(response.text.replace(game_id, "ID")), old["answer"])
 
 
 def test_whole_game_gives_its_record_and_analysis(client, tmp_path):
@@ -176,8 +204,10 @@ def test_request_cannot_start_minutes_of_solving(client):
 
 
 def test_request_size_and_live_games_are_bounded(client):
-    assert client.post("/api/analysis", content=bytes(2**20 + 1)).status_code == 413
-    assert client.post("/api/games", content=iter([bytes(2**19)] * 3)).status_code == 413
+    for path, content in ("analysis", bytes(2**20 + 1)), ("games", iter([bytes(2**19)] * 3)):
+        refusal = client.post(f"/api/{path}", content=content)
+        assert refusal.status_code == 413
+        assert "1,024 KiB" in refusal.json()["error"]
     ids = [new_game(client, PERSON, PERSON).json()["id"] for _ in range(MOST_GAMES + 1)]
     assert [client.get(f"/api/games/{id}").status_code for id in ids[:2]] == [404, 200]
 

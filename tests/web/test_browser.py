@@ -17,6 +17,7 @@ from trefliki.game.records.record import bytes_of
 from trefliki.view.geometry import pawn_cells
 from trefliki.view.scenery import BOARD_CELLS
 
+KEPT_BY_0_2 = Path(__file__).parents[1] / "promises/samples/browser-games-0.2.json"
 MARKUP = "<img src=x onerror=alert(1)>"
 MAMA = "Mama \U0001f469\u200d\U0001f467"
 EVERY_SCREEN = ["desktop-en", "phone-pl", "desktop-pl", "phone-en"]
@@ -90,44 +91,27 @@ def record_file(game, names=None):
     return {"name": "a.json", "mimeType": "application/json", "buffer": content}
 
 
-def keep_as_version_0_2(page, game, names, agents, game_id):
-    """Puts a game into the browser's storage as that release did, and returns its address."""
-    record = Record.of(game, names)
-    kept = {
-        "id": game_id,
-        "record": bytes_of(record).decode(),
-        "names": names,
-        "agents": agents,
-        "rules": asdict(game.rules),
-        "throws": len(record.throws),
-        "winner": record.winner,
-    }
-    page.evaluate(
-        """(game) => {
-            const others = JSON.parse(localStorage["trefliki.games"] ?? "[]");
-            localStorage["trefliki.games"] = JSON.stringify([game, ...others]);
-        }""",
-        kept,
-    )
-    return f"{page.url.partition('#')[0]}#game={game_id}"
+def keep_games(page, games):
+    page.evaluate("(games) => (localStorage['trefliki.games'] = JSON.stringify(games))", games)
 
 
 def expect_in_view(page, selector):
     """It is whole on the screen, and nothing covers it."""
-    control = page.locator(selector).first
-    expect(control).to_be_in_viewport(ratio=0.99)
-    assert control.evaluate(
-        """(one) => {
+    expect(page.locator(selector).first).to_be_in_viewport(ratio=0.99)
+    page.wait_for_function(
+        """(selector) => {
+            const one = document.querySelector(selector);
             const { x, y, width, height } = one.getBoundingClientRect();
             return one.contains(document.elementFromPoint(x + width / 2, y + height / 2));
-        }"""
+        }""",
+        arg=selector,
     )
 
 
 @once
 def test_whole_game_by_mouse_its_analysis_and_a_rematch(page, word, tmp_path):
     page.fill("#name-0", MARKUP)
-    sit_down(page, "person", "nobody", "agent:perfect", "nobody", pawns=2)
+    sit_down(page, "person", "nobody", "agent:perfect", "nobody", pawns=1)
     play_until(page, "moves")
     page.click("#hint")
     expect(page.locator("#moves .best").first).to_contain_text("%")
@@ -177,9 +161,13 @@ def test_keyboard_plays_wherever_the_focus_is_and_stops_at_the_winner(page, tmp_
 
 @once
 def test_watched_game_pauses_steps_and_puts_all_four_corners_on_their_squares(page, tmp_path):
-    sit_down(page, "agent:master", "agent:ppo", "agent:heuristic", "agent:random", pawns=1)
-    page.wait_for_function("() => document.querySelectorAll('#log li').length >= 5")
-    page.evaluate("document.getElementById('pause').click()")
+    start = Game(Rules(4, pawns=1), pawns=[[28], [27], [26], [25]], first=0, dice=[1])
+    page.evaluate("localStorage['trefliki.pace'] = '1'")
+    upload(page, record_file(start, ["master", "ppo", "heuristic", "random"]))
+    page.click("#play-on")
+    page.click("#start")
+    page.locator("#pause").dispatch_event("click")
+    page.select_option("#pace", "0")
     step = int(page.wait_for_selector("#panel:not([data-step=''])").get_attribute("data-step"))
     page.click("#step")
     expect(page.locator("#panel")).to_have_attribute("data-step", str(step + 1))
@@ -259,7 +247,11 @@ def test_slow_or_failing_agent_is_shown_and_holds_up_only_its_own_game(
     sit_down(other, "person", "agent:greedy", "nobody", "nobody", pawns=1)
     play_until(other, "moves")
     other.close()
+    page.clock.install()
     page.reload()
+    expect(page.locator("#notice-text")).to_contain_text("moody:act")
+    page.clock.fast_forward(10_000)
+    expect(page.locator("#reseat")).to_be_visible()
     (server.folder / "think").rename(server.folder / "quit")
     failed = word("reasons.agentRaised", {"agent": "moody:act", "exception": "SystemExit"})
     expect(page.locator("#notice-text")).to_have_text(failed)
@@ -377,10 +369,10 @@ def test_position_is_set_up_by_hand_judged_and_shared(page, word):
     other.close()
 
     # An opponent's pawn, too, goes by the mover's numbers.
-    numbered = page.locator(".number").first.bounding_box()
+    numbered = page.locator(".number").first.get_attribute("style")
     page.focus("#pawn-2-2")
     expect(page.locator("#pawn-2-2 [value='5']")).to_have_text("25")
-    assert page.locator(".number").first.bounding_box() == numbered
+    assert page.locator(".number").first.get_attribute("style") == numbered
     page.select_option("#pawn-2-2", "5")
     clash = {"player": 1, "other": 0, "progress": 5}
     said = word("reasons.sharedSquare", clash, ["Treflik", "Mikołaj"])
@@ -442,10 +434,9 @@ def test_longer_game_wins_between_two_browsers_across_a_restart(page, browser, s
 
 
 @once
-def test_kept_games_are_dated_listed_and_removed_and_empty_ones_do_not_count(page, word, positions):
-    games = list(positions(Rules(2, pawns=1)))
-    address = keep_as_version_0_2(page, games[3], ["Ola", "Jan"], [None, None], "a" * 24)
-    keep_as_version_0_2(page, games[-1], ["Ewa", "Jan"], [None, None], "b" * 24)
+def test_kept_games_are_dated_listed_and_removed_and_empty_ones_do_not_count(page):
+    unfinished, finished = json.loads(KEPT_BY_0_2.read_bytes())
+    keep_games(page, [unfinished, finished])
     page.evaluate(
         """async () => {
             const api = await import("/static/api.js");
@@ -454,11 +445,13 @@ def test_kept_games_are_dated_listed_and_removed_and_empty_ones_do_not_count(pag
             for (let number = 0; number < 120; number++) keep({ ...empty, id: `e${number}` });
         }"""
     )
-    page.goto(address)
+    page.reload()
+    page.click("#unfinished a")
+    assert next_task(page) == "moves"
     press_on(page, 1)
-    page.goto(address.partition("#")[0] + "#")
+    page.go_back()
     expect(page.locator("#unfinished a")).to_have_count(1)
-    expect(page.locator("#unfinished a")).to_contain_text(re.compile(r"Ola, Jan.*20\d\d"))
+    expect(page.locator("#unfinished a")).to_contain_text(re.compile(r"Ola, runner.*20\d\d"))
 
     page.click("#finished a")
     expect(page.locator("#verdict")).to_contain_text("Ewa")
@@ -466,7 +459,9 @@ def test_kept_games_are_dated_listed_and_removed_and_empty_ones_do_not_count(pag
     page.click("#unfinished button")
     page.click("#remove")
     expect(page.locator("#unfinished")).to_be_hidden()
-    assert {"a" * 24, "b" * 24} & {game["id"] for game in kept_games(page)} == {"b" * 24}
+    ids = [game["id"] for game in kept_games(page)]
+    assert finished["id"] in ids
+    assert unfinished["id"] not in ids
 
 
 @once
@@ -474,7 +469,7 @@ def test_study_of_an_analysis_is_the_same_position(page, word):
     rules = Rules(2, pawns=2, tries=3)
     game = Game(rules, pawns=[[30, 9], [-1, -1]], first=1, dice=[1, 2, 6])
     upload(page, record_file(game))
-    page.click("#study")
+    page.click(".analysis #study")
     exact = f"{analyse(Record.of(game)).chances[2][0]:.1%}".replace(".", ",")
     expect(page.locator("#found")).to_contain_text(f"Treflik {exact}")
     expect(page.locator("#try")).to_have_value("1")
@@ -548,7 +543,11 @@ def test_one_press_is_one_action(page):
 def test_somebody_else_takes_the_seat_of_an_agent_that_is_gone_or_fails(page, server, word):
     game = Game(Rules(2), pawns=[[3, -1, -1, -1], [20, 10, -1, -1]], first=0, dice=[1, 1])
     game.play(0)
-    page.goto(keep_as_version_0_2(page, game, ["master", "gone"], [None, "gone"], "c" * 24))
+    names = ["master", "gone"]
+    kept = {"id": "c" * 24, "names": names, "agents": [None, "gone"], "winner": None}
+    kept["record"] = bytes_of(Record.of(game, names)).decode()
+    keep_games(page, [kept | {"rules": asdict(game.rules), "throws": 1}])
+    page.goto(f"{server.address}#game={kept['id']}")
     said = word("reasons.unknownAgent", {"agent": "gone"})
     expect(page.locator("#notice-text")).to_have_text(said)
     expect(page.locator("#seat-0")).to_have_value("person")

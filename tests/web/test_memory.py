@@ -6,7 +6,7 @@ import threading
 import pytest
 from fastapi.testclient import TestClient
 
-from trefliki import Game, Record, Rules
+from trefliki import BatchAgent, Game, Record, Rules
 from trefliki.cli.terminal_game import play
 from trefliki.game.records.record import bytes_of
 from trefliki.web.app import create_app
@@ -32,6 +32,12 @@ class Strict:
 class Uncopyable(Strict):
     def __init__(self):
         self.lock = threading.Lock()
+
+
+class ByGameIds(BatchAgent):
+    def act_batch(self, positions):
+        SEEN.append(positions.game_ids.item())
+        return positions.action_masks().argmax(axis=1)
 
 
 @pytest.fixture(autouse=True)
@@ -71,7 +77,7 @@ def test_games_that_take_turns_and_outlast_a_restart():
 
 def test_agent_that_cannot_be_copied_is_free_again_when_its_game_ends():
     seats = [{"agent": "remembering:Uncopyable"}, {"agent": "greedy"}]
-    start = Game(Rules(2, pawns=2), pawns=[[36, 35], [-1, -1]], first=0, dice=[1])
+    start = Game(Rules(2, pawns=2), pawns=[[37, 34], [-1, -1]], first=0, dice=[1])
     kept = {"record": bytes_of(Record.of(start)).decode(), "seats": seats}
     with server("remembering:Uncopyable") as client:
         first = step(client, client.post("/api/resume", json=kept).json())
@@ -82,6 +88,19 @@ def test_agent_that_cannot_be_copied_is_free_again_when_its_game_ends():
         while first["winner"] is None:
             first = step(client, first)
         assert step(client, second)["throws"] == 1
+
+
+def test_batch_agent_tells_two_games_of_one_record_apart():
+    start = Game(Rules(2), pawns=[[9, 5, 3, 1]] * 2, first=0, dice=[1])
+    kept = {"record": bytes_of(Record.of(start)).decode()}
+    kept["seats"] = [{"agent": "remembering:ByGameIds"}] * 2
+    with server("remembering:ByGameIds") as client:
+        games = [client.post("/api/resume", json=kept).json() for _ in "ab"]
+        for _ in range(3):
+            games = [step(client, game) for game in games]
+    first, second = SEEN[:2]
+    assert first != second
+    assert [first, second] * 3 == SEEN
 
 
 def test_study_has_no_history_and_says_so():

@@ -121,6 +121,10 @@ def analyse(record: Record | PathLike, judge: AgentSpec = None) -> Analysis:
 
     Returns:
         The chances after every throw, each player's luck, and the moves that cost something.
+
+    Raises:
+        RecordError: The file is no whole record of a legal game.
+        AgentError: The judge knows no winning chances, or none under the record's rules.
     """
     if isinstance(record, str | os.PathLike):
         record = Record.load(record)

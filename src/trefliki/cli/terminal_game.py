@@ -38,8 +38,9 @@ def play(
     """
     seat = whole_number("seat", seat, 0, rules.players - 1)
     game = Game(rules, seed)
-    clockwise = [None, *load_opponents(against[0] if len(against) == 1 else against, rules)]
-    agents = clockwise[-seat:] + clockwise[:-seat]
+    opponents = load_opponents(against[0] if len(against) == 1 else against, rules)
+    from_person = [None, *opponents]
+    agents = [from_person[(player - seat) % rules.players] for player in range(rules.players)]
     names = tuple(_PERSON if agent is None else agent.name for agent in agents)
     _say(", ".join(titles(rules, names)))
     _say(f"You are {rules.characters[seat]}. A throw that leaves you no choice is played for you.")

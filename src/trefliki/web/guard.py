@@ -11,6 +11,9 @@ from fastapi import Request, Response
 from fastapi.responses import JSONResponse
 from starlette.middleware.base import RequestResponseEndpoint
 
+from trefliki.game.records.record import SIZE_LIMIT
+
+_TOO_LARGE = 413
 _EVERY_ADDRESS = ("0.0.0.0", "::")
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _HEADERS = {
@@ -21,7 +24,7 @@ _HEADERS = {
 
 
 async def guard(own_host: str, request: Request, call_next: RequestResponseEndpoint) -> Response:
-    """Refuse a request that another site made, or pointed here."""
+    """Refuse a request that another site made, or pointed here. Every refusal is JSON."""
     host = request.headers.get("host", "")
     is_same_origin = request.headers.get("origin") in (None, f"http://{host}")
     if is_same_origin and _is_ours(host, own_host.lower()):
@@ -29,6 +32,10 @@ async def guard(own_host: str, request: Request, call_next: RequestResponseEndpo
     else:
         cure = "Open the page at the address that `trefliki serve` printed."
         response = JSONResponse({"error": cure}, 403)
+
+    if response.status_code == _TOO_LARGE:  # Starlette's own words name no limit.
+        cure = f"This is over the limit of {SIZE_LIMIT // 1024:,} KiB. Check the file."
+        response = JSONResponse({"error": cure}, _TOO_LARGE)
     response.headers.update(_HEADERS)
     return response
 

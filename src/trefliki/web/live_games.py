@@ -63,12 +63,13 @@ class LiveGames:
         with self._lock:
             number = self._dealt
             self._dealt += 1
-        return seed_key(self._seed, f"game {number}") if number else self._seed
+            return seed_key(self._seed, f"game {number}") if number else self._seed
 
     def _leave_earlier_dice(self, record: Record) -> None:
         """The record may be from an earlier server with this seed, whose dice must not repeat."""
         digest = hashlib.sha256(bytes_of(record)).hexdigest()
-        self._seed = seed_key(self._seed, f"after {digest}")
+        with self._lock:
+            self._seed = seed_key(self._seed, f"after {digest}")
 
 
 def _length(game: LiveGame) -> tuple[int, bool]:

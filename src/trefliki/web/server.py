@@ -21,6 +21,10 @@ def serve(
         agents: Those to offer beside the built-in ones, each by its path or its import.
         host: The address to listen on. `"0.0.0.0"` lets in everybody on the network.
         seed: Fixes the dice of every game.
+
+    Raises:
+        ArgumentError: The port is in use, or the host is no address of this machine.
+        AgentError: One of the agents cannot be loaded.
     """
     require("web", "The web page")
     import uvicorn

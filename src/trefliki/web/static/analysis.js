@@ -122,7 +122,8 @@ export class AnalysisView {
   }
 
   #throwWords(number) {
-    return `${words.throwNumber(number)} ${throwWords(this.#report.throws[number - 1], this.#titles)}`;
+    const thrown = this.#report.throws[number - 1];
+    return `${words.throwNumber(number)} ${throwWords(thrown, this.#titles)}`;
   }
 
   #advice({ better }, more = "") {

@@ -62,10 +62,11 @@ export function ignoreDoubleTaps() {
   addEventListener("click", onClick, true);
 }
 
-// A key that is held down would press each control in turn, as the focus moves on.
+// A key that is held down would press each control in turn as the focus moves on, and between
+// them Space would scroll the game out of view.
 export function ignoreHeldKeys() {
   const onKey = (event) => {
-    const presses = event.key === "Enter" || (event.key === " " && event.target.closest("button"));
+    const presses = event.key === "Enter" || (event.key === " " && !event.target.closest("input"));
     if (event.repeat && presses) swallow(event);
   };
   addEventListener("keydown", onKey, true);

@@ -149,9 +149,9 @@ export default {
     gone: "Neither the server nor this browser has this game. Open a saved copy, or start a new one.",
     badAddress: "This address leads nowhere. Check that it was copied whole.",
     noFile: "This address belongs to a file that was opened in another tab. Open the file again.",
-    tooLarge: "This file is too large to be a saved game.",
+    tooLarge: "This file is too large to be a saved game. Choose another.",
     tooLong: ({ most }) =>
-      `This game has more than ${most} throws, which is too long for the page.`,
+      `This game has more than ${most} throws, which is too long for the page. Use the command trefliki analyse.`,
     notRecord: "This file is not a saved game of Trefliki. Choose another.",
     notJson: ({ line }) =>
       `This file cannot be read: line ${line} is not valid JSON. If it is a saved game, mend it there or use the original.`,

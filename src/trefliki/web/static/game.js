@@ -100,13 +100,15 @@ export class GameView {
     const before = this.#game;
     const isAgent = !before.people[before.player];
     const say = () => (isAgent ? words.thinking(titlesOf(before)[before.player]) : words.waiting);
+    const reseat = () => this.#reseat();
     clearTimeout(this.#knock);
     this.#busy = true;
     this.#stuck = false;
     this.#hint = null;
     this.render();
     try {
-      const { after, isNextStep } = await waitFor(this.#next(before, action), say);
+      const next = this.#next(before, action);
+      const { after, isNextStep } = await waitFor(next, say, reopen, isAgent && reseat);
       if (this.#closed) return;
       clearNotice();
       if (isNextStep) await this.#actOut(before, after);
@@ -115,7 +117,7 @@ export class GameView {
       if (this.#closed) return;
       const retry = () => this.#advance(action);
       this.#stuck = isAgent;
-      notifyFailure(failure, retry, () => this.#reseat());
+      notifyFailure(failure, retry, reseat);
       if (failure.status === api.OFFLINE) this.#knock = setTimeout(retry, KNOCK_MS);
     }
     this.#busy = false;

@@ -51,13 +51,13 @@ export function newView() {
 export const reopen = () => dispatchEvent(new Event("hashchange"));
 
 // Shows what is being waited for, unless it comes at once. A long wait gets a way on.
-export async function waitFor(promise, say, retry = reopen) {
+export async function waitFor(promise, say, retry = reopen, reseat = null) {
   const wait = {}; // Tells this wait's notices from all others.
   const began = era;
   const after = (ms, ...notice) => setTimeout(() => began === era && notify(...notice), ms);
   const timers = [
     after(NOTICED_MS, say, { wait }),
-    after(LONG_MS, () => `${say()} ${words.takesLong}`, { wait, retry }),
+    after(LONG_MS, () => `${say()} ${words.takesLong}`, { wait, retry, reseat }),
   ];
   try {
     return await promise;

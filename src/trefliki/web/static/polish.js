@@ -153,8 +153,9 @@ export default {
     gone: "Ani serwer, ani ta przeglądarka nie ma tej gry. Otwórz jej zapis albo zacznij nową.",
     badAddress: "Ten adres donikąd nie prowadzi. Sprawdź, czy został skopiowany w całości.",
     noFile: "Ten adres należy do pliku otwartego w innej karcie. Otwórz plik jeszcze raz.",
-    tooLarge: "Ten plik jest za duży na zapis gry.",
-    tooLong: ({ most }) => `Ta gra ma ponad ${most} rzutów, a to za dużo dla tej strony.`,
+    tooLarge: "Ten plik jest za duży na zapis gry. Wybierz inny.",
+    tooLong: ({ most }) =>
+      `Ta gra ma ponad ${most} rzutów, a to za dużo dla tej strony. Użyj polecenia trefliki analyse.`,
     notRecord: "Ten plik nie jest zapisem gry Trefliki. Wybierz inny.",
     notJson: ({ line }) =>
       `Nie da się odczytać pliku: wiersz ${line} nie jest poprawnym JSON-em. Jeśli to zapis gry, popraw go tam albo użyj oryginału.`,
