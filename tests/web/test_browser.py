@@ -492,6 +492,7 @@ def test_each_view_opens_on_its_main_action_and_a_refusal_is_in_view(page, posit
     page.locator("#study").scroll_into_view_if_needed()
     upload(page, record_file(game))
     expect_in_view(page, "#play-on")
+    expect_in_view(page, "#moment")
     assert page.locator("#verdict td").evaluate_all(
         """(cells) => cells.every((cell) => {
             const text = new Range();
