@@ -1,10 +1,12 @@
+import inspect
 from functools import partial
 
 import numpy as np
 import pytest
 
 from trefliki import Positions, Record, Rules, State, TreflikiError, load_agent
-from trefliki.arena import Evaluation, evaluate
+from trefliki.arena import Evaluation, compare, evaluate, tournament
+from trefliki.game.observation import FEATURES_SIZE
 
 TWO = Rules(2)
 
@@ -237,3 +239,41 @@ def test_every_entrants_wins_and_each_deals_outcome(tmp_path):
 def test_observation_that_no_agent_is_given_gets_a_notice():
     with pytest.warns(UserWarning, match="The observation board has no effect"):
         evaluate("ppo", games=4, observation="board")
+
+
+def by_size(observation):
+    """Its move depends on the encoding that it is given."""
+    legal = observation["action_mask"].nonzero()[0]
+    return legal[observation["observation"].size % len(legal)]
+
+
+OTHER_VALUES = {
+    "against": "random",
+    "rules": Rules(2, pawns=3),
+    "games": 60,
+    "precision": 20,
+    "seed": 1,
+    "luck_adjusted": True,
+    "observation": lambda positions: np.zeros((len(positions), 1 + FEATURES_SIZE), np.float32),
+    "starts": [State(Rules(2, pawns=2), [[41, 24], [8, 2]], 0, 4)],
+    "on_illegal": "forfeit",
+    "mixed": True,
+}
+# Other tests show what these do, which is never to change a result.
+BESIDE_THE_RESULT = {"save_games", "out", "scheduler", "threads", "progress"}
+
+
+@pytest.mark.parametrize(
+    "match",
+    [
+        partial(evaluate, by_size),
+        partial(compare, by_size, "greedy"),
+        partial(tournament, [by_size, "greedy"]),
+    ],
+)
+def test_every_option_changes_the_result(match):
+    usual = {"rules": Rules(2, pawns=2), "games": 40}
+    result = match(**usual)
+    for name in inspect.signature(match).parameters.keys() - BESIDE_THE_RESULT:
+        other = {name: OTHER_VALUES[name]} | ({"games": None} if name == "precision" else {})
+        assert match(**usual | other) != result, name

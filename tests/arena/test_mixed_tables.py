@@ -1,7 +1,6 @@
 """Tournaments that seat different agents at each table."""
 
 import csv
-import itertools
 import json
 import math
 import shutil
@@ -10,49 +9,21 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from benchmarks.rating_coverage import ELO, LOG_STRENGTHS, simulated_coverage
 
 from trefliki import Rules, TreflikiError
 from trefliki.arena import Standings, evaluate, tournament
-from trefliki.arena.tournaments.ratings import MixedMatches, rate_mixed
 
 SAMPLE = Path(__file__).parents[1] / "promises/samples/tournament-mixed-1"
 FOUR = ["random", "runner", "greedy", "heuristic"]
 SHORT = Rules(4, pawns=2)
-ELO = 400 / math.log(10)
-
-
-def simulated_coverage(log_strengths, players, deals, shared, repeats):
-    """The share of rating intervals that hold the truth, where Luce's model is the truth.
-
-    With the chance `shared`, a game has the luck that its deal gives each entrant, and so the same
-    winner as the deal's other such games.
-    """
-    rng = np.random.default_rng(0)
-    log_strengths = np.array(log_strengths) - np.mean(log_strengths)
-    names = [str(agent) for agent in range(len(log_strengths))]
-    seatings = np.array(list(itertools.combinations(range(len(names)), players)))
-    games = (len(seatings), deals, players)
-
-    covered = []
-    for _ in range(repeats):
-        luck_of_deal = rng.gumbel(size=(len(seatings), deals, 1, players))
-        own_luck = rng.gumbel(size=(*games, players))
-        luck = np.where(rng.random((*games, 1)) < shared, luck_of_deal, own_luck)
-        winners = (luck + log_strengths[seatings][:, None, None]).argmax(axis=3)
-        shares = np.eye(players)[winners].mean(axis=2)
-        products = np.einsum("mdi,mdj->mij", shares, shares)
-        sums = MixedMatches(seatings, np.full(len(seatings), deals), shares.sum(axis=1), products)
-        for rating in rate_mixed(names, sums).ratings:
-            low, high = rating.interval
-            covered.append(low <= ELO * log_strengths[int(rating.name)] <= high)
-    return np.mean(covered)
 
 
 @pytest.mark.parametrize(
     ("players", "deals", "shared"), [(4, 100, 0), (4, 100, 0.9), (3, 50, 0.5), (4, 5, 0.5)]
 )
 def test_intervals_cover_however_alike_the_games_of_a_deal_are(players, deals, shared):
-    coverage = simulated_coverage([0, 0.2, 0.5, 1, -1], players, deals, shared, repeats=300)
+    coverage = simulated_coverage(LOG_STRENGTHS, players, deals, shared, repeats=300)
     assert 0.93 < coverage < (0.975 if deals > 5 else 1)
 
 

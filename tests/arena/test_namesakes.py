@@ -44,7 +44,12 @@ def valuer(which):
     return value_agent(lambda turns: np.full((len(turns), 2), 0.5), lookahead=-which)
 
 
-MAKERS = [picker, Picker, weigher, valuer, lambda which: partial(pick, which=which)]
+def lister(which):
+    settings = {"which": [which]}
+    return lambda observation: pick(observation, settings["which"][0])
+
+
+MAKERS = [picker, Picker, weigher, valuer, lister, lambda which: partial(pick, which=which)]
 
 
 @pytest.mark.parametrize("make", MAKERS)
@@ -88,19 +93,40 @@ def test_folder_refuses_a_changed_encoding_or_judge(tmp_path):
         play(chance=0.4)
 
 
-def test_agent_that_changes_as_it_plays_goes_on_with_a_notice(tmp_path):
-    class Counting(BatchAgent):
-        def __init__(self):
-            self.calls = 0
+class Counting(BatchAgent):
+    def __init__(self, which):
+        self.sign = 1 + 2 * which
+        self.calls = 0
 
-        def act_batch(self, positions):
-            self.calls += 1
-            return positions.action_masks().argmax(axis=1)
+    def act_batch(self, positions):
+        self.calls += 1
+        return (positions.action_masks() * (5 - self.sign * np.arange(4))).argmax(axis=1)
 
-    agents = [Counting(), "random"]
-    first = tournament(agents, out=tmp_path, **SHORT)
-    with pytest.warns(UserWarning, match="Whether it has changed since cannot be seen"):
-        assert tournament(agents, out=tmp_path, **SHORT) == first
+
+def logger(which):
+    log = []
+    settings = [which]
+
+    def act(observation):
+        log.append(which)
+        return pick(observation, settings[0])
+
+    return act
+
+
+@pytest.mark.parametrize("make", [Counting, logger])
+def test_what_changes_in_play_is_not_compared_and_the_rest_is(make, tmp_path):
+    def play(agent):
+        return tournament({"mine": agent, "other": "random"}, out=tmp_path, **SHORT)
+
+    agent = make(0)
+    first = play(agent)
+    for _ in range(2):
+        evaluate(agent, **SHORT)
+        with pytest.warns(UserWarning, match="Whether it has changed since cannot be seen"):
+            assert play(agent) == first
+    with pytest.raises(TreflikiError, match="agent 'mine', whose code or values have changed"):
+        play(make(-1))
 
 
 def test_folder_without_fingerprints_goes_on_under_its_names_with_a_notice(tmp_path):

@@ -94,10 +94,11 @@ class MatchOptions:
 
     def prepare(self, agents: Sequence[SeatedAgent]) -> None:
         """Before any thread plays, since it may solve a table, with a progress bar of its own."""
-        judges = [self.luck.judge] if self.luck else []
         with limited_threads(self.threads):
-            for agent in (*agents, *judges):
+            for agent in agents:
                 agent.prepare(self.rules)
+            if self.luck and self.luck.judge.is_exact:
+                self.luck.judge.prepare(self.rules)
 
     def match(self, clockwise: Sequence[SeatedAgent], seed: int) -> Match:
         """That of the first agent against the others."""

@@ -144,7 +144,8 @@ def _run(version: str, packed: bytes, job: bytes) -> Any:
         )
     try:
         function, argument = map(pickle.loads, (packed, job))  # What `run_jobs` packed.
-        return contextvars.Context().run(function, argument)
+        # In a copy, the job leaves nothing behind, and can still tell that it is on a worker.
+        return contextvars.copy_context().run(function, argument)
     except TreflikiError as problem:
         # Its cause may be a user's exception that cannot travel.
         raise type(problem)(str(problem)) from None

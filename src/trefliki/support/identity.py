@@ -84,6 +84,29 @@ def fingerprint(thing: Any) -> str:
     return f"{sys.implementation.cache_tag} {reading.definition} {reading.state}"
 
 
+def member_fingerprints(thing: Any) -> dict[str, str]:
+    """A fingerprint for each attribute of an object, or each list or dict that a function names.
+
+    They are for a caller who watches the thing run, and so learns which of them are its settings,
+    and which its running state. An object's class is listed as `__class__`.
+    """
+    thing = resolved(thing, "code")
+    thing = inspect.getattr_static(thing, "__wrapped__", thing)
+    if isinstance(thing, partial):
+        return member_fingerprints(thing.func)
+    if isinstance(thing, MethodType):
+        return member_fingerprints(thing.__self__)
+    if is_installed(module_of(thing)) or isinstance(thing, type):
+        return {}
+
+    if isinstance(thing, FunctionType):
+        members = {name: one for name, one in _variables(thing).items() if _is_container(one)}
+    else:
+        members = {"__class__": type(thing), **getattr(thing, "__dict__", {})}
+    # In a tuple, a text stays a text, even if it reads like "module:name".
+    return {name: fingerprint((member,)) for name, member in members.items()}
+
+
 def has_changed(then: str | None, now: str | None) -> bool | None:
     """Compare two fingerprints. None means that we cannot tell, which deserves a notice.
 
@@ -247,20 +270,16 @@ class _Reading:
         return parts
 
     def _function_parts(self, function: FunctionType) -> list[str]:
-        variables = _defaults(function) | _closure(function)
         if is_installed(str(function.__globals__.get("__name__"))):
             # A library's decorator holds the user's function in its closure.
-            return [name_of(function), self._digest(self._callables(variables))]
+            held = _defaults(function) | _closure(function)
+            return [name_of(function), self._digest(self._callables(held))]
 
         code = function.__code__
-        names = _operands(code, "LOAD_GLOBAL", "LOAD_NAME")
-        variables |= {name: one for name, one in function.__globals__.items() if name in names}
-        variables |= _in_own_modules(variables, _operands(code, "LOAD_ATTR", "LOAD_METHOD"))
-        variables |= {f".{name}": one for name, one in vars(function).items() if name[:2] != "__"}
-        assigned = _operands(code, "STORE_GLOBAL") | (
-            _operands(code, "STORE_DEREF") & set(code.co_freevars)
-        )
-        return [self._digest(code), self._digest(self._constants(variables, assigned))]
+        assigned_outside = _operands(code, "STORE_DEREF") & set(code.co_freevars)
+        assigned = _operands(code, "STORE_GLOBAL") | assigned_outside
+        constants = self._constants(_variables(function), assigned)
+        return [self._digest(code), self._digest(constants)]
 
     def _class_parts(self, cls: type) -> list[str]:
         if is_installed(cls.__module__):
@@ -340,6 +359,17 @@ def _pickled_parts(thing: Any) -> Any:
     if isinstance(parts, str):
         return parts
     return [list(part) if isinstance(part, Iterator) else part for part in parts]
+
+
+def _variables(function: FunctionType) -> dict[str, Any]:
+    """All that a function takes from outside: defaults, closure, globals and attributes."""
+    code = function.__code__
+    names = _operands(code, "LOAD_GLOBAL", "LOAD_NAME")
+    variables = _defaults(function) | _closure(function)
+    variables |= {name: one for name, one in function.__globals__.items() if name in names}
+    variables |= _in_own_modules(variables, _operands(code, "LOAD_ATTR", "LOAD_METHOD"))
+    variables |= {f".{name}": one for name, one in vars(function).items() if name[:2] != "__"}
+    return variables
 
 
 def _defaults(function: FunctionType) -> dict[str, Any]:

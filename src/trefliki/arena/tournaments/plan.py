@@ -9,6 +9,7 @@ from typing import Any
 from trefliki.arena.entrants import Entrant
 from trefliki.arena.match import portions
 from trefliki.arena.seeds import tournament_match_seed
+from trefliki.arena.tournaments.fingerprints import Fingerprints
 from trefliki.errors import ArgumentError
 from trefliki.game.options import Rules
 from trefliki.storage.versioned import set_fields
@@ -43,15 +44,6 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Fingerprints:
-    """Those of the user's code, and None for what is ours."""
-
-    agents: tuple[str | None, ...]
-    observation: str | None = None
-    judge: str | None = None
-
-
-@dataclass(frozen=True)
 class Plan:
     """Everything that decides a tournament's result."""
 
@@ -64,6 +56,10 @@ class Plan:
     version: str = "0.1.0"  # Which did not say.
     mixed: bool = False
     fingerprints: Fingerprints | None = None  # Releases before 0.3 took none.
+
+    def __post_init__(self) -> None:
+        if self.fingerprints and len(self.fingerprints.agents) != len(self.agents):
+            raise ValueError("its fingerprints are not those of its agents")
 
     def parts(self) -> list[Part]:
         parts = []

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from trefliki.arena.entrants import Entrant
 from trefliki.arena.totals import Totals
-from trefliki.arena.tournaments.plan import Fingerprints, Part, Plan, under_names
+from trefliki.arena.tournaments.fingerprints import Fingerprints, has_any_changed
+from trefliki.arena.tournaments.plan import Part, Plan, under_names
 from trefliki.arena.tournaments.reports import REPORT_FILES
 from trefliki.arena.tournaments.standings import RESULTS_FILE
 from trefliki.errors import FolderError, ResultsError
 from trefliki.game.options import describe
 from trefliki.storage.files import write_whole
 from trefliki.storage.versioned import as_json, read_json
-from trefliki.support.identity import has_changed
 from trefliki.version import __version__
 
 _PLAN_FILE = "plan.json"
@@ -64,17 +64,9 @@ class TournamentFolder:
         write_whole(self._path(part), as_json("tournament part", self._stored(part, totals)))
 
     def note_changes_in_play(self, now: Fingerprints) -> None:
-        """An agent that changes as it plays, say by counting its moves, cannot be known again."""
-        before = self.plan.fingerprints
-        if before is None or before == now:
-            return
-        pairs = zip(before.agents, now.agents, strict=True)
-        lasting = Fingerprints(
-            agents=tuple(_if_lasting(*pair) for pair in pairs),
-            observation=_if_lasting(before.observation, now.observation),
-            judge=_if_lasting(before.judge, now.judge),
-        )
-        self._write_plan(replace(self.plan, fingerprints=lasting))
+        """What changes as an agent plays, such as a count of its moves, will not be compared."""
+        if before := self.plan.fingerprints:
+            self._write_plan(replace(self.plan, fingerprints=before.without_changes_until(now)))
 
     def _write_plan(self, plan: Plan) -> None:
         write_whole(self._folder / _PLAN_FILE, as_json("tournament plan", plan))
@@ -106,19 +98,16 @@ class TournamentFolder:
         now = self.plan.fingerprints
         if now is None or not self.played:
             return
-        then = stored.fingerprints or Fingerprints(agents=())
-        agents_then = dict(enumerate(then.agents))
+        then = stored.fingerprints or Fingerprints(agents=(None,) * len(now.agents))
 
-        changes = {}
+        code = {}  # By what messages call it: its fingerprints then, and now.
         for number in sorted({number for part in self.played for number in part.seating}):
-            if now.agents[number]:
-                culprit = f"agent {self.plan.agents[number].name!r}"
-                changes[culprit] = has_changed(agents_then.get(number), now.agents[number])
-        if now.observation:
-            culprit = f"encoding {self.plan.observation!r}"
-            changes[culprit] = has_changed(then.observation, now.observation)
-        if now.judge and self.plan.judge:
-            changes[f"judge {self.plan.judge.name!r}"] = has_changed(then.judge, now.judge)
+            agent = self.plan.agents[number]
+            code[f"agent {agent.name!r}"] = then.agents[number], now.agents[number]
+        code[f"encoding {self.plan.observation!r}"] = then.observation, now.observation
+        if self.plan.judge:
+            code[f"judge {self.plan.judge.name!r}"] = then.judge, now.judge
+        changes = {name: has_any_changed(old, new) for name, (old, new) in code.items() if new}
 
         for culprit, is_changed in changes.items():
             if is_changed:
@@ -134,6 +123,7 @@ class TournamentFolder:
                 f"The folder's earlier games of {culprit} are used again. {doubt} If it behaves "
                 "differently now, choose another folder."
             )
+        self.plan = replace(self.plan, fingerprints=now.without_changes_seen_by(then))
 
     def _recall_parts(self) -> None:
         for part in self.plan.parts():
@@ -170,10 +160,6 @@ def _settings(plan: Plan) -> dict[str, object]:
         "observation": plan.observation,
         "judge of luck": plan.judge,
     }
-
-
-def _if_lasting(before: str | None, after: str | None) -> str | None:
-    return None if has_changed(before, after) else before
 
 
 def _adds_up(totals: Totals, part: Part, plan: Plan) -> bool:

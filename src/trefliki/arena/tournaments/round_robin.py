@@ -16,9 +16,9 @@ from trefliki.arena.match import portions
 from trefliki.arena.options import MatchOptions
 from trefliki.arena.playing import Portion, Referee
 from trefliki.arena.totals import Totals
+from trefliki.arena.tournaments.fingerprints import Fingerprints
 from trefliki.arena.tournaments.plan import (
     MOST_AGENTS,
-    Fingerprints,
     Part,
     Plan,
     check_mixed_tables,
@@ -34,7 +34,7 @@ from trefliki.storage.files import PathLike
 from trefliki.storage.folders import locked_folder
 from trefliki.support.checks import switch
 from trefliki.support.cluster import run_jobs
-from trefliki.support.identity import fingerprint, numbered
+from trefliki.support.identity import numbered
 from trefliki.support.messages import shown
 from trefliki.support.progress import progress_bar
 from trefliki.version import __version__
@@ -96,7 +96,7 @@ def tournament(
 
     entries = options.enter(specs)
     players = tuple(entry.agent for entry in entries)
-    take_fingerprints = partial(_fingerprints, specs, players, options)
+    take_fingerprints = partial(Fingerprints.of, specs, players, options)
     plan = Plan(
         agents=_named(entries, names),
         rules=options.rules,
@@ -233,20 +233,3 @@ def _former_name(spec: AgentSpec, entry: Entry) -> str:
     own = inspect.unwrap(spec)
     name = getattr(own, "name", None)
     return name if isinstance(name, str) else getattr(own, "__name__", type(own).__name__)
-
-
-def _fingerprints(
-    specs: list[AgentSpec], players: Sequence[SeatedAgent], options: MatchOptions
-) -> Fingerprints:
-    agents = [
-        # The SHA-256 of a model's weights says more than a walk through its library's workings.
-        fingerprint(player.fingerprint() or spec) if player.is_users_code else None
-        for spec, player in zip(specs, players, strict=True)
-    ]
-    encoding = options.encoding.function
-    judge = options.luck and options.luck.judge
-    return Fingerprints(
-        agents=tuple(agents),
-        observation=None if encoding is None else fingerprint(encoding),
-        judge=fingerprint(judge) if judge and judge.is_users_code else None,
-    )
