@@ -57,7 +57,7 @@ def _watched(agent: SeatedAgent) -> Callable[[Positions], Ints]:
         # The batch keeps its order, since a library may round differently in another one, and
         # among millions of moves some are that close.
         if next(batches) % _BATCHES_BETWEEN_REPEATS == 0:
-            _ask_again(agent, positions, actions)
+            _expect_again(agent, _in_new_games(positions), actions)
         return actions
 
     return choose
@@ -86,8 +86,9 @@ def _try_in_games(agent: SeatedAgent, rules: Rules) -> float:
 
     positions = Positions.of(asked)
     order = rng.permutation(len(positions))
+    shuffled = _in_new_games(positions[order])
     started = time.perf_counter()
-    _ask_again(agent, positions[order], np.concatenate(answers)[order])
+    _expect_again(agent, shuffled, np.concatenate(answers)[order])
     return (time.perf_counter() - started) / len(positions)
 
 
@@ -95,12 +96,14 @@ def _ask(agent: SeatedAgent, positions: Positions) -> Ints:
     return ask_batch(agent, positions, "raise").actions
 
 
-def _ask_again(agent: SeatedAgent, positions: Positions, before: Ints) -> None:
-    """In new games, which have other ids and other dice."""
-    again = Positions.from_arrays(
-        positions.rules, positions.pawns, positions.players, positions.dice
-    )
-    actions = _ask(agent, again)
+def _in_new_games(positions: Positions) -> Positions:
+    """The same positions, with other game ids and other seeds."""
+    rules = positions.rules
+    return Positions.from_arrays(rules, positions.pawns, positions.players, positions.dice)
+
+
+def _expect_again(agent: SeatedAgent, positions: Positions, before: Ints) -> None:
+    actions = _ask(agent, positions)
     differs = actions != before
     if differs.any():
         at = int(differs.argmax())
