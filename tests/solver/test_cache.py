@@ -4,12 +4,14 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from filelock import FileLock, Timeout
 
 from trefliki import Batch, Rules, TreflikiError, load_agent
 from trefliki.errors import FolderError
 from trefliki.game.tree import afterstates
 from trefliki.solver import is_solved, solve
 from trefliki.solver.grids import Grid
+from trefliki.solver.iteration import fill
 from trefliki.solver.layer import Layer
 from trefliki.solver.layout import layout_of
 from trefliki.solver.solution import turn_chances
@@ -118,6 +120,15 @@ def test_sixteen_bits_keep_their_precision(rules, as_with_four_pawns):
     assert 0 < abs(chances_in(solve(rules)) - exact).max() < 1e-4
 
 
+def test_first_players_chances_with_three_pawns(as_with_four_pawns, monkeypatch):
+    """In 16 bits, which take a third of the time. The value is an independent solver's."""
+    as_with_four_pawns()
+    monkeypatch.setattr("trefliki.solver.grids.BYTES_TO_TRANSPOSE", 10**8)
+    solution = solve(Rules(2, 3))
+    assert solution.first_player_wins == pytest.approx(0.507807, abs=3e-5)
+    print(solution.first_player_wins)
+
+
 def test_large_table_is_read_through_only_after_a_change(as_with_four_pawns, monkeypatch):
     as_with_four_pawns()
     path = solve(Rules(2, 1)).path
@@ -157,12 +168,19 @@ def test_unusable_cache_folder_names_the_cure(tmp_path, monkeypatch):
 
 
 @pytest.mark.filterwarnings("ignore:flock not supported")
-def test_table_is_kept_on_a_file_system_without_flock(monkeypatch):
+def test_solve_keeps_others_out_on_a_file_system_without_flock(monkeypatch, tmp_path):
     """Such as Lustre, on many clusters."""
 
     def flock(*_):
         raise OSError(errno.ENOSYS, "Function not implemented")
 
+    def fill_while_another_tries(*arguments):
+        [lock] = tmp_path.glob("*.lock")
+        with pytest.raises(Timeout):
+            FileLock(lock).acquire(blocking=False)
+        fill(*arguments)
+
     monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", flock)
+    monkeypatch.setattr("trefliki.solver.cache.fill", fill_while_another_tries)
     solve(Rules(2, 1))
     assert is_solved(Rules(2, 1))
