@@ -121,12 +121,11 @@ def test_sixteen_bits_keep_their_precision(rules, as_with_four_pawns):
 
 
 def test_first_players_chances_with_three_pawns(as_with_four_pawns, monkeypatch):
-    """In 16 bits, which take a third of the time. The value is an independent solver's."""
+    """In 16 bits, which halve the time. The value is an independent solver's."""
     as_with_four_pawns()
     monkeypatch.setattr("trefliki.solver.grids.BYTES_TO_TRANSPOSE", 10**8)
     solution = solve(Rules(2, 3))
     assert solution.first_player_wins == pytest.approx(0.507807, abs=3e-5)
-    print(solution.first_player_wins)
 
 
 def test_large_table_is_read_through_only_after_a_change(as_with_four_pawns, monkeypatch):
