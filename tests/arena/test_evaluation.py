@@ -1,5 +1,6 @@
 import inspect
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -234,6 +235,14 @@ def test_every_entrants_wins_and_each_deals_outcome(tmp_path):
     result.save(tmp_path / "result")
     loaded = Evaluation.load(tmp_path / "result")
     assert (loaded.wins_by_entrant, loaded.outcomes) == (result.wins_by_entrant, None)
+
+
+def test_stored_sample_has_every_entrants_wins():
+    sample = Path(__file__).parents[1] / "promises/samples/evaluation-1-entrants.json"
+    stored = Evaluation.load(sample)
+    again = evaluate("heuristic", ["greedy", "random"], rules=Rules(3), games=30)
+    assert stored.wins_by_entrant == again.wins_by_entrant
+    assert stored.to_json() == sample.read_text("utf-8")
 
 
 def test_observation_that_no_agent_is_given_gets_a_notice():

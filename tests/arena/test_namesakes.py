@@ -1,14 +1,16 @@
 """Results tell users' agents apart, and a tournament's folder sees when one has changed."""
 
-import json
+import shutil
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from trefliki import BatchAgent, Record, Rules, TreflikiError, value_agent
-from trefliki.arena import compare, evaluate, tournament
+from trefliki.arena import Standings, compare, evaluate, tournament
 
+SAMPLES = Path(__file__).parents[1] / "promises/samples"
 SHORT = {"rules": Rules(2, pawns=2), "games": 4}
 
 pytestmark = pytest.mark.usefixtures("no_plot")
@@ -129,12 +131,19 @@ def test_what_changes_in_play_is_not_compared_and_the_rest_is(make, tmp_path):
         play(make(-1))
 
 
-def test_folder_without_fingerprints_goes_on_under_its_names_with_a_notice(tmp_path):
-    agents = [partial(pick, which=0), partial(pick, which=-1), Picker(0), Picker(-1)]
-    names_in_0_2 = ["partial", "partial (2)", "Picker", "Picker (2)"]
-    first = tournament(dict(zip(names_in_0_2, agents, strict=True)), out=tmp_path, **SHORT)
-    plan = json.loads((tmp_path / "plan.json").read_text())
-    del plan["fingerprints"]
-    (tmp_path / "plan.json").write_text(json.dumps(plan | {"version": "0.2.0"}))
-    with pytest.warns(UserWarning, match="Whether it has changed since cannot be seen"):
-        assert tournament(agents, out=tmp_path, **SHORT) == first
+@pytest.mark.parametrize(
+    ("sample", "names"),
+    [
+        ("tournament-own-0.2", ["partial", "Picker", "Picker (2)"]),
+        ("tournament-own-1", ["pick(which=0)", "Picker(which=0)", "Picker(which=-1)"]),
+    ],
+)
+def test_stored_folder_of_own_agents_goes_on_under_its_names(sample, names, tmp_path):
+    folder = shutil.copytree(SAMPLES / sample, tmp_path / "cup")
+    stored = Standings.load(folder)
+    written = {path: path.stat().st_mtime_ns for path in folder.glob("parts/*")}
+    with pytest.warns(UserWarning, match="earlier games of agent .* are used again"):
+        again = tournament([partial(pick, which=0), Picker(0), Picker(-1)], out=folder, **SHORT)
+    assert [agent.name for agent in again.agents] == names
+    assert again.cross_table == stored.cross_table
+    assert {path: path.stat().st_mtime_ns for path in folder.glob("parts/*")} == written

@@ -123,6 +123,10 @@ def compare(
 
     Returns:
         The difference of the two win rates, with its 95% interval.
+
+    Raises:
+        ArgumentError: An option is impossible, or both `games` and `precision` are given.
+        AgentError: An agent cannot be loaded, fails, or gives an illegal answer.
     """
     options = MatchOptions(
         rules=rules,

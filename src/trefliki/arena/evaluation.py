@@ -59,6 +59,11 @@ def evaluate(
 
     Returns:
         The win rate with its 95% interval, and all that is needed to repeat the match.
+
+    Raises:
+        ArgumentError: An option is impossible, or both `games` and `precision` are given.
+        AgentError: An agent cannot be loaded, fails, or gives an illegal answer.
+        FolderError: `save_games` already holds saved games.
     """
     options = MatchOptions(
         rules=rules,

@@ -75,6 +75,12 @@ def tournament(
 
     Returns:
         The ratings with their 95% intervals, the cross table, and the result of every match.
+
+    Raises:
+        ArgumentError: An option is impossible, or there are too few or too many agents.
+        AgentError: An agent cannot be loaded, fails, or gives an illegal answer.
+        FolderError: `out` holds another tournament, or games of an agent that has changed since.
+        ClusterError: The scheduler cannot be reached, has no workers, or cannot be sent an agent.
     """
     options = MatchOptions(
         rules=rules,
