@@ -10,6 +10,6 @@ from trefliki.train.curve import Point
 from trefliki.train.launch import train
 from trefliki.train.plots import plot_curves
 from trefliki.train.run import Run
-from trefliki.train.sweeps.sweep import Sweep, sweep
+from trefliki.train.sweeps.sweep import Setting, Sweep, sweep
 
-__all__ = ["Point", "Run", "Sweep", "plot_curves", "sweep", "train"]
+__all__ = ["Point", "Run", "Setting", "Sweep", "plot_curves", "sweep", "train"]

@@ -10,7 +10,7 @@ from trefliki.arena.options import MOST_GAMES
 from trefliki.game.encoding import Encoding
 from trefliki.game.options import Rules
 from trefliki.support.checks import int_if_whole
-from trefliki.support.threads import thread_count
+from trefliki.support.threads import MOST_THREADS, thread_count
 from trefliki.support.user_code import is_import
 from trefliki.train.keys import (
     NAMES_AGENTS,
@@ -22,7 +22,6 @@ from trefliki.train.keys import (
     Positive,
     Section,
     Share,
-    Threads,
     Weight,
     Whole,
     key,
@@ -71,7 +70,7 @@ class Config(Section):
     device: Annotated[str, BeforeValidator(lower)] = key(
         "cpu", 'Where torch computes: any torch device, or `"auto"` for CUDA if there is one'
     )
-    threads: Threads = key(None, "The most cores that the run uses. By default it uses them all.")
+    threads: Count = key(1, "The most cores that the run uses, if it is given", le=MOST_THREADS)
     games: Count = key(1024, "The games that are played side by side (`num_envs`)")
     rollout: Whole = key(32, "The steps in each game between two updates (`num_steps`)", ge=2)
     batch_size: Whole = key(2048, "The steps in one minibatch", ge=2)
@@ -91,7 +90,11 @@ class Config(Section):
     def thread_count(self) -> int:
         """The cores that the run's work outside torch may use."""
         cores = thread_count(None)
-        return cores if self.threads is None else min(self.threads, cores)
+        return min(self.threads, cores) if self.limits_threads() else cores
+
+    def limits_threads(self) -> bool:
+        """Whether `threads` was given. Its default is older, and holds for torch alone."""
+        return "threads" in self.model_fields_set
 
     def encoding(self) -> Encoding:
         """For the learner, and for any policy of the user's that it meets."""
@@ -119,9 +122,13 @@ class Config(Section):
                 specs += [value] if isinstance(value, str) else value
         return specs
 
+    def named_code(self) -> dict[str, Any]:
+        """The values of the keys that may name the user's code, by dotted key."""
+        return self._marked(NAMES_CODE)
+
     def own_code(self) -> dict[str, Any]:
         """The user's classes and functions, or their names, by dotted key or by agent's name."""
-        values = self._marked(NAMES_CODE) | {spec: spec for spec in self.agent_specs()}
+        values = self.named_code() | {spec: spec for spec in self.agent_specs()}
         return {name: one for name, one in values.items() if callable(one) or is_import(one)}
 
     def changed(self, values: Mapping[str, Any]) -> "Config":

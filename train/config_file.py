@@ -20,6 +20,7 @@ from trefliki.storage.versioned import check_version
 from trefliki.support.messages import shown, unknown
 from trefliki.support.user_code import is_import, resolved
 from trefliki.train.config import FORMAT_VERSION, Config
+from trefliki.train.keys import described, is_description
 from trefliki.train.recipes import ConfigSource, config_path
 
 SIZE_LIMIT = 64 * 1024
@@ -57,7 +58,10 @@ def load_config(source: ConfigSource, overrides: Mapping[str, Any] | None = None
     ppo = table.get("ppo")
     if isinstance(ppo, dict) and is_import(ppo.get("rewards")):
         ppo["rewards"] = resolved(ppo["rewards"], "rewards", ConfigError)
-    return _validated(table, name)
+
+    config = _validated(table, name)
+    _refuse_descriptions(config, name)
+    return config
 
 
 def read_resolved_config(path: Path) -> Config:
@@ -69,7 +73,14 @@ def config_text(config: Config) -> str:
     """Every key that has a value, as TOML."""
     import tomli_w
 
-    text = tomli_w.dumps(config.model_dump(exclude_none=True))
+    table = config.model_dump(exclude_none=True)
+    if not config.limits_threads():
+        del table["threads"]
+    for key, code in config.named_code().items():
+        if code is not None:
+            _put(table, key, described(code))
+
+    text = tomli_w.dumps(table)
     has_undecodable_path = re.search("[\ud800-\udfff]", text)
     if has_undecodable_path or len(text.encode()) > SIZE_LIMIT:
         raise ConfigError(
@@ -211,6 +222,15 @@ def _validated(table: Table, name: str) -> Config:
         return Config.model_validate(table)
     except ValidationError as problems:
         raise ConfigError(f"{name}: {_explained(problems.errors()[0])}") from None
+
+
+def _refuse_descriptions(config: Config, name: str) -> None:
+    for key, code in config.named_code().items():
+        if is_description(code):
+            raise ConfigError(
+                f"{name}: {key} = {shown(code)} tells what a run was given in Python, and cannot "
+                f"be imported. Give the thing itself again, as in overrides={{{key!r}: ...}}."
+            )
 
 
 def _explained(problem: Mapping[str, Any]) -> str:

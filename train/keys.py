@@ -1,6 +1,7 @@
 """The kinds of value that a config holds."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, PlainValidator
@@ -9,8 +10,8 @@ from trefliki.game.positions import Positions
 from trefliki.game.rewards import checked_rewards
 from trefliki.game.starts import Starts
 from trefliki.support.checks import int_if_whole
+from trefliki.support.identity import label
 from trefliki.support.messages import shown
-from trefliki.support.threads import MOST_THREADS
 from trefliki.support.user_code import name_of
 
 _LARGEST = 1e30  # Torch works in 32 bits.
@@ -51,11 +52,26 @@ def _checked_code(value: Any) -> Any:
 
 
 def code_name(value: Any) -> str | None:
+    """What configs are compared by. Their fingerprints tell things of one name apart."""
     if value is None:
         return None
     if isinstance(value, Positions):
         return f"<positions {Starts(value, value.rules).fingerprint()}>"
-    return name_of(value)
+    name, _, _ = name_of(value).partition(" <")  # It may have been read as `described` wrote it.
+    return name
+
+
+def described(value: Any) -> str | None:
+    """For a run's config.toml, where a partial or an object must not pass for its bare name."""
+    has_arguments = isinstance(value, partial) or not hasattr(value, "__qualname__")
+    if callable(value) and has_arguments:
+        return f"{code_name(value)} <{label(value, short=True)}>"
+    return code_name(value)
+
+
+def is_description(value: Any) -> bool:
+    """Whether a text only tells of what a run was given in Python, and so cannot be imported."""
+    return isinstance(value, str) and "<" in value
 
 
 def _checked_weights(value: Any) -> dict[str, float] | None:
@@ -70,7 +86,6 @@ def _checked_weights(value: Any) -> dict[str, float] | None:
 
 Whole = Annotated[int, BeforeValidator(int_if_whole), Field(ge=0, lt=2**63)]
 Count = Annotated[Whole, Field(ge=1)]
-Threads = Annotated[Annotated[Count, Field(le=MOST_THREADS)] | None, BeforeValidator(_unless_none)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0, le=_LARGEST)]
 Weight = Annotated[float, Field(ge=0, le=_LARGEST)]

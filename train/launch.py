@@ -1,5 +1,6 @@
 """`train`: from a config to a run's folder with a measured agent."""
 
+import gc
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -75,12 +76,13 @@ def train(
     return Run.load(folder)
 
 
-def new_loop(config: Config) -> "TrainingLoop":
-    """The loop of a new run. Making it finds the mistakes in a config, and writes nothing."""
+def make_loop(config: Config, folder: Path | None = None) -> "TrainingLoop":
+    """The loop of a new run, or of the one in a folder. This finds mistakes, and writes nothing."""
+    gc.collect()  # An earlier run's rollouts hang in SB3's cycles, and many would fill the memory.
     from trefliki.train.loop import TrainingLoop  # It imports torch, which takes seconds.
 
     with limited_threads(config.thread_count()):
-        return TrainingLoop(config)
+        return TrainingLoop(config) if folder is None else TrainingLoop.resuming(config, folder)
 
 
 def complete_run(
@@ -92,12 +94,10 @@ def complete_run(
     callback: Callable[[Point], Any] | None = None,
 ) -> None:
     """Train to the end, and write the report. Without a `loop`, go on from what the folder has."""
-    from trefliki.train.loop import TrainingLoop
-
     with locked_folder(folder), limited_threads(config.thread_count()):
         # Another process may have come first, before we had the lock.
         check_folder(folder, config, resume=loop is None)
-        loop = loop or TrainingLoop.resuming(config, folder)
+        loop = loop or make_loop(config, folder)
 
         remove_unfinished_writes(folder)
         describe_run(folder, config)
@@ -120,7 +120,7 @@ def _begin(
         check_folder(folder, config, resume=False)
     notice_ignored_keys(config, source)
     fingerprints = Fingerprints.of(config)
-    loop = new_loop(config)
+    loop = make_loop(config)
 
     folder = folder or new_folder(config_name(source))  # Only now, so a mistake leaves none.
     complete_run(folder, config, fingerprints, loop, progress, callback)

@@ -122,9 +122,9 @@ def test_reading_a_runs_config_imports_nothing(tmp_path, monkeypatch):
         config_in(tmp_path)
 
 
-@pytest.mark.parametrize(("threads", "cores"), [("none", 6), (1, 1), (9, 6)])
-def test_threads_limits_the_cores(path, threads, cores):
-    stored = config_text(load_config("quick", {"threads": threads}))
+@pytest.mark.parametrize(("given", "cores"), [({}, 6), ({"threads": 1}, 1), ({"threads": 9}, 6)])
+def test_threads_limits_the_cores_only_if_it_is_given(path, given, cores):
+    stored = config_text(load_config("quick", given))
     with limited_threads(6):
         assert loaded(path, stored).thread_count() == cores
 

@@ -12,10 +12,14 @@ import numpy as np
 import pandas
 import pytest
 
-from trefliki import TreflikiError
+from trefliki import Positions, Rules, TreflikiError
 from trefliki.train import Run, Sweep, sweep, train
 from trefliki.train.across_seeds import interval_of_mean
+from trefliki.train.fingerprints import Fingerprints
+from trefliki.train.folder import describe_run
 from trefliki.train.ppo.learner import PpoLearner
+from trefliki.train.sweeps.grid import grid_of
+from trefliki.train.sweeps.job import Job
 
 AGENT_FILE = Path(__file__).parents[1] / "promises/samples/run-1/agent.safetensors"
 OVER = {"seed": [0, 1], "learning_rate": [1e-3, 1e-2]}
@@ -65,6 +69,7 @@ def test_table_has_a_grade_at_any_table_and_the_fair_share_where_it_varies(local
     shared = {key: value for key, value in tiny.items() if key != "rules.players"}
     result = sweep("quick", {"rules.players": [3, 4]}, tmp_path, overrides=shared, progress=False)
     assert re.search(r"players=3 .* 33\.3% .*\n.*players=4 .* 25\.0% ", str(result))
+    assert "against its judge, master." in str(result)
     assert "Fair share" not in str(local)
     run = Run.load(tmp_path / "setting-2-seed-0")
     assert run.exam.rules == run.rules
@@ -77,6 +82,7 @@ def test_runs_of_an_earlier_release_get_their_reports(tmp_path):
     run = folder / "setting-1-seed-0"
     before = {path: path.read_bytes() for path in run.iterdir()}
     assert Run.load(run).exam is None
+    assert "allow for the seeds alone" in str(Sweep.load(folder))
     [setting] = sweep(run / "config.toml", {"seed": [0]}, folder, progress=False).settings
     assert setting.exams == [Run.load(run).exam.win_rate]
     assert {path: path.read_bytes() for path in before} == before
@@ -96,6 +102,49 @@ def test_sweep_tells_partials_apart(tiny, tmp_path):
     assert (first.runs, second.runs) == (["setting-1-seed-0"], ["setting-2-seed-0"])
     with pytest.raises(TreflikiError, match=r"ppo\.observation has changed"):
         over(43, 1)
+
+    stored = tmp_path / "setting-2-seed-0/config.toml"
+    with pytest.raises(TreflikiError, match=r"scaled\(by=43\).* cannot be imported"):
+        train(stored, tmp_path / "again")
+    again = {"ppo.observation": partial(scaled, by=43)}
+    assert train(stored, stored.parent, overrides=again, resume=True, progress=False).exam
+
+
+class Scaled:
+    def __init__(self, by):
+        self.by = by
+
+    def __call__(self, positions):
+        return positions.sides / self.by
+
+
+def start_with(pawn):
+    return Positions.from_arrays(Rules(2), [[[pawn, -1, -1, -1], [-1] * 4]], dice=2)
+
+
+@pytest.mark.parametrize(
+    ("key", "make"),
+    [
+        ("ppo.observation", Scaled),
+        ("ppo.observation", lambda by: partial(scaled, by=np.full(4000, by))),
+        ("ppo.observation", lambda by: lambda positions: positions.sides / by),
+        ("ppo.network", lambda width: type("Net", (), {"width": width})),
+        ("starts", start_with),
+    ],
+    ids=["object", "array", "closure", "class", "positions"],
+)
+def test_things_of_one_name_are_different_settings(key, make, tmp_path):
+    grid = grid_of("quick", {key: [make(1), make(2)]}, {}, "quick")
+    [first], [second] = grid.values()
+    describe_run(tmp_path, first)
+    Fingerprints.of(first).write(tmp_path)
+
+    Job(first, Fingerprints.of(first), tmp_path).check()
+    (tmp_path / "result.json").touch()  # It marks the run as trained.
+    with pytest.raises(TreflikiError, match=r"has changed|conflicts"):
+        Job(second, Fingerprints.of(second), tmp_path).check()
+    with pytest.raises(TreflikiError, match="different values"):
+        grid_of("quick", {key: [make(1), make(1)]}, {}, "quick")
 
 
 def test_edited_code_is_refused_or_noticed_where_the_folder_cannot_tell(

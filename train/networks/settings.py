@@ -14,7 +14,7 @@ from trefliki.train.ppo.sections import has_own_network
 def torch_threads(config: Config) -> int:
     """One, since torch's sums depend on the number. A user's own network gets those asked for."""
     if config.method == "ppo" and has_own_network(config):
-        return config.threads or 1
+        return config.threads
     return 1
 
 

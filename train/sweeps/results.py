@@ -16,7 +16,7 @@ from trefliki.view.tables import Summarised, Summary
 
 _COLUMNS = (
     *("setting", "seeds", "games", "mean", "low", "high", "failed"),
-    *("fair_share", "exam", "exam_low", "exam_high"),
+    *("fair_share", "exam", "exam_low", "exam_high", "judge"),
 )
 
 
@@ -39,6 +39,7 @@ class Setting:
         exams: Each run's grade: the win rate that its exam estimates.
         exam_mean: Their mean.
         exam_interval: That mean's 95% interval. None with fewer than two runs.
+        judge: The agent that the exam estimates the wins against: `"perfect"` or `"master"`.
     """
 
     label: str
@@ -53,6 +54,7 @@ class Setting:
     exams: list[float] | None = None
     exam_mean: float | None = None
     exam_interval: tuple[float, float] | None = None
+    judge: str | None = None
 
 
 @dataclass(frozen=True)
@@ -61,8 +63,7 @@ class Sweep(JsonResult, Summarised):
 
     Attributes:
         folder: The folder that holds the runs, `sweep.json`, `sweep.csv` and `sweep.png`.
-        settings: One for each combination of the values other than the seed. Each has a `label`,
-            its `runs`, `win_rates` and `exams`, and their means with intervals.
+        settings: A `Setting` for each combination of the values other than the seed.
     """
 
     _kind = "sweep"
@@ -71,6 +72,11 @@ class Sweep(JsonResult, Summarised):
     settings: list[Setting]
 
     def _summary(self) -> Summary:
+        columns = self._columns()
+        rows = [list(columns), *zip(*columns.values(), strict=True)]
+        return Summary("", rows, self._notes())
+
+    def _columns(self) -> dict[str, list[str]]:
         settings = self.settings
         columns = {
             "Setting": [setting.label for setting in settings],
@@ -79,23 +85,32 @@ class Sweep(JsonResult, Summarised):
             "Mean win rate": [_percent(setting.mean) for setting in settings],
             "95% interval": [_span(setting.interval) for setting in settings],
         }
-        notes = ["The intervals allow for the seeds and for the games."]
-
         if len({setting.fair_share for setting in settings}) > 1:
             columns["Fair share"] = [_percent(setting.fair_share) for setting in settings]
-        if any(setting.exams for setting in settings):
+        if self._judges():
             columns["Exam"] = [_percent(setting.exam_mean) for setting in settings]
             columns["Its interval"] = [_span(setting.exam_interval) for setting in settings]
-            notes.append(
-                "The exam estimates the wins against perfect play, or else against master."
-            )
+        if len(self._judges()) > 1:
+            columns["Judge"] = [setting.judge or "-" for setting in settings]
         if any(setting.failed for setting in settings):
             columns["Failed"] = [str(len(setting.failed or ())) for setting in settings]
+        return columns
 
-        for setting in settings:
+    def _notes(self) -> list[str]:
+        if any(setting.fair_share for setting in self.settings):
+            notes = ["The intervals allow for the seeds and for the games."]
+        else:
+            notes = ["The intervals are from an earlier release, and allow for the seeds alone."]
+        if judges := self._judges():
+            notes.append(f"The exam estimates the wins against its judge, {' or '.join(judges)}.")
+
+        for setting in self.settings:
             notes += [f"{run} failed: {why}" for run, why in (setting.failed or {}).items()]
         notes.append(f"The runs, the table and the plot are in {self.folder}")
-        return Summary("", [list(columns), *zip(*columns.values(), strict=True)], notes)
+        return notes
+
+    def _judges(self) -> list[str]:
+        return sorted({setting.judge for setting in self.settings if setting.judge})
 
 
 def summed_up(label: str, jobs: list[Job], failures: dict[str, str]) -> Setting:
@@ -122,7 +137,13 @@ def summed_up(label: str, jobs: list[Job], failures: dict[str, str]) -> Setting:
         return setting
     grades = [exam.win_rate for exam in exams]
     interval = interval_of_mean(grades, [exam.interval for exam in exams], same_games=True)
-    return replace(setting, exams=grades, exam_mean=fmean(grades), exam_interval=interval)
+    return replace(
+        setting,
+        exams=grades,
+        exam_mean=fmean(grades),
+        exam_interval=interval,
+        judge=exams[0].judge.name,
+    )
 
 
 def write_table(path: Path, sweep: Sweep) -> None:
@@ -138,6 +159,7 @@ def write_table(path: Path, sweep: Sweep) -> None:
             setting.fair_share,
             setting.exam_mean,
             *(setting.exam_interval or no_interval),
+            setting.judge,
         )
         for setting in sweep.settings
     ]

@@ -15,7 +15,7 @@ from trefliki.train.config_file import checked_overrides
 from trefliki.train.fingerprints import Fingerprints
 from trefliki.train.folder import conflicts, new_folder, relocated
 from trefliki.train.ignored_keys import notice_ignored_keys
-from trefliki.train.launch import new_loop
+from trefliki.train.launch import make_loop
 from trefliki.train.recipes import ConfigSource, config_name, editions
 from trefliki.train.sweeps.grid import Grid, checked_values, grid_of
 from trefliki.train.sweeps.job import Job
@@ -142,7 +142,7 @@ def _find_mistakes(config: Config, is_for_cluster: bool) -> None:
     """Raise now what would otherwise come after hours of other runs."""
     if is_for_cluster:  # A worker may have a device that this machine lacks.
         config = config.changed({"device": "cpu"})
-    new_loop(config)
+    make_loop(config)
 
 
 def _refuse_strangers(folder: Path, jobs: list[Job]) -> None:
