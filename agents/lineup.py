@@ -71,7 +71,7 @@ class Lineup:
             self._seatings[clockwise] = by_first, words
         by_first, words = self._seatings[clockwise]
         self.seated[games] = by_first.take(firsts, axis=0)
-        self.batch.seat(games, words[firsts])
+        self.batch.seat(games, words.take(firsts))
         if self.asked or self._remembering:
             self._tell_those_with_memory(games)
 

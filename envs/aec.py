@@ -192,7 +192,7 @@ class raw_env(OneGame, AECEnv[str, Observation, Any]):
         elif len(illegal):
             warn_of_forfeit('env.action_space(agent).sample(observation["action_mask"])')
 
-        if episodes.game.winner is not None or len(illegal) or episodes.settings.events:
+        if not episodes.game.die or len(illegal) or episodes.settings.events:
             self._report(mover, episodes.outcome(illegal))
         is_out_of_time = self._max_cycles and self._steps >= self._max_cycles * len(self.agents)
         if is_out_of_time and self._running:

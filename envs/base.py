@@ -8,7 +8,7 @@ import gymnasium
 import numpy as np
 
 from trefliki.agents.agent import AgentSpec
-from trefliki.envs.conventions import Options, checked_options, reset_needed
+from trefliki.envs.conventions import Options, reset_needed
 from trefliki.envs.episodes import Episodes, LearnerEpisodes
 from trefliki.envs.settings import BATCHED, EVERY_FORM, WITH_OPPONENTS
 from trefliki.errors import ArgumentError
@@ -121,7 +121,7 @@ class OneGame(BaseEnv):
 
     def _deal(self, seed: int | None, options: Options) -> None:
         seed = None if seed is None else checked_seed(seed)
-        self._episodes.reset(seed, [checked_options(options)])
+        self._episodes.reset(seed, [options])
         self._frames_shown = 0
         if self._screen is not None:
             self._show_new_moves(self._screen)

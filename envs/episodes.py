@@ -19,6 +19,7 @@ from trefliki.envs.conventions import Options, known_options, reset_needed, warn
 from trefliki.envs.settings import Settings
 from trefliki.errors import ArgumentError, IllegalActionError
 from trefliki.game.actions import EVENTS
+from trefliki.game.board import ACTIONS
 from trefliki.game.deciders import NO_ACTION
 from trefliki.game.game import Game
 from trefliki.game.indexing import action_array, marked_games
@@ -57,7 +58,6 @@ class Episodes:
     """
 
     game: Game  # The live one.
-    masks: Masks  # Of the last `observe`.
 
     def __init__(self, settings: Settings, size: int | None = None) -> None:
         self.settings = settings
@@ -77,6 +77,7 @@ class Episodes:
 
         self.seats = np.tile(np.arange(self.rules.players), (self.size, 1))  # The caller's.
         self.rng: np.random.Generator | None = None  # Seeds the resets that have no seed.
+        self.masks: Masks = np.zeros((self.size, ACTIONS), np.int8)  # Of the last `observe`.
         self._steps = np.zeros(self.size, np.int64)
         self.started = False  # There has been a reset.
         self.running = False  # Stepping is allowed. An opponent that raises leaves it False.
@@ -87,7 +88,7 @@ class Episodes:
         self, seed: Seeds, options: Sequence[Options] = (None,), where: ArrayLike | None = None
     ) -> None:
         """Start games, with one set of `Game`'s options for all, or one for each slot."""
-        games = marked_games("reset_mask", where, self.size)
+        games = self.batch.slots if where is None else marked_games("reset_mask", where, self.size)
         if len(games) < self.size and not self.running:
             raise reset_needed(self.started)
         set_ups = [self._checked_set_up(one) for one in options]  # So that they use up no game.
@@ -126,6 +127,8 @@ class Episodes:
         self.lineup.seat(games, drawn_seats, (CALLER,) * self.rules.players)
 
     def _checked_set_up(self, options: Options) -> SetUp | None:
+        if options is None:
+            return None
         given = known_options(options, ("pawns", "first", "dice"))
         if given and self._starts and "pawns" not in given:
             raise ArgumentError(
@@ -226,6 +229,14 @@ class Episodes:
         self.masks = self.batch.masks(idle=True)
         return self.encoded(self.batch)
 
+    def observe_live(self) -> NDArray[Any]:
+        """The same for the one live game."""
+        encoding = self.settings.encoding
+        if encoding.function is None:
+            return self.batch.observed_alone(encoding.label, self.masks)
+        observation: NDArray[Any] = self.observe()[0]
+        return observation
+
     def observe_some(self, games: Ints) -> tuple[NDArray[Any], Masks]:
         """The observations and masks of some games, such as those about to be dealt again."""
         encoding = self.settings.encoding
@@ -301,6 +312,6 @@ class LearnerEpisodes(Episodes):
     def _seat(self, games: Ints, drawn_seats: Ints) -> None:
         if self.settings.seat is not None:
             drawn_seats[:] = self.settings.seat
-        self.seats[games, 0] = drawn_seats
+        self.seats.put(games, drawn_seats)
         self.batch.set_observers(games, drawn_seats)
         self.seat_opponents(games, drawn_seats)

@@ -66,7 +66,7 @@ class TreflikiEnv(WithOpponents, OneGame, gymnasium.Env[Any, Any]):
         illegal = self._play(action)
         was_illegal = len(illegal) > 0
         observation, info = self._observed(was_illegal)
-        if episodes.game.winner is None and not was_illegal and not episodes.settings.events:
+        if episodes.game.die and not was_illegal and not episodes.settings.events:
             return observation, 0.0, False, False, info  # Most steps have nothing more to tell.
 
         if was_illegal and episodes.settings.on_illegal == "forfeit":
@@ -82,8 +82,8 @@ class TreflikiEnv(WithOpponents, OneGame, gymnasium.Env[Any, Any]):
 
     def _observed(self, was_illegal: bool) -> tuple[Any, dict[str, Any]]:
         episodes = self._episodes
-        observation = episodes.observe()[0]
-        info = {"action_mask": episodes.masks[0].copy(), "seat": episodes.seats.item()}
+        observation = episodes.observe_live()
+        info = {"action_mask": episodes.masks.flatten(), "seat": episodes.seats.item()}
         if episodes.settings.on_illegal == "random":
             info["illegal"] = was_illegal
         return observation, info

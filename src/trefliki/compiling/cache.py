@@ -27,6 +27,7 @@ def keep_in_cache(dispatcher: Any, function: Callable[..., Any]) -> None:
 @functools.cache
 def _cache_class() -> Any:
     from numba.core.caching import FunctionCache
+    from numba.core.runtime import rtsys
     from numba.core.serialize import dumps
 
     class Cache(FunctionCache):
@@ -39,7 +40,7 @@ def _cache_class() -> Any:
 
         def load_overload(self, sig: Any, target_context: Any) -> Any:
             try:
-                target_context.refresh()
+                rtsys.initialize(target_context)  # Loading needs no more of the compiler.
                 key = self._index_key(sig, target_context.codegen())
                 content, seal = self._cache_file.load(key) or (b"", None)
                 if seal == self._seal(sig, content):

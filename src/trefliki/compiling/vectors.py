@@ -16,22 +16,24 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 WIDTH = 32
+SHORT = 8  # The width of what `load_short` gives.
 SQUARE = 8  # The side of what `transpose` turns.
 
 Vector = Any
 
 
 class _Vector(types.Type):
-    def __init__(self, dtype: Any) -> None:
+    def __init__(self, dtype: Any, width: int = WIDTH) -> None:
         self.dtype = dtype
-        super().__init__(f"Vector({dtype})")
+        self.width = width
+        super().__init__(f"Vector({dtype}, {width})")
 
 
 @register_model(_Vector)
 class _Model(models.PrimitiveModel):
     def __init__(self, manager: Any, vector: _Vector) -> None:
         element = manager.lookup(vector.dtype).get_value_type()
-        super().__init__(manager, vector, ir.VectorType(element, WIDTH))
+        super().__init__(manager, vector, ir.VectorType(element, vector.width))
 
 
 class _Call:
@@ -42,8 +44,10 @@ class _Call:
         self.builder = builder
         self.types = signature.args
         self.values = values
+        vectors = [given for given in self.types if isinstance(given, _Vector)]
+        self.width = vectors[0].width if vectors else WIDTH
 
-    def pointer(self, argument: int, width: int = WIDTH, rows_on: int = 0) -> Any:
+    def pointer(self, argument: int, width: int, rows_on: int = 0) -> Any:
         """To the elements of an array argument, at the place that the next argument gives."""
         context = self.context
         builder = self.builder
@@ -63,12 +67,12 @@ class _Call:
         """A vector or a number as a vector of some type."""
         given = self.types[argument]
         value = self.values[argument]
-        wanted = ir.VectorType(self.context.get_value_type(dtype), WIDTH)
+        wanted = ir.VectorType(self.context.get_value_type(dtype), self.width)
         if isinstance(given, _Vector):
             return self._converted(value, given.dtype, dtype, wanted)
         number = self.context.cast(self.builder, value, given, dtype)
         in_first_place = self.builder.insert_element(wanted(None), number, ir.IntType(32)(0))
-        return self.shuffled(in_first_place, in_first_place, [0] * WIDTH)
+        return self.shuffled(in_first_place, in_first_place, [0] * self.width)
 
     def compared(self, sign: str, one: Any, other: Any) -> Any:
         if isinstance(one.type.element, ir.IntType):
@@ -101,7 +105,7 @@ class _Call:
         if target in types.real_domain:
             return builder.sitofp(vector, wanted)
         if source in types.real_domain:
-            name = f"llvm.rint.v{WIDTH}f{source.bitwidth}"
+            name = f"llvm.rint.v{self.width}f{source.bitwidth}"
             signature = ir.FunctionType(vector.type, [vector.type])
             rint = cgutils.get_or_insert_function(builder.module, signature, name)
             return builder.fptosi(builder.call(rint, [vector]), wanted)
@@ -118,12 +122,18 @@ def _emitting(result: Any, argument_types: Any, emit: Callable[[_Call], Any]) ->
     return result(*argument_types), generate
 
 
-@intrinsic
-def load(_: Any, array: Any, at: Any) -> Vector:
-    def emit(call: _Call) -> Any:
-        return call.builder.load(call.pointer(0), align=1)
+def _loader(width: int) -> Any:
+    def load(_: Any, array: Any, at: Any) -> Vector:
+        def emit(call: _Call) -> Any:
+            return call.builder.load(call.pointer(0, width), align=1)
 
-    return _emitting(_Vector(array.dtype), (array, at), emit)
+        return _emitting(_Vector(array.dtype, width), (array, at), emit)
+
+    return intrinsic(load)
+
+
+load = _loader(WIDTH)
+load_short = _loader(SHORT)
 
 
 @intrinsic
@@ -131,7 +141,7 @@ def store(_: Any, array: Any, at: Any, vector: Vector) -> Any:
     """Converts to the array's type."""
 
     def emit(call: _Call) -> None:
-        call.builder.store(call.vector(2, array.dtype), call.pointer(0), align=1)
+        call.builder.store(call.vector(2, array.dtype), call.pointer(0, call.width), align=1)
 
     return _emitting(types.void, (array, at, vector), emit)
 
@@ -139,7 +149,8 @@ def store(_: Any, array: Any, at: Any, vector: Vector) -> Any:
 @intrinsic
 def like(_: Any, array: Any, value: Any) -> Vector:
     """A vector, or one number many times, in the type of an array's elements."""
-    return _emitting(_Vector(array.dtype), (array, value), lambda call: call.vector(1, array.dtype))
+    result = _Vector(array.dtype, value.width if isinstance(value, _Vector) else WIDTH)
+    return _emitting(result, (array, value), lambda call: call.vector(1, array.dtype))
 
 
 def _picker(sign: str) -> Any:
@@ -176,7 +187,9 @@ def nonzero(_: Any, vector: Vector) -> Any:
     def emit(call: _Call) -> Any:
         zeros = call.values[0].type(None)
         flags = call.builder.fcmp_unordered("!=", call.values[0], zeros)
-        return call.builder.zext(call.builder.bitcast(flags, ir.IntType(WIDTH)), ir.IntType(64))
+        return call.builder.zext(
+            call.builder.bitcast(flags, ir.IntType(call.width)), ir.IntType(64)
+        )
 
     return _emitting(types.int64, (vector,), emit)
 

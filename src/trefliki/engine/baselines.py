@@ -3,18 +3,39 @@
 import numpy as np
 
 from trefliki.compiling import compiled, inlined
-from trefliki.compiling.bits import count, lowest, lowest_after, without_lowest
+from trefliki.compiling.bits import count, lowest, lowest_after, only_if, without_lowest
 from trefliki.engine.rows import LEGAL, RANDOM_BITS, position_in
-from trefliki.engine.threats import pursuers_of, threat
 from trefliki.game.actions import action_of, reaches_home, victim_of
-from trefliki.game.board import START, Square, Squares, progress_of
+from trefliki.game.board import (
+    CORNERS,
+    PATH_SQUARES,
+    SIX,
+    START,
+    Square,
+    Squares,
+    progress_of,
+    seen_from,
+    steps_to,
+)
 from trefliki.game.deciders import GREEDY, RANDOM, RUNNER
 from trefliki.game.dice import one_of
 from trefliki.game.options import PackedRules
-from trefliki.game.rules import Position, origin
+from trefliki.game.rules import Position, is_seated, origin
 from trefliki.support.arrays import Ints
 
 _BELOW_ANY_SCORE = -(2**30)
+_IN_YARD = 1 << PATH_SQUARES  # Beside a side's squares.
+
+
+def _threats_to(square: Square, corners_on: int) -> Squares:
+    """From where an opponent hits a square of ours with one throw, on that opponent's path."""
+    their_square = seen_from(square, corners_on)
+    six_behind = ((their_square << SIX) - their_square) >> SIX
+    return six_behind | only_if(their_square == START, _IN_YARD)
+
+
+_SQUARES = [0, *(1 << progress for progress in range(PATH_SQUARES))]  # By steps.
+_THREATS = np.array([[_threats_to(square, on) for square in _SQUARES] for on in range(CORNERS)])
 
 
 @compiled
@@ -57,7 +78,7 @@ def baseline_landing(
 
 @inlined
 def _score(baseline: int, position: Position, landing: Square, rules: PackedRules) -> int:
-    sides, corner, _, die = position
+    sides, _, _, die = position
     pawn = origin(landing, die)
     source = progress_of(pawn)
     enters = landing == START
@@ -72,7 +93,19 @@ def _score(baseline: int, position: Position, landing: Square, rules: PackedRule
     return (
         capture_weight * captures * (victim_progress + 12)
         + 60 * 12 * (enters + comes_home)
-        + 10 * threat(pursuers_of(sides, corner, pawn, rules)) * (source + 12)
-        - 10 * threat(pursuers_of(sides, corner, landing, rules)) * (progress_of(landing) + 12)
+        + 10 * _threat(position, pawn, rules) * (source + 12)
+        - 10 * _threat(position, landing, rules) * (progress_of(landing) + 12)
         + 6 * source
     )
+
+
+@inlined
+def _threat(position: Position, square: Square, rules: PackedRules) -> int:
+    """The die faces, summed over the opponents, with which they could hit a square of ours."""
+    steps = steps_to(square)
+    faces = 0
+    for corners_on in range(1, CORNERS):
+        other = position.sides[corners_on]
+        has_yard = is_seated(position.corner, corners_on, rules) & (count(other) < rules.pawns)
+        faces += count((other | only_if(has_yard, _IN_YARD)) & _THREATS[corners_on, steps])
+    return faces

@@ -7,14 +7,17 @@ import numpy as np
 
 from trefliki.compiling import compiled_in_place, inlined
 from trefliki.compiling.bits import count, index_of, lowest, only_if, without_lowest
+from trefliki.compiling.vectors import like, load_short, smaller, store
+from trefliki.engine import feature_tables as tables
 from trefliki.engine.rows import CORNER, LEGAL, position_in
-from trefliki.engine.threats import count_within, pursuers_of, threat
 from trefliki.game import observation as layout
-from trefliki.game.actions import action_of, landing_of, reaches_home, victim_of
+from trefliki.game.actions import action_of, landing_of, victim_of
 from trefliki.game.board import (
     ACTIONS,
+    CORNER_GAP,
     CORNERS,
     HOME,
+    HOME_SQUARES,
     MOST_PAWNS,
     PATH_SQUARES,
     SIX,
@@ -23,20 +26,20 @@ from trefliki.game.board import (
     TRACK_SQUARES,
     Corner,
     Side,
-    Sides,
     Square,
     Squares,
-    progress_of,
     seen_from,
+    steps_to,
     turned,
 )
 from trefliki.game.options import BareRules, PackedRules
-from trefliki.game.rules import Position, has_won, is_seated, moved, origin
+from trefliki.game.rules import Position, has_won, is_seated, origin
 from trefliki.support.arrays import Floats, Ints, Masks
 from trefliki.support.threads import in_parts
 
 MOVERS = np.empty(0, np.int64)  # In the place of the observers' corners.
 _LONGEST_RUN = MOST_PAWNS * PATH_SQUARES
+_SIX_AHEAD = 0b1111110  # Times a square, it gives the six that follow.
 
 
 def observed(
@@ -48,13 +51,12 @@ def observed(
     threads: int = 1,
 ) -> tuple[Floats, Masks]:
     """An observation of each row from the corner of its observer, and the masks of `masks_of`."""
-    write = _WRITERS[encoding]
     out = np.empty((len(rows), layout.SIZES[encoding]), np.float32)
     masks = np.empty((len(rows), ACTIONS), np.int8)
     if threads == 1:
-        write(out, masks, rows, observers, idle, bare)
+        WRITERS[encoding](out, masks, rows, observers, idle, bare)
     else:
-        _write_in_parts(threads, write, (out, masks, rows, observers), idle, bare)
+        _write_in_parts(threads, WRITERS[encoding], (out, masks, rows, observers), idle, bare)
     return out, masks
 
 
@@ -78,7 +80,7 @@ def _write_in_parts(
 def _write_masks(masks: Masks, rows: Ints, observers: Ints, idle: bool) -> None:
     for at in range(len(rows)):
         _, legal = _view(rows, observers, at)
-        _write_mask(masks, at, position_in(rows, at), legal, idle)
+        _write_mask(masks, at, _legal_actions(position_in(rows, at), legal), idle)
 
 
 @compiled_in_place
@@ -89,8 +91,8 @@ def _write_boards(
     for at in range(len(rows)):
         position = position_in(rows, at)
         observer, legal = _view(rows, observers, at)
-        _write_mask(masks, at, position, legal, idle)
         write_board(out[at], position, observer, rules)
+        _write_mask(masks, at, _legal_actions(position, legal), idle)
 
 
 @compiled_in_place
@@ -102,12 +104,12 @@ def _write_features(
         position = position_in(rows, at)
         observer, legal = _view(rows, observers, at)
         observation = out[at]
-        _write_mask(masks, at, position, legal, idle)
         write_board(observation, position, observer, rules)
-        write_blocks(observation, position, legal, rules)
+        actions = write_blocks(observation, position, legal, rules)
+        _write_mask(masks, at, actions, idle)
 
 
-_WRITERS = {"board": _write_boards, "features": _write_features}
+WRITERS = {"board": _write_boards, "features": _write_features}
 
 
 @inlined
@@ -119,10 +121,19 @@ def _view(rows: Ints, observers: Ints, at: int) -> tuple[Corner, Squares]:
 
 
 @inlined
-def _write_mask(masks: Masks, at: int, position: Position, legal: Squares, idle: bool) -> None:
+def _legal_actions(position: Position, legal: Squares) -> int:
+    """A bit for each."""
+    actions = 0
     for action in range(ACTIONS):
-        masks[at, action] = landing_of(position.sides[0], legal, position.die, action) != 0
-    masks[at, 0] |= idle & (legal == 0)
+        actions |= (landing_of(position.sides[0], legal, position.die, action) != 0) << action
+    return actions
+
+
+@inlined
+def _write_mask(masks: Masks, at: int, actions: int, idle: bool) -> None:
+    actions |= idle & (actions == 0)
+    for action in range(ACTIONS):
+        masks[at, action] = (actions >> action) & 1
 
 
 @inlined
@@ -132,13 +143,11 @@ def write_board(out: Floats, position: Position, observer: Corner, rules: Packed
         out[at] = 0
     sides = turned(position.sides, (observer - position.corner) & 3)
     for corners_on in range(CORNERS):
-        side = sides[corners_on]
-        yard_at = corners_on * layout.SIDE_SIZE
         if is_seated(observer, corners_on, rules):
-            out[yard_at] = _share(rules.pawns - count(side), MOST_PAWNS)
-        while side:
-            out[yard_at + 1 + index_of(lowest(side))] = 1
-            side = without_lowest(side)
+            yard_at = corners_on * layout.SIDE_SIZE
+            for steps in _steps_of(sides[corners_on]):
+                out[yard_at + steps] = 1
+            out[yard_at] = _share(rules.pawns - count(sides[corners_on]), MOST_PAWNS)
 
     mover = (position.corner - observer) & 3
     out[layout.MOVER_AT + mover] = not has_won(position.sides[0], rules)
@@ -147,91 +156,94 @@ def write_board(out: Floats, position: Position, observer: Corner, rules: Packed
 
 
 @inlined
-def write_blocks(out: Floats, position: Position, legal: Squares, rules: PackedRules) -> None:
-    """What `features` adds to the board, into zeros."""
+def write_blocks(out: Floats, position: Position, legal: Squares, rules: PackedRules) -> int:
+    """Write what `features` adds to the board, into zeros. Returns a bit for each legal action."""
     sides, corner, _, die = position
-    own, left, across, right = sides
-    runs = _run(own), _run(left), _run(across), _run(right)
+    own = sides[0]
+    opposing_squares = 0
+    opposing_yards = 0
+    best_run = 0
+    entries = 0  # Our squares on which an opponent could enter, were we to stand there.
+    for corners_on in range(1, CORNERS):
+        if is_seated(corner, corners_on, rules):
+            other = sides[corners_on]
+            opposing_squares |= seen_from(other, CORNERS - corners_on)
+            opposing_yards += rules.pawns - count(other)
+            best_run = max(best_run, _run(other))
+            entries |= (count(other & ~START) < rules.pawns) << (CORNER_GAP * corners_on)
     opponents = count(rules.seated) - 1
-    opposing_yards = opponents * rules.pawns - count(left) - count(across) - count(right)
+
+    actions = 0
     while legal:
         landing = lowest(legal)
         legal = without_lowest(legal)
-        pawn = origin(landing, die)
-        target = index_of(landing)
-        at = layout.BOARD_SIZE + layout.BLOCK_SIZE * action_of(own, landing, die)
+        action = action_of(own, landing, die)
+        actions |= 1 << action
+        at = layout.BOARD_SIZE + layout.BLOCK_SIZE * action
 
-        out[at + layout.IS_LEGAL] = 1
-        out[at + layout.ENTERS] = landing == START
-        out[at + layout.REACHES_HOME] = reaches_home(landing, die)
-        out[at + layout.HOME_SQUARE] = _share(max(target + 1 - TRACK_SQUARES, 0), 4)
-        out[at + layout.SOURCE] = _share(progress_of(pawn) + 1, PATH_SQUARES)
-        out[at + layout.TARGET] = _share(target + 1, PATH_SQUARES)
-
-        victim, victim_progress = victim_of(sides, landing)
-        if victim:
+        store(out, at, load_short(tables.MOVES, (die, index_of(landing), 0)))
+        if landing & opposing_squares:
+            victim, victim_progress = victim_of(sides, landing)
             out[at + layout.CAPTURES] = 1
             out[at + layout.VICTIM_PROGRESS] = _share(victim_progress + 1, TRACK_SQUARES)
-            out[at + layout.VICTIM_RUN] = _share(runs[victim], _LONGEST_RUN)
+            out[at + layout.VICTIM_RUN] = _share(_run(sides[victim]), _LONGEST_RUN)
 
-        after = moved(sides, landing, die)
-        _write_square(out, at + layout.SQUARE_LEFT, pawn, sides, corner, rules)
-        _write_square(out, at + layout.SQUARE_REACHED, landing, after, corner, rules)
+        _write_square(out, at + layout.SQUARE_LEFT, origin(landing, die), position, entries, rules)
+        _write_square(out, at + layout.SQUARE_REACHED, landing, position, entries, rules)
 
-        best_run = max(runs[1], max(runs[2], runs[3]))
-        out[at + layout.IS_SIX] = die == SIX
+        out[at + layout.IS_SIX] = die // SIX  # A comparison would become a branch.
         out[at + layout.OWN_YARD] = _share(rules.pawns - count(own), MOST_PAWNS)
         out[at + layout.OPPOSING_YARDS] = _share(opposing_yards, opponents * MOST_PAWNS)
-        out[at + layout.OWN_RUN] = _share(runs[0], _LONGEST_RUN)
+        out[at + layout.OWN_RUN] = _share(_run(own), _LONGEST_RUN)
         out[at + layout.BEST_OPPOSING_RUN] = _share(best_run, _LONGEST_RUN)
+    return actions
 
 
 @inlined
 def _write_square(
-    out: Floats, at: int, square: Square, sides: Sides, corner: Corner, rules: PackedRules
+    out: Floats, at: int, square: Square, position: Position, entries: Squares, rules: PackedRules
 ) -> None:
-    """Nine values on what it is like to stand on a square. The yard and the home are all 0."""
-    if not square & TRACK:
-        return
-    pursuers = pursuers_of(sides, corner, square, rules)
-    danger = _share(threat(pursuers), 4)
-    stake = (index_of(square) + 1) / TRACK_SQUARES
-    within_throw = (square << (SIX + 1)) - (square << 1)
-    out[at] = danger
-    out[at + 1] = danger * stake
-    out[at + 2] = _share(count_within(pursuers, SIX + 1, 2 * SIX), 4)
-    out[at + 3] = _share(count_within(pursuers, 2 * SIX + 1, TRACK_SQUARES), 4)
-    out[at + 4] = _share(_prey(sides, corner, within_throw, rules), 100)
-    out[at + 5] = _share(_prey(sides, corner, within_throw << SIX, rules), 100)
-    out[at + 6] = square == START
-    out[at + 7] = _share(count(within_throw & HOME & ~sides[0]), 4)
-    out[at + 8] = _share(count(within_throw & TRACK & sides[0]), 3)
+    """Nine values on what it is like to stand on a square. The yard and the home are all 0.
+
+    The position before the move serves for both squares, as a pawn on the square itself adds 0.
+    """
+    steps = steps_to(square)
+    sums = load_short(tables.EMPTY_SQUARES, (steps, count(entries & square), 0))
+    for corners_on in range(1, CORNERS):
+        if is_seated(position.corner, corners_on, rules):
+            for pawn in _steps_of(position.sides[corners_on]):
+                added = load_short(tables.OPPOSING_PAWNS, (corners_on - 1, steps, pawn, 0))
+                sums += like(tables.EMPTY_SQUARES, added)
+    limited = smaller(like(out, sums), load_short(tables.LIMITS, (steps, 0)))
+    store(out, at, limited / load_short(tables.FULLEST_SUMS, 0))
+
+    own = position.sides[0]
+    within_throw = (square & TRACK) * _SIX_AHEAD
+    out[at + layout.HOME_IN_REACH] = _share(count(within_throw & HOME & ~own), HOME_SQUARES)
+    out[at + layout.OWN_IN_REACH] = _share(count(within_throw & TRACK & own), MOST_PAWNS - 1)
 
 
 @inlined
 def _share(amount: int, full: int) -> float:
-    share = amount * (1 / full)
-    return share if share < 1 else 1.0
+    return amount * (1 / full)
+
+
+@inlined
+def _steps_of(side: Side) -> tuple[int, int, int, int]:
+    """Of each pawn. Always four, since a loop of varying length would be slower."""
+    from_second = without_lowest(side)
+    from_third = without_lowest(from_second)
+    from_fourth = without_lowest(from_third)
+    return (
+        steps_to(side),
+        steps_to(from_second),
+        steps_to(from_third),
+        steps_to(from_fourth),
+    )
 
 
 @inlined
 def _run(side: Side) -> int:
     """The steps that a side's pawns have behind them, with entering as one."""
-    steps = 0
-    for _ in range(MOST_PAWNS):
-        steps += count(side ^ (side - 1)) % 64  # Without a pawn, all 64 bits are counted.
-        side = without_lowest(side)
-    return steps
-
-
-@inlined
-def _prey(sides: Sides, corner: Corner, squares: Squares, rules: PackedRules) -> int:
-    """What the opposing pawns on some squares of our track have at stake: progress + 12 each."""
-    stake = 0
-    for corners_on in range(1, CORNERS):
-        if is_seated(corner, corners_on, rules):
-            pawns = sides[corners_on] & seen_from(squares, corners_on)
-            while pawns:
-                stake += index_of(lowest(pawns)) + 12
-                pawns = without_lowest(pawns)
-    return stake
+    first, second, third, fourth = _steps_of(side)
+    return first + second + third + fourth

@@ -12,7 +12,8 @@ import numpy as np
 
 from trefliki.compiling import compiled_in_place, inlined
 from trefliki.compiling.bits import wrapped
-from trefliki.engine.lanes import empty_lanes, play_in_lanes
+from trefliki.compiling.memory import scratch
+from trefliki.engine.lanes import LANE_WORDS, play_in_lanes
 from trefliki.engine.playing import (
     DECIDER_BITS,
     EVENT_COUNT,
@@ -86,10 +87,13 @@ class Engine:
         self.tallies = np.zeros((size, EVENT_COUNT), np.int64) if tallied else None
         self.next_id = new_game_ids()
 
-    def deal(self, games: Ints, keys: Ints, numbers: Ints) -> Lots:
-        """Set up games `numbers` of their seeds' keys, before the throw of a starter by lot."""
+    def deal(self, games: Ints, keys: Ints, numbers: Ints, added: int = 0) -> Lots:
+        """Set up some games, before the throw of a starter by lot.
+
+        Each slot has a seed's key and a game's number. That number first grows by `added`.
+        """
         drawn = np.empty((2, len(games)), np.int64)
-        _deal(self.rows, games, keys, numbers, self.next_id, self.corners, drawn)
+        _deal(self.rows, games, keys, numbers, added, self.next_id, self.corners, drawn)
         self.next_id += len(games)
         if self.tapes.size:
             self.tapes[games] = 0
@@ -167,8 +171,10 @@ class Engine:
         return twin
 
     def _advance_in_lanes(self, games: Ints, actions: Ints) -> bool:
-        arrays = self.rows, empty_lanes(), self.tallies, self.deciders
-        return _advance_in_lanes(*arrays, games, actions, self.bare)
+        lanes = scratch(LANE_WORDS, np.int64)
+        return _advance_in_lanes(
+            self.rows, lanes, self.tallies, self.deciders, games, actions, self.bare
+        )
 
     def _advance_on_threads(self, games: Ints, actions: Ints) -> bool:
         if not _check_actions(self.rows, games, actions):  # Before any part is played.
@@ -183,11 +189,19 @@ class Engine:
 
 @compiled_in_place
 def _deal(
-    rows: Ints, games: Ints, keys: Ints, numbers: Ints, first_id: int, corners: Ints, drawn: Ints
+    rows: Ints,
+    games: Ints,
+    keys: Ints,
+    numbers: Ints,
+    added: int,
+    first_id: int,
+    corners: Ints,
+    drawn: Ints,
 ) -> None:
     for at in range(len(games)):
         game = games[at]
-        counter = first_counter(keys[at], numbers[at])
+        numbers[game] += added
+        counter = first_counter(keys[game], numbers[game])
         starter, seat = lots(counter, len(corners))
         for column in range(COLUMNS):
             rows[game, column] = 0

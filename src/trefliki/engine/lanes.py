@@ -6,11 +6,8 @@ processor has them. Between passes, a game that has come to rest makes way for t
 A set of lanes is a word with a bit for each.
 """
 
-import numpy as np
-
 from trefliki.compiling import inlined
 from trefliki.compiling.bits import index_of, lowest, only_if, without_lowest
-from trefliki.compiling.memory import scratch
 from trefliki.engine.baselines import baseline_landing, random_landing
 from trefliki.engine.playing import (
     EVENT_COUNT,
@@ -32,6 +29,7 @@ from trefliki.engine.rows import (
     LEGAL,
     MISSES,
     OWN,
+    POSITION_COLUMNS,
     RANDOM_BITS,
     RIGHT,
     STREAM,
@@ -45,7 +43,7 @@ from trefliki.game.rules import Position, has_won, landings, played
 from trefliki.support.arrays import Ints
 
 LANES = 32
-_EVERY_LANE = (1 << LANES) - 1
+_VECTOR = 8  # The most lanes that one instruction serves.
 
 # A lane has the columns of a row, and these.
 _GAME = COLUMNS
@@ -56,12 +54,7 @@ _CHOSEN = COLUMNS + 4  # The landing to play next, or _STAYS.
 _TALLIES = COLUMNS + 5
 
 _STAYS = -1
-
-
-def empty_lanes() -> Ints:
-    lanes = scratch((_TALLIES + EVENT_COUNT) * LANES, np.int64)
-    lanes.fill(0)
-    return lanes
+LANE_WORDS = (_TALLIES + EVENT_COUNT) * LANES  # The size of the lanes' array.
 
 
 @inlined
@@ -75,7 +68,12 @@ def play_in_lanes(
     rules: PackedRules,
 ) -> None:
     """What `play_on` does, for each of some games."""
-    free = _EVERY_LANE
+    for word in range(LANE_WORDS):
+        lanes[word] = 0
+    # A few games take fewer lanes, in whole vectors.
+    width = _VECTOR * min((len(games) + _VECTOR - 1) // _VECTOR, LANES // _VECTOR)
+    every_lane = (1 << width) - 1
+    free = every_lane
     entered = 0
     all_are_random = True
     while True:
@@ -85,17 +83,17 @@ def play_in_lanes(
             all_are_random &= deciders[game] == RANDOM
             free = without_lowest(free)
             entered += 1
-        if free == _EVERY_LANE:
+        if free == every_lane:
             return
 
-        _count_moves(lanes)
+        _count_moves(lanes, width)
         if tallies is not None:
-            _count_events(lanes)
-        _play_moves(lanes, rules)
-        _throw_dice(lanes)
-        resting = _pick_at_random(lanes, rules)
+            _count_events(lanes, width)
+        _play_moves(lanes, width, rules)
+        _throw_dice(lanes, width)
+        resting = _pick_at_random(lanes, width, rules)
         if not all_are_random:
-            resting |= _ask_deciders(lanes, ~free, rules)
+            resting |= _ask_deciders(lanes, width, ~free, rules)
 
         leaving = resting & ~free
         free |= resting
@@ -128,8 +126,10 @@ def _decider(lanes: Ints, lane: int) -> int:
 
 @inlined
 def _enter(lanes: Ints, lane: int, rows: Ints, game: int, action: int, deciders: int) -> None:
-    for column in range(COLUMNS):
+    for column in range(POSITION_COLUMNS):
         lanes[_at(column, lane)] = rows[game, column]
+    lanes[_at(THROWS, lane)] = rows[game, THROWS]
+    lanes[_at(CAPTURES, lane)] = rows[game, CAPTURES]
     lanes[_at(_GAME, lane)] = game
     lanes[_at(_DECIDERS, lane)] = deciders
     lanes[_at(_COUNTER, lane)] = rows[game, STREAM] + rows[game, THROWS] * STRIDE
@@ -139,8 +139,10 @@ def _enter(lanes: Ints, lane: int, rows: Ints, game: int, action: int, deciders:
 @inlined
 def _leave(lanes: Ints, lane: int, rows: Ints, tallies: Tallies | None) -> None:
     game = lanes[_at(_GAME, lane)]
-    for column in range(COLUMNS):
+    for column in range(RANDOM_BITS + 1):
         rows[game, column] = lanes[_at(column, lane)]
+    rows[game, THROWS] = lanes[_at(THROWS, lane)]
+    rows[game, CAPTURES] = lanes[_at(CAPTURES, lane)]
     rows[game, MISSES] = 0
     if not rows[game, LEGAL]:
         rows[game, DIE] = 0
@@ -152,8 +154,8 @@ def _leave(lanes: Ints, lane: int, rows: Ints, tallies: Tallies | None) -> None:
 
 
 @inlined
-def _count_moves(lanes: Ints) -> None:
-    for lane in range(LANES):
+def _count_moves(lanes: Ints, width: int) -> None:
+    for lane in range(width):
         chosen = lanes[_at(_CHOSEN, lane)]
         goes_on = chosen != _STAYS
         position = _position(lanes, lane, 0)
@@ -163,8 +165,8 @@ def _count_moves(lanes: Ints) -> None:
 
 
 @inlined
-def _count_events(lanes: Ints) -> None:
-    for lane in range(LANES):
+def _count_events(lanes: Ints, width: int) -> None:
+    for lane in range(width):
         chosen = lanes[_at(_CHOSEN, lane)]
         position = _position(lanes, lane, lanes[_at(DIE, lane)])
         added = event_tallies(position, only_if(chosen != _STAYS, chosen))
@@ -173,8 +175,8 @@ def _count_events(lanes: Ints) -> None:
 
 
 @inlined
-def _play_moves(lanes: Ints, rules: PackedRules) -> None:
-    for lane in range(LANES):
+def _play_moves(lanes: Ints, width: int, rules: PackedRules) -> None:
+    for lane in range(width):
         chosen = lanes[_at(_CHOSEN, lane)]
         die = lanes[_at(DIE, lane)]
         stays = chosen == _STAYS
@@ -190,8 +192,8 @@ def _play_moves(lanes: Ints, rules: PackedRules) -> None:
 
 
 @inlined
-def _throw_dice(lanes: Ints) -> None:
-    for lane in range(LANES):
+def _throw_dice(lanes: Ints, width: int) -> None:
+    for lane in range(width):
         drawn = draw(lanes[_at(_COUNTER, lane)])
         old_die = lanes[_at(_OLD_DIE, lane)]
         lanes[_at(DIE, lane)] = old_die | only_if(old_die == 0, face(drawn))
@@ -199,10 +201,10 @@ def _throw_dice(lanes: Ints) -> None:
 
 
 @inlined
-def _pick_at_random(lanes: Ints, rules: PackedRules) -> int:
+def _pick_at_random(lanes: Ints, width: int, rules: PackedRules) -> int:
     """This also picks every forced move. Returns the lanes whose game is over."""
     finished = 0
-    for lane in range(LANES):
+    for lane in range(width):
         own = lanes[_at(OWN, lane)]
         is_over = has_won(own, rules)
         legal = only_if(not is_over, landings(own, lanes[_at(DIE, lane)], rules))
@@ -213,11 +215,11 @@ def _pick_at_random(lanes: Ints, rules: PackedRules) -> int:
 
 
 @inlined
-def _ask_deciders(lanes: Ints, taken: int, rules: PackedRules) -> int:
+def _ask_deciders(lanes: Ints, width: int, taken: int, rules: PackedRules) -> int:
     """Let the other baselines pick, one lane at a time. Returns the lanes that have to wait."""
     waiting = 0
     choosing = 0
-    for lane in range(LANES):
+    for lane in range(width):
         legal = lanes[_at(LEGAL, lane)]
         decider = _decider(lanes, lane)
         waiting |= is_asked(decider, legal) << lane

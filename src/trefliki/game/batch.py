@@ -122,7 +122,7 @@ class Batch(Positions):
             where: (size,) booleans, such as `over`. By default every slot is dealt.
         """
         games = marked_games("where", where, len(self))
-        self._engine.deal(games, *self._seeding.next_games(games))
+        self._seeding.deal_next(self._engine, games)
         self._play_on(games, [ASK_ALWAYS] * self.rules.players)
 
     def game(self, index: int) -> Game:

@@ -12,6 +12,7 @@ from trefliki.support.arrays import Flags, Ints
 from trefliki.support.checks import as_array
 from trefliki.support.messages import shown
 
+_ACTION_BITS = (ACTIONS - 1).bit_length()
 _LARGEST = np.iinfo(np.int64).max
 
 
@@ -99,9 +100,9 @@ def action_array(actions: Any, size: int, ignored: Flags | Ints) -> Ints:
         )
     chosen = array.astype(np.int64)
     chosen[ignored] = 0
-    unsigned = chosen.view(np.uint64)  # Negative actions are the largest of all here.
-    if unsigned.max() >= ACTIONS:
-        game = (unsigned >= ACTIONS).argmax()
+    outside = chosen >> _ACTION_BITS
+    if np.count_nonzero(outside):
+        game = outside.nonzero()[0][0]
         raise IllegalActionError(
             f"Action {array[game]} for game {game} is outside the action space, which is 0 to "
             f"{ACTIONS - 1}. No game has changed."

@@ -35,4 +35,8 @@ OPPOSING_YARDS = 29
 OWN_RUN = 30
 BEST_OPPOSING_RUN = 31
 
+# Inside a square's nine values, after those that `engine/feature_tables.py` gives.
+HOME_IN_REACH = 7
+OWN_IN_REACH = 8
+
 SIZES = {"board": BOARD_SIZE, "features": FEATURES_SIZE}

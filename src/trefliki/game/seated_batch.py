@@ -5,7 +5,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from trefliki.engine.encoding import masks_of, observed
+from trefliki.engine.encoding import WRITERS, masks_of, observed
 from trefliki.engine.engine import Engine, Lots
 from trefliki.engine.playing import Deciders
 from trefliki.engine.reading import write_results
@@ -28,6 +28,7 @@ from trefliki.game.board import ACTIONS
 from trefliki.game.deciders import NO_ACTION
 from trefliki.game.dice import one_of
 from trefliki.game.game import Game, game_on
+from trefliki.game.observation import SIZES
 from trefliki.game.options import Rules
 from trefliki.game.positions import Positions, positions_in
 from trefliki.game.seeding import Seeds
@@ -92,11 +93,13 @@ class SeatedBatch(Batch):
         if self._live is not None:  # Whoever holds it keeps the game as it ended.
             self._live._detach()
             self._live = None
-        return self._engine.deal(games, *self._seeding.next_games(games))
+        return self._seeding.deal_next(self._engine, games)
 
     def deal_numbered(self, games: Ints, key: int, numbers: Ints) -> Lots:
         """Set out some games of a key. Those with the same number have the same dice."""
-        return self._engine.deal(games, np.full(len(games), key), numbers)
+        self._seeding.keys[games] = key
+        self._seeding.numbers[games] = numbers
+        return self._engine.deal(games, self._seeding.keys, self._seeding.numbers)
 
     def place(self, games: Ints, openings: Positions, picks: Ints | None = None) -> None:
         """Let games that were just dealt begin from some positions, or from `picks` among them."""
@@ -114,7 +117,7 @@ class SeatedBatch(Batch):
 
     def seat(self, games: Ints, words: Deciders) -> None:
         """Say who decides in games that are set out. Their histories begin here."""
-        self._engine.deciders[games] = words
+        self._engine.deciders.put(games, words)
         if len(self._openings) and not self.is_live:
             self._openings[games] = self._rows[games, :OPEN_COLUMNS]
 
@@ -140,7 +143,7 @@ class SeatedBatch(Batch):
         """Show some games to these players from now on, in place of their movers."""
         if not len(self._observers):
             self._observers = np.zeros(len(self), np.int64)
-        self._observers[games] = self._engine.corners[players]
+        self._observers.put(games, self._engine.corners.take(players))
 
     def observed(
         self, encoding: str, idle: bool, corners: Ints | None = None
@@ -149,6 +152,13 @@ class SeatedBatch(Batch):
         observers = self._observers if corners is None else corners
         engine = self._engine
         return observed(self._rows, observers, encoding, engine.bare, idle, engine.threads)
+
+    def observed_alone(self, encoding: str, masks: Masks) -> Floats:
+        """The same for a batch of one game, in half the time. It fills `masks`, with `idle`."""
+        out = np.empty((1, SIZES[encoding]), np.float32)
+        WRITERS[encoding](out, masks, self._rows, self._observers, True, self._engine.bare)
+        observation: Floats = out[0]
+        return observation
 
     def observed_in(self, games: Ints, encoding: str) -> tuple[Floats, Masks]:
         """The same for some games alone, with `idle`."""

@@ -5,6 +5,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from trefliki.engine.engine import Engine, Lots
 from trefliki.errors import ArgumentError
 from trefliki.game.dice import seed_key
 from trefliki.support.arrays import Ints
@@ -41,11 +42,8 @@ class Seeding:
             self.keys[slots] = seed_key(cast(int, seed))
             self.numbers[slots] = slots - _NEXT_GAME
 
-    def next_games(self, slots: Ints) -> tuple[Ints, Ints]:
-        """The key and the number of the next game in some slots."""
-        numbers = self.numbers[slots] + _NEXT_GAME
-        self.numbers[slots] = numbers
-        return self.keys[slots], numbers
+    def deal_next(self, engine: Engine, slots: Ints) -> Lots:
+        return engine.deal(slots, self.keys, self.numbers, _NEXT_GAME)
 
     def _start_each(self, seeds: list[int | None], slots: Ints) -> None:
         if len(seeds) != len(self.keys):
