@@ -24,7 +24,7 @@ class Log:
             self._writer.flush()  # A checkpoint must never be ahead of the log.
 
     def close(self) -> None:
-        with suppress(OSError):  # All is flushed, so `add` has reported this already.
+        with suppress(OSError):  # The run is saved, or `add` has reported this already.
             self._writer.close()
 
     @contextmanager

@@ -108,21 +108,20 @@ def test_log_drops_what_a_killed_run_wrote_after_its_checkpoint(tmp_path, monkey
     assert [(event.step, event.value) for event in logged] == [(1, 0.25), (2, 0.5), (3, 0.5)]
 
 
-@pytest.mark.filterwarnings("ignore::pytest.PytestUnhandledThreadExceptionWarning")
-def test_log_that_cannot_be_written_says_so(tmp_path):
-    with closing(Log(tmp_path, 0)) as log:
-        log.add({"figure": 0.5}, 1)
-        [file] = tmp_path.iterdir()
-        file.unlink()
-        file.mkdir()
-        with pytest.raises(TreflikiError, match="Cannot write"):
-            log.add({"figure": 0.5}, 2)
-
-
-def test_second_process_is_refused(training, tmp_path):
-    training("ppo").send_signal(signal.SIGSTOP)
+def test_second_process_is_refused_and_a_broken_log_gets_one_message(training, tmp_path):
+    process = training("ppo")
+    process.send_signal(signal.SIGSTOP)
     with pytest.raises(TreflikiError, match="Another process is working in"):
         resumed(tmp_path / "run")
+
+    [log] = (tmp_path / "run/tensorboard").iterdir()
+    log.unlink()
+    log.mkdir()
+    process.send_signal(signal.SIGCONT)
+    said = process.communicate()[1]
+    assert process.returncode == 2
+    assert "Cannot write run/tensorboard" in said
+    assert "Traceback" not in said
 
 
 def test_resume_refuses_an_agent_file_that_has_changed(small, tmp_path):

@@ -6,6 +6,7 @@ import gc
 import os
 import signal
 import sys
+import threading
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -96,6 +97,7 @@ def main() -> None:
     # It goes last, so that the user's files cannot shadow a library.
     sys.path.append(str(Path.cwd()))
     warnings.showwarning = _show_notice
+    threading.excepthook = _show_thread_failure
     try:
         try:
             app(prog_name="trefliki")
@@ -115,6 +117,12 @@ def main() -> None:
 
 def _show_notice(message: Warning | str, *where: Any, **more: Any) -> None:
     _tell(f"Notice: {message}")
+
+
+def _show_thread_failure(failure: threading.ExceptHookArgs) -> None:
+    """TensorBoard's writer also hands its failure to the run, which reports it in one line."""
+    if not type(failure.thread).__module__.startswith("tensorboard."):
+        threading.__excepthook__(failure)
 
 
 def _tell(line: str) -> None:
