@@ -118,6 +118,10 @@ class Scaled:
         return positions.sides / self.by
 
 
+def drawn_from(positions, count, rng):
+    return positions[rng.integers(len(positions), size=count)]
+
+
 def start_with(pawn):
     return Positions.from_arrays(Rules(2), [[[pawn, -1, -1, -1], [-1] * 4]], dice=2)
 
@@ -130,8 +134,9 @@ def start_with(pawn):
         ("ppo.observation", lambda by: lambda positions: positions.sides / by),
         ("ppo.network", lambda width: type("Net", (), {"width": width})),
         ("starts", start_with),
+        ("starts", lambda pawn: partial(drawn_from, start_with(pawn))),
     ],
-    ids=["object", "array", "closure", "class", "positions"],
+    ids=["object", "array", "closure", "class", "positions", "sampler"],
 )
 def test_things_of_one_name_are_different_settings(key, make, tmp_path):
     grid = grid_of("quick", {key: [make(1), make(2)]}, {}, "quick")

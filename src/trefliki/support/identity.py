@@ -304,6 +304,8 @@ class _Reading:
             return thing.__name__
         if isinstance(thing, partial):
             return thing.func, thing.args, thing.keywords
+        if type(thing).__module__ == "trefliki.game.positions":  # Their game ids do not count.
+            return thing.rules, thing.hashes
 
         is_record = isinstance(thing, SimpleNamespace | tuple | dict | list)
         if is_record or dataclasses.is_dataclass(thing) or not is_installed(type(thing).__module__):
