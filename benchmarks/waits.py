@@ -25,7 +25,7 @@ def matches(rounds: int) -> None:
     for agent, games in (("greedy", 1_000_000), ("ppo", 100_000), ("expert", 100_000)):
         match(agent, games=2)
         print(f"  {agent:<8}{games:>10,} games {seconds(partial(match, agent, games=games)):6.1f}")
-    print("Luck adjustment against heuristic: the games, and the time, that it saves (factor)")
+    print("Luck adjustment against heuristic: the games it saves, and a game's time (factors)")
     for players in (2, 4):
         for agent in ("greedy", "ppo", "expert"):
             match = partial(evaluate, agent, rules=trefliki.Rules(players), games=2400, threads=1)
@@ -34,7 +34,7 @@ def matches(rounds: int) -> None:
             cost = statistics.median(
                 seconds(partial(match, luck_adjusted=True)) / seconds(match) for _ in laps
             )
-            print(f"  {agent:<8}{players} players {gain:6.1f} {gain / cost:6.2f}")
+            print(f"  {agent:<8}{players} players {gain:6.1f} {cost:6.1f}")
     match = partial(evaluate, "ppo", rules=trefliki.Rules(2), games=2400)
     for judge in ("expert", "master"):
         print(f"  ppo     2 players {match(luck_adjusted=judge).luck_adjusted.gain:6.1f} {judge}")

@@ -69,15 +69,15 @@ def test_ratings_of_one_table_are_its_odds():
 
 def test_luck_adjustment_narrows_the_intervals_around_the_same_ratings():
     agents, rules = FOUR[1:], Rules(3, pawns=2)
-    truth = {
-        r.name: r.rating for r in tournament(agents, rules=rules, games=90_000, mixed=True).ratings
-    }
+    long_run = tournament(agents, rules=rules, games=300_000, mixed=True)
+    truth = {rating.name: rating.rating for rating in long_run.ratings}
     plain = tournament(agents, rules=rules, games=600, mixed=True, seed=1)
     sure = tournament(agents, rules=rules, games=600, mixed=True, seed=1, luck_adjusted=True)
     narrowest = min(np.ptp(rating.interval) for rating in plain.ratings)
     for rating in sure.ratings:
-        assert rating.interval[0] < truth[rating.name] < rating.interval[1]
-        assert np.ptp(rating.interval) < 0.8 * narrowest
+        three_errors = 0.75 * np.ptp(rating.interval)
+        assert rating.rating == pytest.approx(truth[rating.name], abs=three_errors)
+        assert np.ptp(rating.interval) < 0.6 * narrowest
 
 
 def test_folder_carries_on_and_refuses_plain_tables(tmp_path):

@@ -81,15 +81,17 @@ def counted(sums: Sums) -> Mean:
 
 
 def adjusted(sums: Sums) -> Mean:
-    """The same for adjusted results, whose unseen deals lie as far out as single games do.
-
-    Where the games give no measure of that, wins and losses set the scale.
-    """
-    game_variance = sums.game_squares / sums.deals - sums.mean**2
-    if sums.deals < _FEWEST_FOR_A_SPREAD or game_variance < 1e-12:
-        game_variance = max(game_variance, 0.25)
-    scatter = max(sums.squares - sums.total * sums.mean, 0) + UNSEEN_DEALS * game_variance
+    """The same for adjusted results, whose unseen deals lie as far out as single games do."""
+    scatter = max(sums.squares - sums.total * sums.mean, 0) + UNSEEN_DEALS * game_variance(sums)
     return Mean(sums.mean, math.sqrt(scatter / max(sums.deals - 1, 1) / sums.deals))
+
+
+def game_variance(sums: Sums) -> float:
+    """That of one game's score. Where the games give no measure of it, that of a win or a loss."""
+    variance = sums.game_squares / sums.deals - sums.mean**2
+    if sums.deals < _FEWEST_FOR_A_SPREAD or variance < 1e-12:
+        return max(variance, 0.25)
+    return variance
 
 
 def as_rate(number: float) -> float:

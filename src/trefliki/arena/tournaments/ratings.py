@@ -102,14 +102,16 @@ def rate_pairs(
     return _ranking(names, estimate)
 
 
-def rate_mixed(names: Sequence[str], matches: MixedMatches) -> Ranking:
+def rate_mixed(
+    names: Sequence[str], matches: MixedMatches, unseen_deals: float = UNSEEN_DEALS
+) -> Ranking:
     """From matches among different agents, by maximum likelihood.
 
     The likelihood takes the games for independent, which those of one deal are not. So the errors
     come from the scatter of whole deals: the cluster-robust "sandwich" estimate.
     """
     agents = len(names)
-    matches = _with_unseen_deals(matches, agents)
+    matches = _with_unseen_deals(matches, agents, unseen_deals)
     log_strengths = _most_likely(matches, agents)
 
     chances = _chances(log_strengths, matches)
@@ -129,14 +131,14 @@ def rate_mixed(names: Sequence[str], matches: MixedMatches) -> Ranking:
     return _ranking(names, estimate)
 
 
-def _with_unseen_deals(matches: MixedMatches, agents: int) -> MixedMatches:
+def _with_unseen_deals(matches: MixedMatches, agents: int, deals: float) -> MixedMatches:
     """Give each agent a few more deals, each won outright by any one entrant, as `counted` does.
 
     An agent that never won then has a finite rating, and deals that all came out the same leave an
     interval of some width.
     """
     count, players = matches.seatings.shape
-    unseen = UNSEEN_DEALS / (count * players / agents)  # In each match.
+    unseen = deals / (count * players / agents)  # In each match.
     return matches._replace(
         deals=matches.deals + unseen,
         shares=matches.shares + unseen / players,

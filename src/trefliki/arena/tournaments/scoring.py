@@ -8,11 +8,21 @@ import numpy as np
 
 from trefliki.arena.options import MatchOptions
 from trefliki.arena.results import Evaluation
-from trefliki.arena.statistics import Estimate, Mean, Sums, adjusted, as_rate, counted
+from trefliki.arena.statistics import (
+    UNSEEN_DEALS,
+    Estimate,
+    Mean,
+    Sums,
+    adjusted,
+    as_rate,
+    counted,
+    game_variance,
+)
 from trefliki.arena.totals import Totals
 from trefliki.arena.tournaments.plan import Part, Plan, Seating
 from trefliki.arena.tournaments.ratings import MixedMatches, Ranking, rate_mixed, rate_pairs
 from trefliki.arena.tournaments.standings import Standings
+from trefliki.game.rules import fair_share
 from trefliki.version import __version__
 
 Matches = Mapping[Seating, Totals]
@@ -85,7 +95,20 @@ def _mixed_ranking(plan: Plan, matches: Matches) -> Ranking:
         shares=np.array([[one.total for one in totals.scores_by_entrant] for totals in every]),
         products=np.reshape([totals.share_products for totals in every], (-1, players, players)),
     )
-    return rate_mixed([agent.name for agent in plan.agents], sums)
+    unseen_deals = _unseen_without_luck(plan, matches) if plan.judge else UNSEEN_DEALS
+    return rate_mixed([agent.name for agent in plan.agents], sums, unseen_deals)
+
+
+def _unseen_without_luck(plan: Plan, matches: Matches) -> float:
+    """Unseen deals are won outright. Adjusted games vary far less, and so get fewer of them."""
+    by_agent: dict[int, Sums] = defaultdict(Sums)
+    for seating, totals in matches.items():
+        for agent, scores in zip(seating, totals.scores_by_entrant, strict=True):
+            by_agent[agent] += scores
+
+    fair = fair_share(plan.rules)
+    variance = max(map(game_variance, by_agent.values()))
+    return UNSEEN_DEALS * min(variance / (fair * (1 - fair)), 1)
 
 
 def _mixed_cells(plan: Plan, matches: Matches) -> Cells:
