@@ -36,6 +36,19 @@ class Cribber(BatchAgent):
         return np.fromiter(self.answers, int, len(positions))
 
 
+class Lapsing(BatchAgent):
+    """Plays perfectly, but for the worst move wherever `lapses(positions)` holds."""
+
+    def __init__(self, lapses):
+        self.lapses = lapses
+        self.perfect = load_agent("perfect")
+
+    def act_batch(self, positions):
+        own = self.perfect.move_chances(positions)[np.arange(len(positions)), :, positions.players]
+        own[self.lapses(positions)] *= -1
+        return np.nanargmax(own, axis=1)
+
+
 def by_progress(weight):
     def chances(positions):
         odds = np.exp(weight * positions.pawns.sum(axis=2))
@@ -125,7 +138,7 @@ def test_perfect_answers_lose_nothing():
 
 
 def test_agents_rank_as_they_play():
-    graded = [exam(name, 6000) for name in ("greedy", "heuristic", "ppo", "expert", "master")]
+    graded = [exam(name, 4000) for name in ("greedy", "heuristic", "ppo", "expert", "master")]
     for weaker, stronger in itertools.pairwise(graded):
         assert weaker.mean_loss_interval[0] > stronger.mean_loss_interval[1]
     assert graded[-1].win_rate > 0.499
@@ -210,15 +223,44 @@ def test_interval_holds_the_win_rate_against_perfect_play_at_any_size(agent, tru
     whole = exam(agent)
     assert whole.interval[0] < truth < whole.interval[1]
 
-    estimator = Estimator.of(Rules(2), paper.move_chances, is_exact=True, may_forfeit=False)
+    estimator = Estimator.of(read_shipped(Rules(2)), is_exact=True, may_forfeit=False)
+    columns = (whole.losses, paper.games, paper.positions.players)
     rng = np.random.default_rng(0)
     for size in (1, 10, 50, 1000):
         samples = rng.integers(len(paper), size=(200, size))
-        losses = [estimator.mean_loss(whole.losses[some], paper.games[some]) for some in samples]
+        losses = [estimator.mean_loss(*(column[some] for column in columns)) for some in samples]
         of_losses = [loss.interval for loss in losses]
         of_rates = [estimator.win_rate(loss).interval for loss in losses]
         assert sum(low <= whole.mean_loss <= high for low, high in of_losses) >= 184
         assert sum(low <= truth <= high for low, high in of_rates) >= 190
+
+
+def test_interval_is_narrow_for_a_strong_agent():
+    low, high = exam("ppo").interval
+    assert high - low < 0.01
+
+
+@pytest.mark.parametrize("leads", [range(16, 50), range(-50, -15), range(-50, 50)])
+def test_interval_holds_for_an_agent_whose_mistakes_gather_in_some_games(leads):
+    """The exam flatters the first of them, and is too hard on the others."""
+    rules = Rules.preset("maedn", players=2, pawns=2, tries=3)
+
+    def lapses(positions):
+        own, other = positions.sides.mean(axis=2).T
+        return (leads.start <= own - other) & (own - other < leads.stop)
+
+    agent = Lapsing(lapses)
+    real = evaluate(agent, "perfect", rules=rules, games=3000).against_perfect
+    graded = exam(agent, rules=rules)
+    assert not real.interval[0] < graded.win_rate < real.interval[1]
+    assert graded.interval[0] < real.win_rate < graded.interval[1]
+
+
+def test_interval_holds_for_an_agent_that_always_forfeits():
+    options = {"rules": SOLVED, "on_illegal": "forfeit"}
+    real = evaluate(lambda observation: 9, "perfect", games=2000, **options)
+    low, high = exam(lambda observation: 9, 2000, **options).interval
+    assert low < real.interval[0] < real.interval[1] < high
 
 
 def test_interval_allows_for_an_agent_that_is_better_than_the_judge():
@@ -233,17 +275,17 @@ def test_own_judge_gives_no_interval_for_the_win_rate():
     assert "no interval" in str(graded)
 
 
-def test_short_match_against_perfect_allows_for_rare_bad_mistakes():
-    perfect = load_agent("perfect")
+def test_judge_is_not_taken_for_a_shipped_one_by_its_name(plays):
+    judge = load_agent("expert", lookahead=0).for_rules(Rules(3))
+    judge.name = "master"
+    assert exam("greedy", 100, Rules(3), judge).interval == (0, 1)
 
-    class Lapsing(BatchAgent):
-        def act_batch(self, positions):
-            own = perfect.move_chances(positions)[np.arange(len(positions)), :, positions.players]
-            own[positions.hashes % 100 == 0] *= -1
-            return np.nanargmax(own, axis=1)
+
+def test_short_match_against_perfect_allows_for_rare_bad_mistakes():
+    agent = Lapsing(lambda positions: positions.hashes % 100 == 0)
 
     def against_perfect(games, seed):
-        return evaluate(Lapsing(), perfect, rules=SOLVED, games=games, seed=seed).against_perfect
+        return evaluate(agent, agent.perfect, rules=SOLVED, games=games, seed=seed).against_perfect
 
     truth = against_perfect(4000, 1000).win_rate
     intervals = [against_perfect(30, seed).interval for seed in range(30)]
@@ -258,6 +300,19 @@ def test_users_agent_gets_large_batches_on_the_callers_thread():
     exam(cribber, 10_000, threads=4)
     assert cribber.sizes == [8192, 1808]
     assert cribber.threads == {threading.get_ident()}
+
+
+def test_each_position_is_a_new_game_to_an_agent(plays):
+    ids = []
+
+    class Noting(BatchAgent):
+        def act_batch(self, positions):
+            ids.extend(positions.game_ids.tolist())
+            return positions.action_masks().argmax(axis=1)
+
+    for rules in (QUICK, QUICK, None, None):  # Played, from the cache, and shipped.
+        exam(Noting(), 1000, rules)
+    assert len(set(ids)) == 4000
 
 
 def test_text_model_has_all_its_requests_in_flight():
@@ -286,7 +341,9 @@ def test_threads_change_no_result(plays, tmp_path):
 
 def test_judge_plays_once_for_each_rules(plays):
     first = exam("random", rules=QUICK)
-    assert exam("random", rules=QUICK) == first
+    again = exam("random", rules=QUICK)
+    assert again == first
+    assert again.losses.tolist() == first.losses.tolist()
     assert plays == ["master"]
     exam_positions(Rules(3, 2, tries=3))
     exam_positions(QUICK, load_agent("expert", lookahead=0))

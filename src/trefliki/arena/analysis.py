@@ -177,7 +177,7 @@ def _mistakes(record: Record, moves: JudgedMoves, moved: Ints) -> tuple[Mistake,
     """`moved` holds each move's index among the record's throws."""
     mistakes = []
     for at in moves.mistakes(_SMALLEST_MISTAKE).tolist():
-        better = legal_throws(moves.positions.state(at))[moves.best_actions.item(at)]
+        better = legal_throws(moves.positions.state(at))[moves.best_action(at)]
         throw = moved.item(at)
         mistakes.append(Mistake(throw + 1, record.throws[throw], better, moves.losses.item(at)))
     return tuple(mistakes)

@@ -4,6 +4,7 @@ Over the seats of a deal a perfect player would win one half. An agent's chances
 only by its own mistakes, so one half less their sum estimates its win rate, with little noise.
 """
 
+import functools
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -21,23 +22,28 @@ from trefliki.solver.size import as_good
 from trefliki.support.arrays import Doubles, Ints
 
 MISTAKES_KEPT = 10
+_CANDIDATES = 1000  # Among which those are sought, since one mistake may come many times.
 _BAD_MISTAKE = 0.1  # The winning chances that it gives away.
 
 
 class JudgedMoves(NamedTuple):
+    """Moves that were played, beside a judge's chances for the mover."""
+
     positions: Positions
+    chances: Chances  # (n, 4): after each action, with NaN where it is masked.
     actions: Ints
-    best_actions: Ints
-    losses: Doubles  # The winning chances that each gave away.
+    losses: Doubles  # The winning chances that each move gave away.
 
     @classmethod
     def of(cls, positions: Positions, chances: Chances, actions: Ints) -> "JudgedMoves":
-        """`chances` are the mover's after each action. A FORFEIT gives them all away."""
-        every = np.arange(len(actions))
-        best_actions = np.fmax(chances, -1).argmax(axis=1)
-        with_forfeit = np.pad(chances, ((0, 0), (0, 1)))
-        losses = chances[every, best_actions] - with_forfeit[every, actions]
-        return cls(positions, actions, best_actions, losses)
+        """A FORFEIT gives all the chances away."""
+        best = functools.reduce(np.fmax, chances.T)  # NumPy is slow along so short an axis.
+        is_forfeit = actions == FORFEIT
+        played = chances[np.arange(len(actions)), np.where(is_forfeit, 0, actions)]
+        return cls(positions, chances, actions, best - np.where(is_forfeit, 0, played))
+
+    def best_action(self, at: int) -> int:
+        return int(np.fmax(self.chances[at], -1).argmax())
 
     def mistakes(self, beyond: float) -> Ints:
         """The places of the moves that lost more than so much, worst first."""
@@ -49,6 +55,10 @@ class JudgedMoves(NamedTuple):
         return int(np.count_nonzero(self.losses <= tolerance))
 
     def costliest(self, beyond: float) -> tuple[CostlyMove, ...]:
+        """The worst few different ones of the moves that lost more than so much."""
+        if len(self.losses) > _CANDIDATES:  # Sorting all of a long exam would take a fifth of it.
+            cut = np.partition(self.losses, -_CANDIDATES)[-_CANDIDATES]
+            beyond = max(beyond, np.nextafter(cut, -np.inf))
         return _first_different(map(self._described, self.mistakes(beyond).tolist()))
 
     def _described(self, at: int) -> CostlyMove:
@@ -59,7 +69,7 @@ class JudgedMoves(NamedTuple):
             first=state.player,
             dice=(state.die or 0,),
             action=None if action == FORFEIT else action,
-            best_action=self.best_actions.item(at),
+            best_action=self.best_action(at),
             cost=self.losses.item(at),
         )
 

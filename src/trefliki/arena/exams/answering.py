@@ -11,11 +11,12 @@ from trefliki.agents.judge import Chances, Judge
 from trefliki.arena.entrants import may_share_threads
 from trefliki.arena.exams.workload import in_portions
 from trefliki.game.positions import Positions
+from trefliki.game.tree import with_game_ids
 from trefliki.support.arrays import Flags, Ints
 
-_OURS_AT_ONCE = 1024  # Few enough to share a short exam among threads.
+_FEWEST_OF_OURS_AT_ONCE = 128  # Few enough to share a short exam among threads.
 _USERS_AT_ONCE = 8192  # Their observations take 10 MB.
-_PROGRESS_STEPS = 50
+_PORTIONS = 32  # The steps of the progress bar.
 _WAVES = 16  # At the end of a portion, an agent with many requests in flight waits for the last.
 
 
@@ -43,15 +44,18 @@ def answers_of(
 
 def _at_once(agent: SeatedAgent, asked: int) -> int:
     if may_share_threads(agent):
-        return _OURS_AT_ONCE
+        return max(asked // _PORTIONS, _FEWEST_OF_OURS_AT_ONCE)
     if agent.answers_at_once is None:
         return _USERS_AT_ONCE
     # A larger portion would gain it nothing, and would hold the progress bar still.
-    return max(asked // _PROGRESS_STEPS, _WAVES * agent.answers_at_once)
+    return max(asked // _PORTIONS, _WAVES * agent.answers_at_once)
 
 
 def _answer(agent: SeatedAgent, every: Positions, on_illegal: str, places: range) -> AnswerSheet:
     positions = every[places.start : places.stop]
+    if agent.is_users_code:  # If it remembers by game id, each position must be a new game to it.
+        positions = with_game_ids(positions, np.arange(len(places)))
+
     if not isinstance(agent, Judge):
         answers = ask_batch(agent, positions, on_illegal)
         return AnswerSheet(answers.actions, answers.were_illegal, None)

@@ -13,7 +13,7 @@ from trefliki.game.dice import STRIDE, seed_key
 from trefliki.game.options import Rules
 from trefliki.game.positions import Positions
 from trefliki.game.seated_batch import SeatedBatch
-from trefliki.game.tree import joined, with_random_bits
+from trefliki.game.tree import joined, with_game_ids, with_random_bits
 from trefliki.support.arrays import Doubles, Ints
 
 VERSION = 1  # It fixes the dice, the numbers of games, and the order of the positions.
@@ -54,7 +54,11 @@ def play_games(judge: Judge, rules: Rules, threads: int, progress: bool) -> Choi
     parts = in_portions(
         partial(_play, judge, rules), games, at_once, judge, threads, title, progress
     )
-    return _joined(parts)
+    choices = _joined(parts)
+
+    # As they come from a file: each with a game id of its own.
+    positions = with_game_ids(choices.positions, np.arange(len(choices.positions)))
+    return Choices(positions, choices.move_chances.astype(np.float64), choices.games)
 
 
 def _play(judge: Judge, rules: Rules, numbers: range) -> Choices:

@@ -2,7 +2,10 @@
 
 Two things part the estimate from a real match against the judge. The positions are a sample. And
 they come from the judge's games, where the agent's own would run otherwise, which is a bias. The
-interval allows for both. `benchmarks/exam_agreement.py` measures how well it does.
+interval allows for both. The bounds of the bias are measured, not proved:
+`benchmarks/exam_agreement.py` sets them beside real matches.
+
+A *fall* is how far the log odds of winning lie below those of the fair share.
 """
 
 import math
@@ -10,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trefliki.arena.exams.choices import games_of
+from trefliki.arena.exams.choices import Choices, games_of
 from trefliki.arena.regret import total_loss_interval
 from trefliki.arena.statistics import Estimate
 from trefliki.game.options import Rules, is_by_the_sheet
@@ -18,15 +21,19 @@ from trefliki.game.rules import fair_share
 from trefliki.support.arrays import Doubles, Ints
 
 NO_INTERVAL = (0.0, 1.0)
-# In real matches, an agent's log odds fall by between these multiples of what the exam expects.
-# The lesser one shrinks from an agent that loses nothing to a weak one, and then stays.
-_MOST_MULTIPLE = 1.3
-_LEAST_MULTIPLES = (0.75, 0.38)
-_WEAK_AGENTS_FALL = 0.8
-# In log odds. What a judge that is not exact takes for a mistake may be the better move.
+
+# The true fall is within a factor of the estimated one. The factor is 1 for an agent that errs only
+# slightly in every game, and grows with the fall of the games in which its losses lie.
+_FACTOR_GROWTH = 1.5
+_LARGEST_FACTOR = 3.0
+_LARGEST_EXTRA_FALL = 0.25  # Large falls are overestimated, and not underestimated.
+_LARGEST_SURE_FALL = 2.0  # Even an agent that always forfeits wins games that give it no choice.
+
+# As falls. What a judge that is not exact takes for a mistake may be the better move.
 _JUDGES_ERROR = 0.1
 _JUDGES_ERROR_UNDER_OTHER_RULES = 0.25
-_STAKES_READ = 10_000
+
+_STAKES_READ = 2000
 
 
 class MeanLoss(NamedTuple):
@@ -34,37 +41,52 @@ class MeanLoss(NamedTuple):
 
     mean: float
     interval: tuple[float, float]
+    bad_game: float  # All that a player loses in one game, with games counting by their losses.
 
 
 class Estimator(NamedTuple):
     """What it takes to read the losses of one exam."""
 
+    rules: Rules
+    positions: int
     games: int
-    decisions: float  # Of one player in one game.
-    fair_share: float
     judges_error: float
     unseen_loss: float  # A bad mistake, as the agent might make in a position that was not asked.
 
     @classmethod
-    def of(
-        cls, rules: Rules, move_chances: Doubles, is_exact: bool, may_forfeit: bool
-    ) -> "Estimator":
-        """`move_chances` are those of the whole exam, however few positions are asked."""
-        games = games_of(is_exact)
-        decisions = len(move_chances) / (games * rules.players)
-        unseen_loss = _typical_stake(move_chances[:_STAKES_READ], may_forfeit)
-        return cls(games, decisions, fair_share(rules), _judges_error(rules, is_exact), unseen_loss)
+    def of(cls, every: Choices, is_exact: bool, may_forfeit: bool) -> "Estimator":
+        """`every` is the whole exam, however few positions are asked."""
+        rules = every.positions.rules
+        return cls(
+            rules=rules,
+            positions=len(every.positions),
+            games=games_of(is_exact),
+            judges_error=_judges_error(rules, is_exact),
+            unseen_loss=_typical_stake(every.move_chances[:_STAKES_READ], may_forfeit),
+        )
 
-    def mean_loss(self, losses: Doubles, games: Ints) -> MeanLoss:
-        """From the loss in each position that was asked, and the game in which it arose."""
-        total = float(losses.sum())
-        by_game = np.bincount(games, losses, self.games)
-        # The losses of one game go together. In a short exam, each is a rare event of its own.
-        variance = float(max(self.games * by_game.var(), np.square(losses).sum()))
-
-        low, high = total_loss_interval(total, variance, self.unseen_loss)
+    def mean_loss(self, losses: Doubles, games: Ints, movers: Ints) -> MeanLoss:
+        """From each position that was asked: its loss, its game, and the player who moved."""
+        players = self.rules.players
         asked = len(losses)
-        return MeanLoss(total / asked, (low / asked, min(high / asked, 1.0)))
+        total = float(losses.sum())
+        squares = float(np.square(losses).sum())
+        by_seat = np.bincount(games * players + movers, losses, self.games * players)
+
+        # The losses of one game go together. In a short exam, each is a rare event of its own.
+        by_game = by_seat.reshape(self.games, players).sum(axis=1)
+        variance = max(self.games * float(by_game.var()), squares)
+        low, high = total_loss_interval(total, variance, self.unseen_loss)
+        interval = (low / asked, min(high / asked, 1.0))
+        if not total:
+            return MeanLoss(0.0, interval, bad_game=self.unseen_loss)
+
+        # A typical loss, and the others of its game. A short exam sees few of those, but they
+        # are at least what an average game loses.
+        typical = squares / total
+        seen_beside = float(np.square(by_seat).sum()) / total - typical
+        beside = max(seen_beside * self.positions / asked, self._decisions * total / asked)
+        return MeanLoss(total / asked, interval, bad_game=typical + beside)
 
     def win_rate(self, loss: MeanLoss) -> Estimate:
         """Against a table of the judge.
@@ -72,20 +94,27 @@ class Estimator(NamedTuple):
         An agent that has fallen behind has less left to lose than the judge's even games suggest.
         So a game's losses are taken off the log odds. Small ones come out as if subtracted.
         """
-        least, most = map(self._fall_in_log_odds, loss.interval)
-        least *= float(np.interp(least, (0, _WEAK_AGENTS_FALL), _LEAST_MULTIPLES))
-        most *= _MOST_MULTIPLE
-        least -= self.judges_error
+        fall = self._fall(self._decisions * loss.mean)
+        least, most = (self._fall(self._decisions * end) for end in loss.interval)
 
-        interval = (self._rate_after(most), self._rate_after(least))
-        return Estimate(self._rate_after(self._fall_in_log_odds(loss.mean)), interval)
+        factor = min(1 + _FACTOR_GROWTH * self._fall(loss.bad_game), _LARGEST_FACTOR)
+        least = min(least / factor, _LARGEST_SURE_FALL) - self.judges_error
+        most = min(most * factor, most + _LARGEST_EXTRA_FALL)
+        return Estimate(self._rate_after(fall), (self._rate_after(most), self._rate_after(least)))
 
-    def _fall_in_log_odds(self, mean_loss: float) -> float:
-        return self.decisions * mean_loss / (self.fair_share * (1 - self.fair_share))
+    @property
+    def _decisions(self) -> float:
+        """Of one player in an average game."""
+        return self.positions / (self.games * self.rules.players)
+
+    def _fall(self, loss_in_a_game: float) -> float:
+        share = fair_share(self.rules)
+        return loss_in_a_game / (share * (1 - share))
 
     def _rate_after(self, fall: float) -> float:
-        own = self.fair_share * math.exp(-fall)
-        return own / (own + (1 - self.fair_share))
+        share = fair_share(self.rules)
+        own = share * math.exp(-fall)
+        return own / (own + (1 - share))
 
 
 def _judges_error(rules: Rules, is_exact: bool) -> float:

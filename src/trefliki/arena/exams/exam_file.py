@@ -37,7 +37,7 @@ def write_choices(path: Path, choices: Choices, judge: str) -> None:
 
 def read_choices(stored: Mapping[str, Any], rules: Rules) -> Choices:
     positions = Positions.from_arrays(rules, stored["pawns"], stored["player"], stored["die"])
-    return Choices(positions, stored["chances"], stored["game"].astype(np.int64))
+    return Choices(positions, stored["chances"].astype(np.float64), stored["game"].astype(np.int64))
 
 
 def write_shipped(path: Path) -> None:

@@ -15,7 +15,7 @@ from trefliki.errors import FolderError
 from trefliki.game.options import Rules, checked_rules, is_by_the_sheet
 from trefliki.game.positions import Positions
 from trefliki.support.arrays import Doubles, Ints
-from trefliki.support.threads import thread_count
+from trefliki.support.threads import limited_threads, thread_count
 
 _PAWNS_SOLVED_ON_THE_SPOT = 2  # Three take most of a minute, and 810 MB of the cache.
 
@@ -24,10 +24,12 @@ _PAWNS_SOLVED_ON_THE_SPOT = 2  # Three take most of a minute, and 810 MB of the 
 class ExamPositions:
     """An exam's questions and answers. Below, `n` is its `len`.
 
-    Any first part of the positions spreads over all the games and their stages.
+    Any first part of the positions spreads over all the games and their stages. An agent that has
+    trained on them can no longer be graded by them.
 
     Attributes:
         positions: `n` positions, each waiting for a move with two or more legal actions.
+            They have no histories, and each has a game id of its own.
         move_chances: (n, 4): the mover's winning chances after each action; NaN where masked.
         games: (n,): the number of the game in which each position arose.
         judge: Who played the games and gave the chances.
@@ -53,8 +55,7 @@ class Examiner(NamedTuple):
     is_measured: bool  # We know how far its exams are from real matches.
 
     @classmethod
-    def of(cls, rules: Rules | None, spec: AgentSpec) -> "Examiner":
-        rules = SHIPPED_RULES if rules is None else checked_rules(rules)
+    def of(cls, rules: Rules, spec: AgentSpec) -> "Examiner":
         if spec is None:
             return cls._best_at_hand(rules)
         examiner = cls._named(spec, rules)
@@ -75,9 +76,7 @@ class Examiner(NamedTuple):
     def _named(cls, spec: AgentSpec, rules: Rules) -> "Examiner":
         agent, entrant = enter(spec, rules)
         judge = load_judge(agent, rules)
-        # Another lookahead gives a shipped judge another name.
-        is_shipped = not judge.is_users_code and judge.name in ("expert", "master")
-        return cls(judge, entrant, rules, is_measured=judge.is_exact or is_shipped)
+        return cls(judge, entrant, rules, is_measured=judge.is_exact or _is_shipped(entrant, rules))
 
     @classmethod
     def _best_at_hand(cls, rules: Rules) -> "Examiner":
@@ -111,9 +110,16 @@ def exam_positions(
             `"master"` elsewhere.
         threads: The most threads that our own judges play on. By default one for each core.
         progress: Show a progress bar on standard error while the judge plays.
+
+    Returns:
+        The same positions every time. A judge's games are played once, and kept in the cache.
+
+    Raises:
+        AgentError: `judge` knows no winning chances under these rules.
     """
     threads = thread_count(threads)
-    examiner = Examiner.of(rules, judge)
+    with limited_threads(threads):  # It may have a game solved.
+        examiner = Examiner.of(exam_rules(rules), judge)
     choices = examiner.choices(threads, progress)
     return ExamPositions(
         positions=choices.positions,
@@ -122,6 +128,15 @@ def exam_positions(
         judge=examiner.entrant,
         is_exact=examiner.judge.is_exact,
     )
+
+
+def exam_rules(given: Rules | None) -> Rules:
+    return SHIPPED_RULES if given is None else checked_rules(given)
+
+
+def _is_shipped(judge: Entrant, rules: Rules) -> bool:
+    """Another lookahead gives a judge another name, and other weights give it another hash."""
+    return judge.name in ("expert", "master") and judge == enter(judge.name, rules).entrant
 
 
 def _has_exam_1(rules: Rules) -> bool:

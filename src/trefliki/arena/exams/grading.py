@@ -13,7 +13,7 @@ from trefliki.arena.exams.answering import answers_of
 from trefliki.arena.exams.choices import VERSION
 from trefliki.arena.exams.estimate import NO_INTERVAL, Estimator
 from trefliki.arena.exams.exam_file import SHIPPED_RULES
-from trefliki.arena.exams.examiner import Examiner
+from trefliki.arena.exams.examiner import Examiner, exam_rules
 from trefliki.arena.regret import JudgedMoves
 from trefliki.arena.results import CostlyMove, mistake_lines
 from trefliki.game.encoding import Encoding
@@ -24,7 +24,7 @@ from trefliki.solver.size import as_good
 from trefliki.storage.versioned import JsonResult, set_fields
 from trefliki.support.arrays import Doubles
 from trefliki.support.checks import count_of
-from trefliki.support.threads import thread_count
+from trefliki.support.threads import limited_threads, thread_count
 from trefliki.version import __version__
 from trefliki.view.tables import Summarised, Summary, rate_row
 
@@ -146,15 +146,24 @@ def exam(
         threads: The most threads that our own agents work on. By default one for each core. The
             result is the same for any number, and your code is called from your thread alone.
         progress: Show a progress bar on standard error.
+
+    Returns:
+        The grades. They mean nothing for an agent that has trained on `exam_positions`.
+
+    Raises:
+        AgentError: The agent has memory or gave an illegal answer, or `judge` knows no winning
+            chances under these rules.
+        ArgumentError: `positions` is more than the exam has.
     """
     wanted = None if positions is None else count_of("positions", positions)
     on_illegal = checked_on_illegal(on_illegal)
     threads = thread_count(threads)
-    examiner = Examiner.of(rules, judge)
-    rules = examiner.rules
+    rules = exam_rules(rules)
     player, entrant = enter(agent, rules, Encoding.of(observation))
     refuse_memory(player, "The exam")
-    player.prepare(rules)
+    with limited_threads(threads):  # Either may have a game solved.
+        player.prepare(rules)
+        examiner = Examiner.of(rules, judge)
 
     every = examiner.choices(threads, progress)
     available = len(every.positions)
@@ -170,15 +179,14 @@ def exam(
         return _without_choices(about)
 
     count = available if wanted is None else count_of("positions", wanted, available)
-    asked = every.part(slice(count))
+    asked = every if count == available else every.part(slice(count))
     sheet = answers_of(player, asked.positions, on_illegal, threads, progress)
     moves = JudgedMoves.of(asked.positions, asked.move_chances, sheet.actions)
     # A random move that stood in for an illegal answer is not shown as the agent's own.
     as_answered = moves._replace(actions=np.where(sheet.were_illegal, FORFEIT, sheet.actions))
 
-    may_forfeit = on_illegal == "forfeit"
-    estimator = Estimator.of(rules, every.move_chances, examiner.judge.is_exact, may_forfeit)
-    loss = estimator.mean_loss(moves.losses, asked.games)
+    estimator = Estimator.of(every, examiner.judge.is_exact, may_forfeit=on_illegal == "forfeit")
+    loss = estimator.mean_loss(moves.losses, asked.games, asked.positions.players)
     estimate = estimator.win_rate(loss)
     return Exam(
         positions=count,
