@@ -215,8 +215,8 @@ def plot(grades, path):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--players", type=int, default=2)
-    parser.add_argument("--steps", type=int, default=20_000)
-    parser.add_argument("--positions", type=int, help="Of the exam. By default all.")
+    parser.add_argument("--steps", type=int, default=6000)
+    parser.add_argument("--positions", type=int, default=10_000, help="Of the exam.")
     arguments = parser.parse_args()
 
     torch.manual_seed(0)

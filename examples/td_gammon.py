@@ -101,7 +101,7 @@ def print_errors_by_phase(agent):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--rollouts", type=int, default=6000)
+    parser.add_argument("--rollouts", type=int, default=2000)
     arguments = parser.parse_args()
 
     torch.manual_seed(0)
