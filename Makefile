@@ -4,15 +4,20 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 CONFIG ?= quick
 INSTALL = -m pip install --quiet --constraint constraints.txt
+PYTEST = $(BIN)/pytest --numprocesses 2 --dist loadfile -m "not trainers"
+# Checking every index in compiled code compiles it anew, so `make test` does that for a few tests.
+CHECK_BOUNDS = NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(CURDIR)/$(VENV)/bounds
+BOUNDS_TESTS = tests/game tests/envs tests/agents/test_judges.py tests/test_vectors.py
 
-.PHONY: train test lint bench test-bounds test-trainers test-lowest
+.PHONY: train test lint docs bench test-bounds test-trainers test-lowest
 
 # make train ARGS="--set rules.players=4"
 train: $(VENV)/.has-train
 	$(BIN)/trefliki train $(CONFIG) $(ARGS)
 
-test: lint
-	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "not trainers" $(ARGS)
+test: lint docs
+	$(PYTEST) $(ARGS)
+	$(CHECK_BOUNDS) $(PYTEST) $(BOUNDS_TESTS)
 
 lint: $(VENV)/.has-dev
 	$(BIN)/ruff check .
@@ -20,12 +25,14 @@ lint: $(VENV)/.has-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+docs: $(VENV)/.has-docs
+	$(BIN)/mkdocs build --strict
+
 bench: $(VENV)/.has-train $(VENV)/.has-peers
 	$(BIN)/python -m benchmarks $(ARGS)
 
-# The tests, with every index in compiled code checked. That compiles anew, and runs slowly.
 test-bounds: $(VENV)/.has-dev
-	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(CURDIR)/$(VENV)/bounds $(BIN)/pytest --numprocesses 2 --dist loadfile -m "not trainers" $(ARGS)
+	$(CHECK_BOUNDS) $(PYTEST) $(ARGS)
 
 # The examples for Tianshou and TorchRL, whose pins would hold back the main environment.
 test-trainers:

@@ -39,7 +39,18 @@ class raw_env(OneGame, AECEnv[str, Observation, Any]):
         observation: `"features"`, `"board"`, or a function of your own.
         render_mode: `"ansi"`, `"rgb_array"` or `"human"`.
         max_cycles: Truncate after `max_cycles * players` steps.
-        **rules: The other keywords of every environment, such as `pawns`, `rules` or `rewards`.
+        **rules: The options of `Rules`, `preset`, and the keywords below. Every form of the
+            environment takes these.
+
+    Keyword Args:
+        rules (Rules): In place of the rule options.
+        rewards (dict): A weight for any of `EVENTS`, which is paid on top of the result. The
+            weights `"win"` and `"loss"` replace the result's own.
+        events (bool): Count the events in `info["events"]`, also without `rewards`.
+        starts (Positions): Each game begins from one of these, which wait for a move. A function
+            from a count and a NumPy generator to `Positions` makes fresh ones.
+        on_illegal (str): What a masked action does: `"forfeit"`, `"raise"`, or `"random"`, which
+            plays a legal move in its place and sets `info["illegal"]`.
     """
 
     metadata: ClassVar[dict[str, Any]] = {  # type: ignore[misc]
@@ -100,11 +111,19 @@ class raw_env(OneGame, AECEnv[str, Observation, Any]):
         self._rewards = by_agent
 
     def observation_space(self, agent: str) -> Space[Any]:
-        """A `Dict` of the `observation` and the `action_mask`."""
+        """A `Dict` of the `observation` and the `action_mask`.
+
+        Args:
+            agent: One of `possible_agents`, such as `"player_0"`.
+        """
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> Space[Any]:
-        """`Discrete(4)`: action `k` moves the agent's `k`-th most advanced pawn."""
+        """`Discrete(4)`: action `k` moves the agent's `k`-th most advanced pawn.
+
+        Args:
+            agent: One of `possible_agents`.
+        """
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
@@ -132,7 +151,11 @@ class raw_env(OneGame, AECEnv[str, Observation, Any]):
             self._add_events(np.zeros_like(self._events_since_move))
 
     def observe(self, agent: str) -> Observation:
-        """The game from an agent's corner. Its mask is all 0 unless it is to move."""
+        """The game from an agent's corner. Its mask is all 0 unless it is to move.
+
+        Args:
+            agent: One of `possible_agents`.
+        """
         corner = self._corners.get(agent)
         if corner is None:
             raise ArgumentError(unknown("agent", agent, self.possible_agents))
@@ -153,7 +176,11 @@ class raw_env(OneGame, AECEnv[str, Observation, Any]):
     def last(
         self, observe: bool = True
     ) -> tuple[Observation | None, float, bool, bool, dict[str, Any]]:
-        """The selected agent's observation, reward since its last step, two end flags and info."""
+        """The selected agent's observation, reward since its last step, two end flags and info.
+
+        Args:
+            observe: With False the observation is None, which saves making it.
+        """
         if not self.agents:
             raise reset_needed(self._episodes.started)
         agent = self.agent_selection
@@ -166,7 +193,11 @@ class raw_env(OneGame, AECEnv[str, Observation, Any]):
         )
 
     def agent_iter(self, max_iter: int = 2**63) -> Any:
-        """The agent that is to act, again and again, until all have left or `max_iter` is up."""
+        """The agent that is to act, again and again, until all have left.
+
+        Args:
+            max_iter: The most turns to give.
+        """
         self._episodes.refuse_before_reset()
         return _Turns(self, max_iter)  # type: ignore[no-untyped-call]
 

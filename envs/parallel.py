@@ -18,9 +18,13 @@ Infos = dict[str, dict[str, Any]]
 
 
 class parallel_env(BaseEnv, ParallelEnv[str, Observation, Any]):
-    """Every player submits an action, and only the mover's counts. Takes the arguments of `env`.
+    """Every player submits an action, and only the mover's counts.
 
     A waiting player's mask allows action 0 alone, and its info has `to_move` at 0.
+
+    Args:
+        *arguments: Those of `env`.
+        **options: Those of `env`.
     """
 
     metadata = env.metadata | {"is_parallelizable": True}
@@ -58,11 +62,19 @@ class parallel_env(BaseEnv, ParallelEnv[str, Observation, Any]):
         self._turns.max_cycles = cycles
 
     def observation_space(self, agent: str) -> Space[Any]:
-        """A `Dict` of the `observation` and the `action_mask`."""
+        """A `Dict` of the `observation` and the `action_mask`.
+
+        Args:
+            agent: One of `possible_agents`, such as `"player_0"`.
+        """
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> Space[Any]:
-        """`Discrete(4)`: action `k` moves the agent's `k`-th most advanced pawn."""
+        """`Discrete(4)`: action `k` moves the agent's `k`-th most advanced pawn.
+
+        Args:
+            agent: One of `possible_agents`.
+        """
         return self.action_spaces[agent]
 
     def reset(

@@ -21,7 +21,11 @@ class TreflikiEnv(WithOpponents, OneGame, gymnasium.Env[Any, Any]):
     Args:
         opponents: One agent for every other seat, or a list, clockwise from the learner.
         render_mode: `"ansi"`, `"rgb_array"` or `"human"`.
-        **options: The keywords of every environment, and `seat` and `skip_forced`.
+        **options: The keywords that `raw_env` lists for every form, and those below.
+
+    Keyword Args:
+        seat (int): The learner's player number. By default it is drawn for each game.
+        skip_forced (bool): Play the learner's only legal move for it. True by default.
     """
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012

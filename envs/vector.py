@@ -97,11 +97,21 @@ class _Vector(ManyGames, VectorEnv[Any, Any, Any]):
         return None if self._screen is None else tuple(self._frames())
 
     def close_extras(self, **options: Any) -> None:
-        """Gymnasium's `close` calls this. Opponents with memory leave their seats."""
+        """Gymnasium's `close` calls this. Opponents with memory leave their seats.
+
+        Args:
+            **options: They are ignored.
+        """
         self._episodes.close()
 
     def call(self, name: str, *arguments: Any, **options: Any) -> tuple[Any, ...]:
-        """As on Gymnasium's own vector environments: an attribute, or what a method returns."""
+        """As on Gymnasium's own vector environments: an attribute, or what a method returns.
+
+        Args:
+            name: That of the attribute or the method, which is called once for all games.
+            *arguments: For the method.
+            **options: For the method.
+        """
         found = getattr(self, name)
         if inspect.ismethod(found):
             found = found(*arguments, **options)
@@ -159,7 +169,11 @@ class TreflikiVectorEnv(WithOpponents, _Vector):
         render_mode: `"ansi"` or `"rgb_array"`.
         opponents: One agent for every other seat, or a list, clockwise from the learner.
         autoreset_mode: `"NextStep"`, `"SameStep"` or `"Disabled"`, as in Gymnasium.
-        **options: The keywords of the single environment, and `max_episode_steps` and `threads`.
+        **options: The keywords of the single environment, and those below.
+
+    Keyword Args:
+        max_episode_steps (int): Truncate an episode after so many of the caller's steps.
+        threads (int): How many threads share a step. Any number gives the same games.
     """
 
     metadata = _Vector.metadata | {"autoreset_mode": AutoresetMode.NEXT_STEP}

@@ -4,9 +4,10 @@ import re
 import shlex
 from pathlib import Path
 
+import nbclient
+import nbformat
 import pytest
 import typer
-from docs.generate import pages
 
 from trefliki import Record, __version__
 from trefliki.agents.networks.agent_file import read_agent_file
@@ -46,9 +47,17 @@ def test_example_files_load(tmp_path):
     assert len(Record.load(tmp_path / "record.json").throws) == 3
 
 
-def test_reference_and_config_keys_are_those_of_the_code():
-    stale = [page.name for page, text in pages().items() if page.read_text("utf-8") != text]
-    assert not stale, "Run python docs/generate.py."
+def test_tutorial_runs(tmp_path):
+    notebook = nbformat.read(ROOT / "docs/tutorial.ipynb", as_version=4)
+    nbclient.execute(notebook, cwd=tmp_path)
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
+    assert sum("image/png" in output.get("data", ()) for output in outputs) == 3
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_every_column_has_a_heading(page):
+    headers = re.findall(r"^(\|.*)\n\| ---", PAGES[page].read_text("utf-8"), re.MULTILINE)
+    assert [header for header in headers if "| |" in header] == []
 
 
 def test_each_shipped_agent_was_made_by_its_documented_command():

@@ -74,7 +74,12 @@ class Rules:
 
     @classmethod
     def preset(cls, name: str, **options: Any) -> "Rules":
-        """The rules of `"trefliki"` or `"maedn"`, with any options changed."""
+        """The rules of `"trefliki"` or `"maedn"`, with any options changed.
+
+        Args:
+            name: That of the preset, in any letter case.
+            **options: Any arguments of `Rules`.
+        """
         if not isinstance(name, str) or name.strip().lower() not in PRESETS:
             raise RulesError(unknown("preset", name, PRESETS))
         return cls(**PRESETS[name.strip().lower()] | options)
