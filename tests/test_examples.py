@@ -59,6 +59,19 @@ def test_q_learning_draws_its_curve(example, tmp_path):
     assert (tmp_path / "q_learning.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_td_gammon_learns_and_gives_its_errors_by_phase(example):
+    printed = example("td_gammon", "--rollouts", 60)
+    assert lowest_rate(printed, "Win rate") > 33  # An untrained network has about 27%.
+    assert len(re.findall(r"^ +[0-3] +[\d,]+ +[\d.]+%$", printed, re.MULTILINE)) == 4
+
+
+@pytest.mark.parametrize("players", [2, 3])
+def test_alphazero_plots_its_grade_by_budget(example, tmp_path, players):
+    printed = example("alphazero", "--players", players, "--steps", 30, "--positions", 100)
+    assert len(re.findall(r"\d+ simulations: [\d.]+%", printed)) == 7
+    assert (tmp_path / "alphazero.png").read_bytes().startswith(b"\x89PNG")
+
+
 def test_optuna_prunes_poor_trials(example):
     assert re.match(r"Pruned [1-5] of 7 trials", example("optuna_search", 7, 32_768))
 

@@ -13,6 +13,7 @@ import trefliki.errors
 import trefliki.openspiel
 import trefliki.solver
 import trefliki.train
+from trefliki.agents.agent import SeatedAgent
 from trefliki.cli import app
 from trefliki.envs.settings import BATCHED, EVERY_FORM, WITH_OPPONENTS
 from trefliki.train.config import Config
@@ -43,6 +44,8 @@ def members(kind):
     names = {name for name in names if hasattr(kind, name)}
     if dataclasses.is_dataclass(kind):
         names |= {field.name for field in dataclasses.fields(kind)}
+    if issubclass(kind, SeatedAgent):  # How the package seats an agent is not public.
+        names -= set(dir(SeatedAgent)) - set(dir(trefliki.BatchAgent))
     return sorted(name for name in names if not name.startswith("_"))
 
 

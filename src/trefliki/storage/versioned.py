@@ -29,12 +29,20 @@ class JsonResult:
         return as_json(self._kind, self)
 
     def save(self, path: PathLike) -> None:
-        """Write `to_json()` to a file."""
+        """Write `to_json()` to a file.
+
+        Args:
+            path: The file. One that is there already is replaced.
+        """
         write_whole(user_path(path), self.to_json())
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
-        """Read what `save` wrote, what `--json` printed, or a tournament's or a sweep's folder."""
+        """Read what `save` wrote, what `--json` printed, or a tournament's or a sweep's folder.
+
+        Args:
+            path: The file, or the folder.
+        """
         file = user_path(path)
         if os.path.isdir(file):
             file /= cls._file_name
