@@ -22,7 +22,8 @@ def processor() -> str:
     from llvmlite import binding
     from numba import config
 
-    host, features = binding.get_host_cpu_name(), binding.get_host_cpu_features()
+    host = binding.get_host_cpu_name()
+    features = binding.get_host_cpu_features()
     if config.CPU_NAME:
         return f"{platform.machine()} {host} (compiled for {config.CPU_NAME})"
     vectors = next((name for name in ("avx512f", "avx2", "neon") if features.get(name)), "narrow")
@@ -32,7 +33,8 @@ def processor() -> str:
 def start_up(rounds: int) -> None:
     print("A new process, from its start to its end (seconds)")
     for title, name in (("one AEC game", "aec"), ("the first batched step", "batch")):
-        cold, warm = WORKLOADS[f"cold-{name}"](), WORKLOADS[f"start-{name}"]()
+        cold = WORKLOADS[f"cold-{name}"]()
+        warm = WORKLOADS[f"start-{name}"]()
         cached = statistics.median(1 / warm() for _ in range(rounds))
         print(f"  {title:<24} compiling {1 / cold():5.1f}   from the cache {cached:4.2f}")
 
@@ -61,10 +63,11 @@ def growth(rounds: int) -> None:
     if not _can_measure_memory():
         return
     envs = gymnasium.make_vec("Trefliki-v0", num_envs=1000, players=2)
-    infos, resident = envs.reset(seed=0)[1], []
+    _, infos = envs.reset(seed=0)
+    resident = []
     for _ in range(10):
         for _ in range(1000):
-            infos = envs.step(infos["action_mask"].argmax(axis=1))[-1]
+            *_, infos = envs.step(infos["action_mask"].argmax(axis=1))
         resident.append(_megabytes())
     print("Resident memory after each million steps of the vector environment (MB)")
     print(" ", " ".join(f"{size:.1f}" for size in resident))

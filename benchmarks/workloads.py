@@ -48,7 +48,8 @@ def random_games(threads: int = 1) -> Runner:
 
 
 def aec_moves(env: Any) -> Runner:
-    chance = random.Random(0)
+    """With a cheap pick of a random legal action, so that the time is the environment's."""
+    rng = random.Random(0)
     env.reset(seed=0)
 
     def episode() -> int:
@@ -59,34 +60,42 @@ def aec_moves(env: Any) -> Runner:
             if terminated or truncated:
                 env.step(None)
             else:
-                env.step(chance.choice(observation["action_mask"].nonzero()[0].tolist()))
+                env.step(rng.choice(observation["action_mask"].nonzero()[0].tolist()))
                 moves += 1
         return moves
 
     return timed(episode)
 
 
-def single_steps(name: str = "Trefliki-v0", **options: Any) -> Runner:
-    """Random legal actions. Every action of CartPole is legal, and it pays for the same pick."""
-    env, chance, both = gymnasium.make(name, **options), random.Random(0), np.ones(2, np.int8)
+def single_steps(**options: Any) -> Runner:
+    """With the same cheap pick."""
+    env = gymnasium.make("Trefliki-v0", **options)
+    rng = random.Random(0)
     env.reset(seed=0)
 
     def episode() -> int:
-        steps, over, info = 0, False, env.reset()[1]
-        while not over:
-            action = chance.choice(info.get("action_mask", both).nonzero()[0].tolist())
+        _, info = env.reset()
+        steps = 0
+        while True:
+            action = rng.choice(info["action_mask"].nonzero()[0].tolist())
             _, _, terminated, truncated, info = env.step(action)
-            steps, over = steps + 1, terminated or truncated
-        return steps
+            steps += 1
+            if terminated or truncated:
+                return steps
 
     return timed(episode)
 
 
-def batched_moves(envs: Any) -> Runner:
+def batched_moves(envs: Any, draws_ahead: bool = True) -> Runner:
     """Random legal actions. A step that only deals a new game is no move."""
-    size, (_, infos), restarting = envs.num_envs, envs.reset(seed=0), 0
+    size = envs.num_envs
+    _, infos = envs.reset(seed=0)
+    restarting = 0
     deals_alone = envs.metadata["autoreset_mode"] == gymnasium.vector.AutoresetMode.NEXT_STEP
-    noise = itertools.cycle(1 + np.random.default_rng(0).random((64, size, 4), np.float32))
+    rng = np.random.default_rng(0)
+    noise = (1 + rng.random((size, 4), np.float32) for _ in itertools.count())
+    if draws_ahead:
+        noise = itertools.cycle(list(itertools.islice(noise, 64)))
 
     def work() -> int:
         nonlocal infos, restarting
@@ -125,13 +134,15 @@ def command(line: str) -> Runner:
 
 def decisions(name: str, players: int) -> Runner:
     """One at a time, in single games."""
-    agent, games = trefliki.load_agent(name), choices(trefliki.Rules(players), 4)
+    agent = trefliki.load_agent(name)
+    games = choices(trefliki.Rules(players), 4)
     return timed(lambda: len([agent.act(game) for game in games]))
 
 
 def plain_moves() -> Runner:
     def work() -> int:
-        game, moves = trefliki.Game(seed=0), 0
+        game = trefliki.Game(seed=0)
+        moves = 0
         while legal := game.legal_actions():
             game.play(legal[0])
             moves += 1
@@ -165,7 +176,7 @@ def starts(*arguments: str, fresh: str = "") -> Runner:
         with tempfile.TemporaryDirectory() as folder:
             variables = os.environ | ({fresh: folder} if fresh else {})
             command = [sys.executable, "-P", *arguments]
-            subprocess.run(command, env=variables, check=True, capture_output=True)
+            subprocess.run(command, cwd=folder, env=variables, check=True, capture_output=True)
         return 1
 
     return timed(work, 0.01)
@@ -173,7 +184,8 @@ def starts(*arguments: str, fresh: str = "") -> Runner:
 
 def choices(rules: trefliki.Rules, games: int) -> list[trefliki.Game]:
     """The positions of some games in which there is a choice."""
-    player, found = trefliki.load_agent("heuristic"), []
+    player = trefliki.load_agent("heuristic")
+    found = []
     for seed in range(games):
         game = trefliki.Game(rules, seed)
         while game.winner is None:
@@ -224,6 +236,7 @@ WORKLOADS: dict[str, Callable[[], Runner]] = {
     "train-ppo": partial(training_steps, PLAIN_PPO),
     "start-aec": partial(starts, "-c", _ONE_GAME),
     "start-batch": partial(starts, "-c", _FIRST_BATCH),
+    "command-train": partial(starts, "-m", "trefliki", "train", "quick"),
     "cold-aec": partial(starts, "-c", _ONE_GAME, fresh="NUMBA_CACHE_DIR"),
     "cold-batch": partial(starts, "-c", _FIRST_BATCH, fresh="NUMBA_CACHE_DIR"),
     "solve-2": partial(starts, "-m", "trefliki", "solve", "--pawns", "2", fresh="TREFLIKI_CACHE"),
