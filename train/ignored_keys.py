@@ -22,13 +22,10 @@ def notice_ignored_keys(config: Config, source: ConfigSource) -> None:
 
 def ignored_keys(config: Config) -> dict[str, str]:
     """The keys whose values make no difference to this config's run, each with the reason."""
-    if config.method == "ppo":
-        ignored = ppo.ignored_keys(config)
-        other_method = td.TD_KEYS
-    else:
-        ignored = td.ignored_keys(config)
-        other_method = ppo.PPO_KEYS
+    is_ppo = config.method == "ppo"
+    ignored = ppo.ignored_keys(config) if is_ppo else td.ignored_keys(config)
 
+    other_method = td.TD_KEYS if is_ppo else ppo.PPO_KEYS
     for key in _values(config):
         if key.split(".")[0] in other_method:
             ignored[key] = f'method = "{config.method}" does not use it'

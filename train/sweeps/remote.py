@@ -29,7 +29,7 @@ def run_on_cluster(
 ) -> Iterator[tuple[Job, str | None]]:
     """Yield each job once its folder has come back, with why it failed if it did."""
     parcels = [Parcel.of(job) for job in jobs]
-    code = []
+    code: list[Any] = []
     for parcel in parcels:
         code += parcel.job.config.own_code().values()
         code += parcel.code.values()
