@@ -16,7 +16,7 @@ from pathlib import Path
 
 from benchmarks.timing import race
 
-SLOW = ("cold", "command", "solve", "train")
+SLOW = ("cold", "command", "cores", "solve", "train")
 ROOT = Path(__file__).parents[1]
 
 

@@ -18,12 +18,12 @@ from trefliki.agents.agent import SeatedAgent
 from trefliki.agents.lineup import Lineup
 from trefliki.arena.statistics import Scores
 from trefliki.errors import AgentError
-from trefliki.game.board import YARD
 from trefliki.game.options import Rules
 from trefliki.game.positions import Positions
 from trefliki.game.records.record import Record
 from trefliki.game.seated_batch import SeatedBatch
 from trefliki.game.starts import Starts
+from trefliki.game.state import State
 from trefliki.support.arrays import Ints
 
 DEALS_AT_ONCE = 1024
@@ -75,8 +75,9 @@ class Deals:
     def winners(self) -> Ints:
         """(deals, seats): how many seats clockwise from the agent each game's winner sat."""
         players = self.match.rules.players
-        # A game that is not over was forfeited by its mover, and a lot gives it to another.
-        seats_on = np.where(self.batch.over, 0, 1 + self.batch.drawn_by_lot(players - 1))
+        # A game that still waits for a move was forfeited, and a lot gives it to another player.
+        was_forfeited = self.batch.dice > 0
+        seats_on = np.where(was_forfeited, 1 + self.batch.drawn_by_lot(players - 1), 0)
         return self.by_deal((self.batch.players + seats_on - self.seats) % players)
 
     def wins(self) -> Scores:
@@ -123,4 +124,4 @@ def portions(numbers: range, size: int = DEALS_AT_ONCE) -> Iterator[range]:
 @functools.cache
 def _usual_openings(rules: Rules) -> Positions:
     """All pawns in their yards, once with each player to start."""
-    return Positions.from_arrays(rules, YARD, players=range(rules.players))
+    return Positions.of(State(rules, player=player) for player in range(rules.players))
