@@ -220,7 +220,7 @@ WORKLOADS: dict[str, Callable[[], Runner]] = {
     "cores-eval-greedy": partial(calls, "evaluate", "greedy"),
     "cores-eval-greedy-long": partial(calls, "evaluate", "greedy", games=120_000),
     "cores-eval-ppo": partial(calls, "evaluate", "ppo"),
-    "cores-eval-expert": partial(calls, "evaluate", "expert", games=1200),
+    "cores-eval-expert": partial(calls, "evaluate", "expert", games=400),
     "cores-eval-luck": partial(calls, "evaluate", "ppo", games=1200, luck_adjusted=True),
     "cores-compare": partial(calls, "compare", "ppo", "greedy"),
     "cores-exam": partial(calls, "exam", "expert"),

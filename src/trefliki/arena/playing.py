@@ -27,8 +27,8 @@ from trefliki.support.arrays import Ints
 from trefliki.support.threads import in_order
 
 # The most games of a piece: enough that Python's share is small, and few enough to share out.
-_GAMES_WITH_SEARCH = 64
-_GAMES_WITH_LUCK = 256
+_GAMES_WITH_DEEP_SEARCH = 32
+_GAMES_WITH_JUDGES = 256  # Who look one throw ahead, for a move or for the luck.
 _GAMES_WITH_NETWORKS = 1024
 _GAMES_WITH_BASELINES = 2048
 
@@ -118,10 +118,11 @@ class Referee:
             yield _Piece(match, some, some.stop == numbers.stop)
 
     def _games_a_piece(self, match: Match) -> int:
-        if any(getattr(agent, "lookahead", 0) for agent in match.seated):
-            return _GAMES_WITH_SEARCH
-        if self.luck:
-            return _GAMES_WITH_LUCK
+        lookahead = max(getattr(agent, "lookahead", 0) for agent in match.seated)
+        if lookahead > 1:
+            return _GAMES_WITH_DEEP_SEARCH
+        if lookahead or self.luck:
+            return _GAMES_WITH_JUDGES
         if all(isinstance(agent, Baseline) for agent in match.seated):
             return _GAMES_WITH_BASELINES
         return _GAMES_WITH_NETWORKS

@@ -402,7 +402,7 @@ def _operands(code: CodeType, *operations: str) -> set[str]:
 
 def _in_own_modules(variables: Mapping[str, Any], attributes: set[str]) -> dict[str, Any]:
     """What `helpers.score` and the like stand for, where `helpers` is a module of the user's."""
-    found = {}
+    found: dict[str, Any] = {}
     for name, module in variables.items():
         if isinstance(module, ModuleType) and not is_installed(module.__name__):
             members = {f"{name}.{key}": vars(module)[key] for key in attributes & set(vars(module))}
