@@ -45,6 +45,7 @@ class Outcome(NamedTuple):
     rewards: Doubles  # (games, seats)
     terminated: Flags
     truncated: Flags
+    has_ended: Flags  # Either of them.
     winners: Ints  # Where a game is terminated. A forfeited one has -1.
     illegal: Ints  # The games in which the caller's action was masked.
     events: Ints | None  # (games, seats, EVENTS), if they are counted.
@@ -203,21 +204,23 @@ class Episodes:
             winners[illegal] = -1
 
         truncated = np.zeros(self.size, bool)
+        has_ended = terminated
         if self.settings.max_episode_steps:
             truncated = (self._steps == self.settings.max_episode_steps) & ~terminated
+            has_ended = terminated | truncated
 
         events = None
         if self.settings.events:
             events = self.batch.take_events(self.seats, but=redealt)
             earned = events.reshape(-1, len(EVENTS)) @ self.rewards.event_weights
             rewards += earned.reshape(rewards.shape)
-        return Outcome(rewards, terminated, truncated, winners, illegal, events)
+        return Outcome(rewards, terminated, truncated, has_ended, winners, illegal, events)
 
     # Observing.
 
     @property
     def observers(self) -> Ints:
-        """The player in each game whose action the caller gives next."""
+        """A fresh array of the player in each game whose action the caller gives next."""
         return self.batch.players
 
     def observe(self) -> NDArray[Any]:
@@ -274,7 +277,7 @@ class LearnerEpisodes(Episodes):
 
     @property
     def observers(self) -> Ints:
-        return self.seats[:, 0]
+        return self.seats.flatten()
 
     def set_opponents(self, opponents: AgentSpec) -> None:
         """Seat other opponents in every game that is dealt from now on."""

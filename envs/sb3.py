@@ -62,7 +62,7 @@ class TreflikiVecEnv(WithOpponents, ManyGames, VecEnv):
     def step_wait(self) -> VecEnvStepReturn:
         episodes = self._episodes
         outcome = episodes.step(self._actions)
-        dones = outcome.terminated | outcome.truncated
+        dones = outcome.has_ended
         ended = dones.nonzero()[0]
         if len(ended):
             last_observations, _ = episodes.observe_some(ended)

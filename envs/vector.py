@@ -75,15 +75,14 @@ class _Vector(ManyGames, VectorEnv[Any, Any, Any]):
                 f'Game {self._ended[0]} is over. Call reset(options={{"reset_mask": ended}}) first.'
             )
         outcome = episodes.step(actions, redealt=self._ended)
-        has_ended = outcome.terminated | outcome.truncated
-        ended = has_ended.nonzero()[0]
+        ended = outcome.has_ended.nonzero()[0]
 
         endings = {}
         if mode is not AutoresetMode.SAME_STEP:
             self._ended = ended
             endings = _winner_infos(outcome)
         elif len(ended):
-            endings = self._final_infos(outcome, has_ended, ended)
+            endings = self._final_infos(outcome, ended)
             episodes.deal(ended)
 
         observations = episodes.observe()
@@ -119,7 +118,7 @@ class _Vector(ManyGames, VectorEnv[Any, Any, Any]):
         return tuple(found) if is_by_game else (found,) * self.num_envs
 
     def _infos(self, masks: Masks, events: Ints | None, illegal: Ints) -> Infos:
-        infos: Infos = {"action_mask": masks, self._observers_key: self._episodes.observers.copy()}
+        infos: Infos = {"action_mask": masks, self._observers_key: self._episodes.observers}
         if events is not None:
             by_event = np.moveaxis(events[:, self._reported_seats], -1, 0).copy()
             infos["events"] = dict(zip(EVENTS, by_event, strict=True))
@@ -128,8 +127,9 @@ class _Vector(ManyGames, VectorEnv[Any, Any, Any]):
             infos["illegal"][illegal] = True
         return infos
 
-    def _final_infos(self, outcome: Outcome, has_ended: Flags, ended: Ints) -> Infos:
+    def _final_infos(self, outcome: Outcome, ended: Ints) -> Infos:
         """What Gymnasium keeps of games that are dealt again in the same step."""
+        has_ended = outcome.has_ended
         last_observations, last_masks = self._episodes.observe_some(ended)
         observations = np.empty(self.num_envs, object)  # It is full of None.
         for game, observation in zip(ended.tolist(), last_observations, strict=True):
@@ -219,6 +219,6 @@ class self_play_env(_Vector):
         settings.autoreset_mode = AutoresetMode.SAME_STEP
         super().__init__(Episodes(settings, count_of("num_envs", num_envs)), render_mode)
 
-    def _final_infos(self, outcome: Outcome, has_ended: Flags, ended: Ints) -> Infos:
+    def _final_infos(self, outcome: Outcome, ended: Ints) -> Infos:
         """The winner stands beside the rewards too."""
-        return super()._final_infos(outcome, has_ended, ended) | _winner_infos(outcome)
+        return super()._final_infos(outcome, ended) | _winner_infos(outcome)

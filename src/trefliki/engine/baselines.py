@@ -3,7 +3,7 @@
 import numpy as np
 
 from trefliki.compiling import compiled, inlined
-from trefliki.compiling.bits import count, lowest, lowest_after, only_if, without_lowest
+from trefliki.compiling.bits import count, index_of, lowest, lowest_after, only_if, without_lowest
 from trefliki.engine.rows import LEGAL, RANDOM_BITS, position_in
 from trefliki.game.actions import action_of, reaches_home, victim_of
 from trefliki.game.board import (
@@ -11,16 +11,15 @@ from trefliki.game.board import (
     PATH_SQUARES,
     SIX,
     START,
+    YARD,
     Square,
     Squares,
-    progress_of,
     seen_from,
-    steps_to,
 )
 from trefliki.game.deciders import GREEDY, RANDOM, RUNNER
 from trefliki.game.dice import one_of
 from trefliki.game.options import PackedRules
-from trefliki.game.rules import Position, is_seated, origin
+from trefliki.game.rules import Position, is_seated
 from trefliki.support.arrays import Ints
 
 _BELOW_ANY_SCORE = -(2**30)
@@ -34,7 +33,7 @@ def _threats_to(square: Square, corners_on: int) -> Squares:
     return six_behind | only_if(their_square == START, _IN_YARD)
 
 
-_SQUARES = [0, *(1 << progress for progress in range(PATH_SQUARES))]  # By steps.
+_SQUARES = [0, *(1 << progress for progress in range(PATH_SQUARES))]  # From the yard on.
 _THREATS = np.array([[_threats_to(square, on) for square in _SQUARES] for on in range(CORNERS)])
 
 
@@ -70,17 +69,16 @@ def baseline_landing(
         legal = without_lowest(legal)
         score = 0 if baseline == RUNNER else _score(baseline, position, landing, rules)
         # Moves come rearmost pawn first, so a tie goes to the lowest action.
-        if score >= best_score:
-            best = landing
-            best_score = score
+        best = landing if score >= best_score else best
+        best_score = max(score, best_score)
     return best
 
 
 @inlined
 def _score(baseline: int, position: Position, landing: Square, rules: PackedRules) -> int:
     sides, _, _, die = position
-    pawn = origin(landing, die)
-    source = progress_of(pawn)
+    target = index_of(landing)
+    source = max(target - die, YARD)
     enters = landing == START
     comes_home = reaches_home(landing, die)
     victim, victim_progress = victim_of(sides, landing)
@@ -93,19 +91,18 @@ def _score(baseline: int, position: Position, landing: Square, rules: PackedRule
     return (
         capture_weight * captures * (victim_progress + 12)
         + 60 * 12 * (enters + comes_home)
-        + 10 * _threat(position, pawn, rules) * (source + 12)
-        - 10 * _threat(position, landing, rules) * (progress_of(landing) + 12)
+        + 10 * _threat(position, source, rules) * (source + 12)
+        - 10 * _threat(position, target, rules) * (target + 12)
         + 6 * source
     )
 
 
 @inlined
-def _threat(position: Position, square: Square, rules: PackedRules) -> int:
+def _threat(position: Position, progress: int, rules: PackedRules) -> int:
     """The die faces, summed over the opponents, with which they could hit a square of ours."""
-    steps = steps_to(square)
     faces = 0
     for corners_on in range(1, CORNERS):
         other = position.sides[corners_on]
         has_yard = is_seated(position.corner, corners_on, rules) & (count(other) < rules.pawns)
-        faces += count((other | only_if(has_yard, _IN_YARD)) & _THREATS[corners_on, steps])
+        faces += count((other | only_if(has_yard, _IN_YARD)) & _THREATS[corners_on, progress + 1])
     return faces

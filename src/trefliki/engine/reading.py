@@ -14,7 +14,17 @@ from trefliki.engine.rows import (
     RANDOM_BITS,
     put_position,
 )
-from trefliki.game.board import CORNERS, PATH_SQUARES, SIX, YARD, progress_of, seen_from, turned
+from trefliki.game.board import (
+    ACTIONS,
+    CORNERS,
+    PATH_SQUARES,
+    SIX,
+    YARD,
+    progress_of,
+    seen_from,
+    turned,
+)
+from trefliki.game.deciders import NO_ACTION
 from trefliki.game.dice import STRIDE, draw, random_bits
 from trefliki.game.options import BareRules, PackedRules
 from trefliki.game.rules import Position, has_won, landings, needs_six, player_at
@@ -31,6 +41,29 @@ def winners_in(rows: Ints, bare: BareRules) -> Ints:
         is_over = has_won(rows[at, OWN], rules)
         winners[at] = player_at(rows[at, CORNER], rules) if is_over else -1
     return winners
+
+
+@compiled_in_place
+def take_actions(actions: Ints, ignored: Ints) -> int:
+    """Put NO_ACTION in the `ignored` places. Returns the first other that is no action."""
+    for at in ignored:
+        actions[at] = 0
+    all_bits = 0
+    for at in range(len(actions)):
+        all_bits |= actions[at]
+    if not 0 <= all_bits < ACTIONS:
+        for at in range(len(actions)):
+            if not 0 <= actions[at] < ACTIONS:
+                return at
+    for at in ignored:
+        actions[at] = NO_ACTION
+    return NONE_WRONG
+
+
+@compiled_in_place
+def write_players(players: Ints, rows: Ints, bare: BareRules) -> None:
+    for at in range(len(rows)):
+        players[at] = player_at(rows[at, CORNER], PackedRules(*bare))
 
 
 @compiled_in_place

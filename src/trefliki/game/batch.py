@@ -89,7 +89,7 @@ class Batch(Positions):
                 `IllegalActionError` is raised, and no game has changed.
         """
         over = self.over
-        chosen = action_array(actions, len(self), ignored=over)
+        chosen = action_array(actions, len(self), ignored=over.nonzero()[0])
         if not self._engine.advance(self._engine.every_game, chosen):
             game = int((masked(self, chosen) & ~over).argmax())
             raise IllegalActionError(

@@ -5,14 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from trefliki.engine.reading import NONE_WRONG, take_actions
 from trefliki.errors import ArgumentError, IllegalActionError
 from trefliki.game.board import ACTIONS
-from trefliki.game.deciders import NO_ACTION
-from trefliki.support.arrays import Flags, Ints
+from trefliki.support.arrays import Ints
 from trefliki.support.checks import as_array
 from trefliki.support.messages import shown
 
-_ACTION_BITS = (ACTIONS - 1).bit_length()
 _LARGEST = np.iinfo(np.int64).max
 
 
@@ -90,8 +89,8 @@ def marked_games(name: str, where: ArrayLike | None, size: int) -> Ints:
     return marked.nonzero()[0]
 
 
-def action_array(actions: Any, size: int, ignored: Flags | Ints) -> Ints:
-    """One action for each of `size` games: inside the action space, or NO_ACTION if `ignored`."""
+def action_array(actions: Any, size: int, ignored: Ints) -> Ints:
+    """One action for each of `size` games: inside the action space, or NO_ACTION in `ignored`."""
     array = as_array(actions)
     if array.shape != (size,) or array.dtype.kind not in "iu":
         raise ArgumentError(
@@ -99,13 +98,10 @@ def action_array(actions: Any, size: int, ignored: Flags | Ints) -> Ints:
             f"not {array.dtype} of shape {array.shape}. No game has changed."
         )
     chosen = array.astype(np.int64)
-    chosen[ignored] = 0
-    outside = chosen >> _ACTION_BITS
-    if np.count_nonzero(outside):
-        game = outside.nonzero()[0][0]
+    wrong = take_actions(chosen, ignored)
+    if wrong != NONE_WRONG:
         raise IllegalActionError(
-            f"Action {array[game]} for game {game} is outside the action space, which is 0 to "
+            f"Action {array[wrong]} for game {wrong} is outside the action space, which is 0 to "
             f"{ACTIONS - 1}. No game has changed."
         )
-    chosen[ignored] = NO_ACTION
     return chosen

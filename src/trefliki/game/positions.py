@@ -16,9 +16,9 @@ from trefliki.engine.reading import (
     redraw_bits,
     rows_from,
     winners_in,
+    write_players,
 )
 from trefliki.engine.rows import (
-    CORNER,
     DIE,
     GAME_ID,
     MISSES,
@@ -127,7 +127,9 @@ class Positions:
     @property
     def players(self) -> Ints:
         """(n,): who must throw or move; the winner where a game is over."""
-        return _players_by_corner(self._rules).take(self._rows[:, CORNER])
+        players = np.empty(len(self._rows), np.int64)
+        write_players(players, self._rows, self._bare)
+        return players
 
     @property
     def dice(self) -> Ints:
