@@ -80,7 +80,3 @@ def _own_network_in(folder: str, config: Config) -> AgentFile:
         f"start_from = {folder!r} must be the folder of a run with a network of your own, whose "
         "checkpoint has the weights as torch holds them."
     )
-
-
-def starting_file(config: Config, kind: str) -> AgentFile | None:
-    return _starting_file(config)

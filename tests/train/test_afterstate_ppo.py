@@ -51,7 +51,7 @@ def test_loss_of_quick_is_the_clipped_objective_over_every_legal_move():
 @pytest.mark.parametrize("recipe", ["quick", "quick-plain", "expert"])
 def test_results_are_the_same_for_any_number_of_threads(recipe):
     def learnt(threads):
-        config = load_config(recipe, {"games": 600, "rollout": 2, "threads": threads})
+        config = load_config(recipe, {"games": 1600, "rollout": 2, "threads": threads})
         with torch_settings(torch_threads(config)):
             learner = make_learner(config)
             return [learner.improve() for _ in range(2)], learner.state()

@@ -1,18 +1,16 @@
 """A run's random numbers. They follow from its seed and its step, so no checkpoint holds them."""
 
-import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 import numpy as np
 import torch
 
+from trefliki.agents.networks.torch_turns import alone
 from trefliki.game.dice import seed_key
 from trefliki.support.arrays import Ints
 from trefliki.train.config import Config
 from trefliki.train.networks.settings import device_of
-
-_TORCH_RNG_LOCK = threading.RLock()  # A Dask worker may train on several threads.
 
 
 def rng_for(config: Config, purpose: str, step: int) -> np.random.Generator:
@@ -24,7 +22,7 @@ def seeded_torch(config: Config, purpose: str) -> Iterator[None]:
     """Seed torch's global generators, for new layers and dropout, and put them back afterwards."""
     seed = seed_key(config.seed, purpose)
     device = device_of(config)
-    with _TORCH_RNG_LOCK, ExitStack() as changes:
+    with alone(), ExitStack() as changes:
         changes.callback(torch.set_rng_state, torch.get_rng_state())
         torch.default_generator.manual_seed(seed)
 

@@ -8,12 +8,11 @@ import torch
 
 from trefliki.errors import ConfigError
 from trefliki.train.config import Config
-from trefliki.train.ppo.sections import has_own_network
 
 
 def torch_threads(config: Config) -> int:
     """One, since torch's sums depend on the number. A user's own network gets those asked for."""
-    if config.method == "ppo" and has_own_network(config):
+    if config.method == "ppo" and config.ppo.network is not None:
         return config.threads
     return 1
 

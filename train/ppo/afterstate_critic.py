@@ -21,7 +21,9 @@ class AfterstateCritic(ValueModel):
         super().__init__(config, config.ppo.move_critic)
         self._config = config
 
-    def improve(self, positions: Positions, steps: int, rng: np.random.Generator) -> float:
+    def improve(
+        self, positions: Positions, steps: int, threads: int, rng: np.random.Generator
+    ) -> float:
         """Play on after some of the moves that `positions` offer, and learn. Returns its error."""
         config = self._config
         ppo = config.ppo
@@ -32,7 +34,7 @@ class AfterstateCritic(ValueModel):
         throws = config.games * config.rollout * ppo.move_critic_throws
         starts = offered[rng.integers(len(offered), size=math.ceil(throws / _THROWS_A_GAME))]
         samples, _ = self_play(
-            starts, self.judge(), _THROWS_A_GAME, config.trace_decay, _EXPLORATION, rng
+            starts, self.judge(threads), _THROWS_A_GAME, config.trace_decay, _EXPLORATION, rng
         )
 
         schedule = config.learning_rate_at(steps) / config.learning_rate

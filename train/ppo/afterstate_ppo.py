@@ -8,7 +8,7 @@ objective is an expectation over them all, in the place of the one that happened
 Any *dense* rewards, which are those beside the result, add the usual PPO loss with GAE.
 """
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -87,6 +87,7 @@ class AfterstatePpo:
             env.observation_space, env.action_space, lambda _: config.learning_rate, **policy_kwargs
         ).to(self._device)
         self.critic = AfterstateCritic(config)
+        self._critics_thread = ThreadPoolExecutor(max_workers=1)  # It starts with its first job.
 
         self._next_observations: Any = None  # Until the first rollout.
         # Every rollout is kept here, since fresh memory of this size is slow to touch.
@@ -94,33 +95,46 @@ class AfterstatePpo:
         self._observations = torch.empty(shape, device=self._device)
 
     def improve(self, steps: int) -> dict[str, float]:
+        """One rollout, for the policy and for the critic. `steps` have been learnt before it."""
         if self._next_observations is None:
             self._next_observations = self._env.reset()
         if self._config.ppo.move_critic_lag:
             return self._improve_side_by_side(steps)
 
         rollout = self.collect_rollout()
-        value_error = self.critic.improve(rollout.positions, steps, self.policy.rng)
-        figures = self._train(self.transitions_of(rollout, self.critic.judge()), steps)
-        return figures | {"train/value_error": value_error}
+        threads = self._config.thread_count()
+        value_error = self.critic.improve(rollout.positions, steps, threads, self.policy.rng)
+        transitions = self.transitions_of(rollout, self.critic.judge())
+        return self._train(transitions, steps) | {"train/value_error": value_error}
 
     def _improve_side_by_side(self, steps: int) -> dict[str, float]:
-        """The policy uses a frozen copy of the critic, so neither waits for the other."""
+        """The two share nothing while they learn, so their order makes no difference.
+
+        The policy stays on the caller's thread, since it calls the user's code.
+        """
         config = self._config
         frozen_critic = self.critic.judge()
         positions = self._league.positions()
+        spare_threads = config.thread_count() - 1
 
-        def improve_critic() -> float:
-            with torch_settings(torch_threads(config)):  # Each thread has its own.
-                return self.critic.improve(positions, steps, rng_for(config, "critic", steps))
-
-        with ThreadPoolExecutor(max_workers=1) as second_thread:
-            value_error = second_thread.submit(improve_critic)
-            if config.thread_count() == 1:
-                value_error.result()
+        def improve_policy() -> dict[str, float]:
             rollout = self.collect_rollout()
-            figures = self._train(self.transitions_of(rollout, frozen_critic), steps)
-        return figures | {"train/value_error": value_error.result()}
+            return self._train(self.transitions_of(rollout, frozen_critic), steps)
+
+        def improve_critic() -> dict[str, float]:
+            rng = rng_for(config, "critic", steps)
+            with torch_settings(torch_threads(config)):  # Each thread has settings of its own.
+                value_error = self.critic.improve(positions, steps, max(spare_threads, 1), rng)
+            return {"train/value_error": value_error}
+
+        if not spare_threads:
+            return improve_policy() | improve_critic()
+
+        critics_figures = self._critics_thread.submit(improve_critic)
+        try:
+            return improve_policy() | critics_figures.result()
+        finally:
+            wait([critics_figures])
 
     @torch.no_grad()
     def collect_rollout(self) -> Rollout:

@@ -1,9 +1,10 @@
 """A policy that learns in the league, by one of two forms of PPO."""
 
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from typing import Any
 
 from trefliki.agents.networks.agent_file import AgentFile
+from trefliki.agents.networks.torch_turns import alongside
 from trefliki.train.checkpoint import Saved
 from trefliki.train.config import Config, is_due
 from trefliki.train.networks.seeding import rng_for, seeded_torch
@@ -20,10 +21,6 @@ from trefliki.train.ppo.sections import has_own_network
 
 class PpoLearner:
     """The `Learner` of `method = "ppo"`. A step is one decision of the policy."""
-
-    @staticmethod
-    def kind(config: Config) -> str:
-        return ""
 
     def __init__(self, config: Config, start: AgentFile | None) -> None:
         self._config = config
@@ -43,7 +40,7 @@ class PpoLearner:
             self.league.add_snapshot(self.agent_file())
 
         self._policy.rng = rng_for(config, "ppo", before)
-        with self._seeded_dropout():
+        with self._turn_at_torch():
             figures = self.method.improve(before)
         self.steps += config.games * config.rollout
 
@@ -53,11 +50,11 @@ class PpoLearner:
         self.league.fade_results()
         return figures | {"train/win_rate": self.league.win_rate()}
 
-    def _seeded_dropout(self) -> AbstractContextManager[None]:
-        """Our scorer draws nothing from torch, so its runs need not take turns at the generator."""
+    def _turn_at_torch(self) -> AbstractContextManager[None]:
+        """A user's network may draw from torch's generator, so other runs' threads must wait."""
         if has_own_network(self._config):
             return seeded_torch(self._config, f"dropout {self.steps}")
-        return nullcontext()
+        return alongside()
 
     def agent_file(self) -> AgentFile:
         return self._policy.agent_file()

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import torch
+from gymnasium import Space
 from stable_baselines3.common.type_aliases import Schedule
 
 from trefliki.agents.networks.agent_file import AgentFile
@@ -38,14 +39,20 @@ class OwnPolicy(ActorCritic):
 
     needs_masks = True
 
-    def __init__(self, *sb3_arguments: Any, config: Config, **options: Any) -> None:
+    def __init__(
+        self,
+        observation_space: Space[Any],
+        action_space: Space[Any],
+        lr_schedule: Schedule,
+        config: Config,
+    ) -> None:
+        super().__init__(observation_space, action_space)
         require_onnx("A network or an encoding of your own")
         self._config = config
+        self._graph = b""  # Tracing is slow, so each later file reuses it.
         self._name = f"The network {name_of(config.ppo.network or PlainNetwork)}"
-        super().__init__(*sb3_arguments, **options)
 
-    def _build(self, lr_schedule: Schedule) -> None:
-        shape = self.observation_space.shape or ()
+        shape = observation_space.shape or ()
         self.network = self._new_network(math.prod(shape)).eval()
         with torch.no_grad():  # Lazy layers get their weights from a first call.
             self._logits_and_values(torch.rand((3, *shape)).round())
@@ -72,7 +79,8 @@ class OwnPolicy(ActorCritic):
 
     def agent_file(self) -> AgentFile:
         """With the weights beside the graph, which only a checkpoint keeps."""
-        file = onnx_file(self.network, self._config.encoding(), self._config.rules)
+        file = onnx_file(self.network, self._config.encoding(), self._config.rules, self._graph)
+        self._graph = file.graph
         return replace(file, weights=arrays_of(self.network))
 
     def load_weights(self, file: AgentFile) -> None:

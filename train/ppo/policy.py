@@ -5,8 +5,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 import torch
-from sb3_contrib.common.maskable.distributions import MaskableDistribution
+from gymnasium import Space
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.type_aliases import Schedule
 
 from trefliki.agents.networks.agent_file import AgentFile
@@ -17,11 +18,15 @@ MASKED_LOGIT = -1e8
 class ActorCritic(MaskableActorCriticPolicy, ABC):
     """It samples with `rng`, which the learner sets before each rollout, and not with torch's.
 
-    A subclass makes its layers in SB3's hook `_build`, and then calls `add_optimiser`.
+    A subclass makes its layers, and then calls `add_optimiser`.
     """
 
     rng: np.random.Generator
     needs_masks: ClassVar[bool]
+
+    def __init__(self, observation_space: Space[Any], action_space: Space[Any]) -> None:
+        # Not the direct parent's, which would make SB3's default layers.
+        BasePolicy.__init__(self, observation_space, action_space)
 
     @abstractmethod
     def log_probs_and_values(
@@ -63,9 +68,6 @@ class ActorCritic(MaskableActorCriticPolicy, ABC):
     ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
         log_probs, values = self.log_probs_and_values(obs, action_masks)
         return values, of_actions(log_probs, actions), entropies(log_probs)
-
-    def get_distribution(self, obs: Any, action_masks: Any = None) -> MaskableDistribution:
-        return self.action_dist.proba_distribution(self.log_probs(obs, action_masks))
 
     def predict_values(self, obs: Any) -> torch.Tensor:
         _, values = self.log_probs_and_values(obs, None)

@@ -6,19 +6,18 @@ An observation is the board, followed by a *block* of features for each of the f
 from typing import Any
 
 import torch
+from gymnasium import Space
 from stable_baselines3.common.type_aliases import Schedule
 
 from trefliki.agents.export import stacked
 from trefliki.agents.networks.agent_file import AgentFile
 from trefliki.agents.networks.scorer import SQUARES_SIZE, sees_squares
 from trefliki.game.board import ACTIONS, PATH_SQUARES
-from trefliki.game.observation import BLOCK_SIZE, BOARD_SIZE, SIDE_SIZE, SOURCE, TARGET
+from trefliki.game.observation import BLOCK_SIZE, BOARD_SIZE, IS_LEGAL, SIDE_SIZE, SOURCE, TARGET
 from trefliki.train.config import Config
 from trefliki.train.networks.layers import hidden_widths, load_stack, relu_stack
 from trefliki.train.ppo.policy import MASKED_LOGIT, ActorCritic
 from trefliki.train.ppo.sections import Ppo
-
-_IS_LEGAL = 0  # The first feature of a block.
 
 
 class ScorerPolicy(ActorCritic):
@@ -27,14 +26,18 @@ class ScorerPolicy(ActorCritic):
     needs_masks = False  # The blocks say which moves are legal.
 
     def __init__(
-        self, *sb3_arguments: Any, config: Config, start: AgentFile | None, **options: Any
+        self,
+        observation_space: Space[Any],
+        action_space: Space[Any],
+        lr_schedule: Schedule,
+        config: Config,
+        start: AgentFile | None,
     ) -> None:
+        super().__init__(observation_space, action_space)
+        ppo = _shaped_like(start, config.ppo) if start else config.ppo
         self._rules = config.rules
-        self._ppo = _shaped_like(start, config.ppo) if start else config.ppo
-        super().__init__(*sb3_arguments, **options)
+        self._sees_squares = ppo.scorer_sees_squares
 
-    def _build(self, lr_schedule: Schedule) -> None:
-        ppo = self._ppo
         inputs = BLOCK_SIZE + SQUARES_SIZE if ppo.scorer_sees_squares else BLOCK_SIZE
         self.scorer = relu_stack(inputs, ppo.scorer, 1)
         # The board's share of the scorer's first layer, which all the moves of a position have.
@@ -50,11 +53,11 @@ class ScorerPolicy(ActorCritic):
 
     def log_probs(self, observations: torch.Tensor, masks: Any) -> torch.Tensor:
         blocks = observations[:, BOARD_SIZE:].reshape(-1, BLOCK_SIZE)
-        (legal,) = blocks[:, _IS_LEGAL].nonzero(as_tuple=True)
+        (legal,) = blocks[:, IS_LEGAL].nonzero(as_tuple=True)
         games = legal // ACTIONS
         actions = legal % ACTIONS
         moves = blocks.index_select(0, legal)
-        if self._ppo.scorer_sees_squares:
+        if self._sees_squares:
             moves = _with_squares(moves)
 
         first_layer, *later_layers = self.scorer

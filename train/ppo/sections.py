@@ -2,15 +2,15 @@
 
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from trefliki.game.actions import EVENTS
-from trefliki.game.rewards import checked_rewards
 from trefliki.train.keys import (
     AgentOrNone,
     Code,
     Count,
     Positive,
+    RewardWeights,
     Section,
     Share,
     Weight,
@@ -28,21 +28,15 @@ PPO_KEYS = ("opponents", "starts", "ppo", "league")
 class Ppo(Section):
     """The table `[ppo]`: the policy's network, its rewards, and how it is updated."""
 
-    network: Code = key(
-        None, "A [network of your own](own.md#your-own-network), in place of the scorer"
-    )
-    observation: Code = key("features", "The policy's [encoding](own.md#your-own-encoding)")
-    rewards: Annotated[dict[str, float] | None, BeforeValidator(checked_rewards)] = key(
-        None, "[Rewards for events](own.md#your-own-rewards), such as `{capture = 0.1}`"
-    )
+    network: Code = key(None, "A network of your own, in place of the scorer")
+    observation: Code = key("features", "The policy's encoding")
+    rewards: RewardWeights = key(None, "Rewards for events, such as `{capture = 0.1}`")
     scorer: Widths = key([32], "The hidden layers of the network that scores each legal move")
     scorer_sees_board: bool = key(False, "The scorer sees the board, beside the move's features")
     scorer_sees_squares: bool = key(False, "The scorer sees the move's two squares, one-hot")
     critic: Widths = key([64], "The hidden layers of the value function that GAE uses")
     advantages: Literal["gae", "moves"] = key(
-        "gae",
-        '`"gae"` is plain `MaskablePPO`, and `"moves"` uses the '
-        "[afterstate critic](methods.md#the-afterstate-critic)",
+        "gae", '`"gae"` is plain `MaskablePPO`, and `"moves"` uses the afterstate critic'
     )
     move_critic: Widths = key([32], "The afterstate critic's hidden layers")
     move_critic_throws: Annotated[float, Field(gt=0, le=64)] = key(
@@ -51,7 +45,7 @@ class Ppo(Section):
     move_critic_rate: Positive = key(2e-3, "The afterstate critic's learning rate at the start")
     move_critic_batch_size: Count = key(1024, "The throws in each of its gradient steps")
     move_critic_lag: bool = key(
-        False, "The afterstate critic learns one rollout late, and so can use a second core"
+        False, "The afterstate critic learns beside the policy, which uses it one rollout late"
     )
     epochs: Count = key(2, "The passes over each rollout (SB3's `n_epochs`)")
     gamma: Share = key(1.0, "The discount of the rewards that GAE estimates")
@@ -59,10 +53,8 @@ class Ppo(Section):
     entropy_weight: Weight = key(0.01, "The weight of the entropy bonus (SB3's `ent_coef`)")
     value_weight: Weight = key(0.5, "The weight of the value loss (SB3's `vf_coef`)")
     max_grad_norm: Positive = key(0.5, "The norm to which each gradient is clipped")
-    shaping: Weight = key(0.0, "The scale of [shaping](environments.md#reward-shaping)")
-    coach: AgentOrNone = key(
-        None, "An agent that [charges each move its regret](methods.md#the-coach), such as `expert`"
-    )
+    shaping: Weight = key(0.0, "The scale of potential-based shaping")
+    coach: AgentOrNone = key(None, "An agent that charges each move its regret, such as `expert`")
     coach_weight: Positive = key(10.0, "The coach's charge for a regret of one whole game")
 
 

@@ -11,7 +11,7 @@ import torch
 from trefliki.agents.judge import Judge
 from trefliki.game.board import SIX
 from trefliki.game.positions import Positions
-from trefliki.game.tree import joined, outcomes
+from trefliki.game.tree import joined, outcomes, taken
 from trefliki.support.arrays import Ints
 from trefliki.train.td.self_play import restarted
 from trefliki.train.td.values import Dataset, Samples, ValueModel
@@ -56,13 +56,13 @@ def _play_one_throw(
     firsts = np.cumsum(counts) - counts
     every = np.arange(len(game_of))
     starts = possible.ends[games, faces] - counts
-    afterstates = possible.positions[starts[game_of] + every - firsts[game_of]]
+    afterstates = taken(possible.positions, starts[game_of] + every - firsts[game_of])
 
     scores = judge.turn_chances(afterstates)[every, possible.throwers[game_of]]
     explores = rng.random(len(games)) < exploration
     scores += explores[game_of] * _EXPLORING_NOISE * rng.random(len(every))
     best_first = np.lexsort((-scores, game_of))
-    played = afterstates[best_first[firsts]]
+    played = taken(afterstates, best_first[firsts])
 
     running = ~afterstates.over
     return Choices(afterstates[running], game_of[running]), restarted(played, rng)

@@ -7,6 +7,7 @@ import numpy as np
 from trefliki.agents.judge import Judge
 from trefliki.agents.loading import load_judge
 from trefliki.agents.networks.agent_file import AgentFile
+from trefliki.agents.networks.torch_turns import alongside
 from trefliki.errors import ConfigError
 from trefliki.game.options import CHARACTERS, HOUSE_RULES, Rules
 from trefliki.game.positions import Positions
@@ -23,10 +24,6 @@ from trefliki.train.td.values import ValueModel
 class TdLearner:
     """The `Learner` of `method = "td"`. A step is one throw."""
 
-    @staticmethod
-    def kind(config: Config) -> str:
-        return ""
-
     def __init__(self, config: Config, start: AgentFile | None) -> None:
         self._config = config
         self._model = ValueModel(config, config.td.hidden, start)
@@ -40,15 +37,16 @@ class TdLearner:
         learning_rate = self._config.learning_rate_at(self.steps)
         self._model.set_learning_rate(learning_rate)
 
-        if self._teacher is None:
-            value_error = self._learn_from_games(rng)
-        else:
-            value_error = self._learn_from_teacher(self._teacher, rng)
+        with alongside():
+            if self._teacher is None:
+                value_error = self._learn_from_games(rng)
+            else:
+                value_error = self._learn_from_teacher(self._teacher, rng)
         return {"train/learning_rate": learning_rate, "train/value_error": value_error}
 
     def _learn_from_games(self, rng: np.random.Generator) -> float:
         config = self._config
-        judge = self._model.judge()
+        judge = self._model.judge(config.thread_count())
         playing = [0]
         if len(self._games) > 1:  # The groups under other rules take turns, by lot.
             playing.append(int(rng.integers(1, len(self._games))))
@@ -70,7 +68,11 @@ class TdLearner:
     def _learn_from_teacher(self, teacher: Judge, rng: np.random.Generator) -> float:
         config = self._config
         choices, self._games[0] = play_choices(
-            self._games[0], self._model.judge(), config.rollout, config.td.exploration, rng
+            self._games[0],
+            self._model.judge(config.thread_count()),
+            config.rollout,
+            config.td.exploration,
+            rng,
         )
         self.steps += config.rollout * config.games
         return distil(self._model, choices, teacher, config.batch_size, rng)

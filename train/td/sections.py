@@ -15,9 +15,7 @@ class Td(Section):
 
     hidden: Widths = key([128, 32], "The widths of the value network's hidden layers")
     widen: Count = key(1, "Makes the layers of `start_from` so many times as wide", le=16)
-    teacher: AgentOrNone = key(
-        None, 'An agent such as `"perfect"`, whose chances are [learnt](methods.md#the-teacher)'
-    )
+    teacher: AgentOrNone = key(None, 'An agent such as `"perfect"`, whose chances are learnt')
     exploration: Share = key(0.05, "The share of moves that are random (ε)")
     other_rules: float = key(0.0, "The share of games under other rule options", ge=0, le=0.9)
     lookahead: Whole = key(1, "How many throws the finished agent searches, from 0 to 3", le=3)

@@ -11,7 +11,7 @@ from trefliki.agents.judge import Judge
 from trefliki.game.board import SIX, YARD
 from trefliki.game.options import Rules
 from trefliki.game.positions import Positions
-from trefliki.game.tree import joined, outcomes
+from trefliki.game.tree import joined, outcomes, taken
 from trefliki.train.td.values import Samples
 
 
@@ -46,7 +46,7 @@ def self_play(
         at_random = rng.integers(ends - possible.counts[games, faces], ends)
         greedy = best[games, faces]
         played = np.where(explores, at_random, greedy)
-        afterstates = possible.positions[played]
+        afterstates = taken(possible.positions, played)
 
         # As in Watkins's Q(λ), no correction passes back over an exploring move.
         goes_on_greedily = (played == greedy) & ~afterstates.over
@@ -69,4 +69,4 @@ def restarted(turns: Positions, rng: np.random.Generator) -> Positions:
     fresh = openings(turns.rules, len(finished), rng)
     places = np.arange(len(turns))
     places[finished] = len(turns) + np.arange(len(fresh))
-    return joined([turns, fresh])[places]
+    return taken(joined([turns, fresh]), places)

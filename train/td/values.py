@@ -18,6 +18,7 @@ from trefliki.agents.networks.value_network import ENCODING, INPUTS, ValueAgent,
 from trefliki.game.board import CORNERS
 from trefliki.game.positions import Positions
 from trefliki.support.arrays import Flags, Floats, Ints
+from trefliki.support.threads import in_parts
 from trefliki.train.checkpoint import Saved
 from trefliki.train.config import Config
 from trefliki.train.networks.layers import hidden_widths, load_stack, relu_stack
@@ -27,6 +28,7 @@ from trefliki.train.networks.state import restore_torch, torch_state
 from trefliki.train.td.sparse_linear import SparseLinear, SparseRows
 
 _EMPTY_CORNER_LOGIT = -1e4
+_TURNS_WORTH_THREADS = 10_000
 _TURNS_AT_ONCE = 8192  # `sparse_inputs` reserves room for the most ones that a turn can have.
 
 
@@ -56,6 +58,19 @@ class Dataset(NamedTuple):
         return Dataset(self.inputs.take(rows), targets, self.is_empty.take(rows, axis=0))
 
 
+class _ThreadedValueAgent(ValueAgent):
+    def __init__(self, file: AgentFile, threads: int) -> None:
+        super().__init__(file, "learner")
+        self._threads = threads
+
+    def turn_chances(self, turns: Positions) -> Floats:
+        chances_of = super().turn_chances
+        if self._threads == 1 or len(turns) < _TURNS_WORTH_THREADS:
+            return chances_of(turns)
+        parts = in_parts(self._threads, len(turns), lambda part: chances_of(turns[part]))
+        return np.concatenate(parts)
+
+
 class ValueModel:
     """The network with its optimiser. A `start` gives it its layers, in the place of `hidden`."""
 
@@ -71,9 +86,9 @@ class ValueModel:
         weights = stacked("value", self.network)
         return AgentFile("value", ENCODING, self._rules, weights, {"lookahead": lookahead})
 
-    def judge(self) -> Judge:
+    def judge(self, threads: int = 1) -> Judge:
         """A frozen copy that plays without torch, and without look-ahead."""
-        return ValueAgent(self.agent_file(lookahead=0), "learner")
+        return _ThreadedValueAgent(self.agent_file(lookahead=0), threads)
 
     def set_learning_rate(self, rate: float) -> None:
         self._optimiser.param_groups[0]["lr"] = rate
