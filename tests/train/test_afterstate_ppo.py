@@ -6,20 +6,22 @@ import pytest
 import torch
 
 import trefliki
+from trefliki.train.config import Config
 from trefliki.train.config_file import load_config
 from trefliki.train.learner import make_learner, torch_settings, torch_threads
 from trefliki.train.ppo.afterstate_critic import AfterstateCritic
 
 
 def test_loss_of_quick_is_the_clipped_objective_over_every_legal_move():
-    ppo = make_learner(load_config("quick", {"games": 8, "batch_size": 32})).method
+    short = {"games": 16, "batch_size": 16, "ppo.entropy_weight": 0.03}
+    ppo = make_learner(load_config("quick", short)).method
     ppo.policy.rng = np.random.default_rng(0)
     ppo.improve(0)
     critic = trefliki.load_agent("expert").for_rules(trefliki.Rules(2)).looking_ahead(0)
     rollout = ppo.collect_rollout()
     batch = ppo.transitions_of(rollout, critic)
     with torch.no_grad():  # The policy moves on, so far that some ratios are clipped.
-        ppo.policy.scorer[-1].weight *= 8
+        ppo.policy.scorer[-1].weight *= 30
         new_log_probs = ppo.policy.log_probs(batch.observations, batch.masks)
 
     losses = []
@@ -59,7 +61,8 @@ def test_results_are_the_same_for_any_number_of_threads(recipe):
     np.testing.assert_equal(learnt(1), learnt(3))
 
 
-def test_critic_gets_a_second_thread_and_the_users_code_does_not(monkeypatch):
+@pytest.mark.parametrize("threads", [1, 2])
+def test_critic_gets_any_second_thread_and_the_users_code_does_not(threads, monkeypatch):
     users_threads = set()
     critics_threads = set()
 
@@ -72,7 +75,8 @@ def test_critic_gets_a_second_thread_and_the_users_code_does_not(monkeypatch):
         return real(*arguments)
 
     monkeypatch.setattr(AfterstateCritic, "improve", improve)
-    own = {"games": 600, "rollout": 2, "threads": 2, "opponents": [opponent]}
+    monkeypatch.setattr(Config, "thread_count", lambda _: threads)  # On any number of cores.
+    own = {"games": 600, "rollout": 2, "opponents": [opponent]}
     make_learner(load_config("quick", own)).improve()
     assert users_threads == {threading.current_thread()}
-    assert len(critics_threads - users_threads) == 1
+    assert len(critics_threads | users_threads) == threads
