@@ -106,6 +106,10 @@ def test_exam_1_is_that_of_its_rules_however_they_are_given():
     assert (turned.is_exact, turned.win_rate) == (True, first.win_rate)
 
 
+def test_random_picks_as_it_did_in_0_2():
+    assert exam("random", 77).win_rate == pytest.approx(0.08890450326640775)
+
+
 def test_judges_games_begin_as_those_of_exam_1_did():
     """`master` makes the moves of perfect play in nearly every position."""
     played = _play(load_agent("master").for_rules(Rules(2)), Rules(2), range(2))
@@ -203,6 +207,7 @@ def test_agent_with_memory_is_refused_before_the_judge_plays(plays):
         ({"judge": "ppo"}, "knows no winning chances"),
         ({"rules": Rules(4), "judge": "perfect"}, "takes two players"),
         ({"threads": 0}, "threads must be"),
+        ({"progress": "no"}, "progress must be"),
     ],
 )
 def test_wrong_argument_is_named(options, message):

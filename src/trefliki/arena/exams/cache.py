@@ -13,7 +13,7 @@ import numpy as np
 
 from trefliki.agents.judge import Judge
 from trefliki.arena.exams.choices import VERSION, Choices, play_games
-from trefliki.arena.exams.exam_file import read_choices, write_choices
+from trefliki.arena.exams.exam_file import columns_of, in_asking_order, write_columns
 from trefliki.errors import FolderError
 from trefliki.game.options import Rules, stored_options
 from trefliki.storage.cache_folder import cache_folder
@@ -27,23 +27,23 @@ def judges_choices(judge: Judge, rules: Rules, threads: int, progress: bool) -> 
     """In their asking order: from the cache, or else from games that are played now."""
     stamp = _stamp_of(judge)
     if stamp is None:
-        return play_games(judge, rules, threads, progress).in_asking_order()
+        return in_asking_order(columns_of(play_games(judge, rules, threads, progress)), rules)
 
     path = _path_of(judge, rules)
     kept = _kept(path, rules, stamp)
     if kept is not None and _still_answers_so(judge, kept):
         return kept
 
-    choices = play_games(judge, rules, threads, progress)
+    columns = columns_of(play_games(judge, rules, threads, progress))
     try:
-        write_choices(path, choices, stamp)
+        write_columns(path, columns, stamp)
     except FolderError:
         warnings.warn(
             f"Cannot keep the judge's games in {path.parent}, so each exam plays them again. "
             "Set TREFLIKI_CACHE to a folder that can be written.",
             stacklevel=2,
         )
-    return choices.in_asking_order()
+    return in_asking_order(columns, rules)
 
 
 def _stamp_of(judge: Judge) -> str | None:
@@ -65,7 +65,7 @@ def _kept(path: Path, rules: Rules, stamp: str) -> Choices | None:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
             if stored["judge"] != stamp:
                 return None
-            return read_choices(stored, rules).in_asking_order()
+            return in_asking_order(stored, rules)
     except Exception:  # Damage fails a checksum, or else surfaces anywhere in NumPy or zipfile.
         return None
 

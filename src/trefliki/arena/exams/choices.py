@@ -9,11 +9,11 @@ from trefliki.agents.agent import best_legal
 from trefliki.agents.judge import Judge
 from trefliki.arena.exams.workload import in_portions
 from trefliki.game.deciders import ASK_CHOICES
-from trefliki.game.dice import STRIDE, seed_key
+from trefliki.game.dice import seed_key
 from trefliki.game.options import Rules
 from trefliki.game.positions import Positions
 from trefliki.game.seated_batch import SeatedBatch
-from trefliki.game.tree import joined, with_game_ids, with_random_bits
+from trefliki.game.tree import joined
 from trefliki.support.arrays import Doubles, Ints
 
 VERSION = 1  # It fixes the dice, the numbers of games, and the order of the positions.
@@ -32,14 +32,6 @@ class Choices(NamedTuple):
     def part(self, places: Ints | slice) -> "Choices":
         return Choices(self.positions[places], self.move_chances[places], self.games[places])
 
-    def in_asking_order(self) -> "Choices":
-        """Any first part of this order spreads over all the games and their stages."""
-        # Multiples of the golden ratio spread evenly, however few of the smallest are taken.
-        spread = np.arange(len(self.games), dtype=np.uint64) * np.uint64(STRIDE % 2**64)
-        bits = (spread >> np.uint64(32)).astype(np.int64)
-        with_bits = self._replace(positions=with_random_bits(self.positions, bits))
-        return with_bits.part(np.argsort(spread))
-
 
 def games_of(is_exact: bool) -> int:
     """How many games a judge plays for an exam."""
@@ -54,11 +46,7 @@ def play_games(judge: Judge, rules: Rules, threads: int, progress: bool) -> Choi
     parts = in_portions(
         partial(_play, judge, rules), games, at_once, judge, threads, title, progress
     )
-    choices = _joined(parts)
-
-    # As they come from a file: each with a game id of its own.
-    positions = with_game_ids(choices.positions, np.arange(len(choices.positions)))
-    return Choices(positions, choices.move_chances.astype(np.float64), choices.games)
+    return _joined(parts)
 
 
 def _play(judge: Judge, rules: Rules, numbers: range) -> Choices:

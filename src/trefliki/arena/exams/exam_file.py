@@ -10,8 +10,10 @@ import numpy as np
 
 from trefliki.agents.perfect import Perfect
 from trefliki.arena.exams.choices import VERSION, Choices, play_games
+from trefliki.game.dice import STRIDE
 from trefliki.game.options import Rules
 from trefliki.game.positions import Positions
+from trefliki.game.tree import with_random_bits
 from trefliki.storage.files import replacing
 
 FILE_NAME = f"exam-{VERSION}.npz"
@@ -19,25 +21,40 @@ SHIPPED_RULES = Rules(players=2)
 _MASKED = 2**16 - 1
 _CERTAIN = _MASKED - 1  # The shipped file holds chances as so many parts of this.
 
+Columns = Mapping[str, Any]  # The arrays of a file, with a row for each choice, game by game.
 
-def write_choices(path: Path, choices: Choices, judge: str) -> None:
-    positions = choices.positions
+
+def columns_of(choices: Choices) -> Columns:
+    return {
+        "pawns": choices.positions.pawns.astype(np.int8),
+        "player": choices.positions.players.astype(np.int8),
+        "die": choices.positions.dice.astype(np.int8),
+        "game": choices.games.astype(np.int16),
+        "chances": choices.move_chances,
+    }
+
+
+def in_asking_order(columns: Columns, rules: Rules) -> Choices:
+    """Any first part of this order spreads over all the games and their stages."""
+    # Multiples of the golden ratio spread evenly, however few of the smallest are taken.
+    spread = np.arange(len(columns["game"]), dtype=np.uint64) * np.uint64(STRIDE % 2**64)
+    order = np.argsort(spread)
+
+    def ordered(name: str) -> Any:
+        return columns[name].take(order, axis=0)
+
+    positions = Positions.from_arrays(rules, ordered("pawns"), ordered("player"), ordered("die"))
+    bits = (spread >> np.uint64(32)).astype(np.int64)  # Unsorted, or `random` would not be.
+    return Choices(
+        positions=with_random_bits(positions, bits),
+        move_chances=ordered("chances").astype(np.float64),
+        games=ordered("game").astype(np.int64),
+    )
+
+
+def write_columns(path: Path, columns: Columns, judge: str) -> None:
     with replacing(path) as scratch, scratch.open("wb") as file:
-        np.savez_compressed(
-            file,
-            format_version=VERSION,
-            judge=judge,
-            pawns=positions.pawns.astype(np.int8),
-            player=positions.players.astype(np.int8),
-            die=positions.dice.astype(np.int8),
-            game=choices.games.astype(np.int16),
-            chances=choices.move_chances,
-        )
-
-
-def read_choices(stored: Mapping[str, Any], rules: Rules) -> Choices:
-    positions = Positions.from_arrays(rules, stored["pawns"], stored["player"], stored["die"])
-    return Choices(positions, stored["chances"].astype(np.float64), stored["game"].astype(np.int64))
+        np.savez_compressed(file, format_version=VERSION, judge=judge, **columns)
 
 
 def write_shipped(path: Path) -> None:
@@ -46,14 +63,14 @@ def write_shipped(path: Path) -> None:
     perfect.prepare(SHIPPED_RULES)
     choices = play_games(perfect, SHIPPED_RULES, threads=1, progress=False)
     parts = np.nan_to_num(np.round(choices.move_chances * _CERTAIN), nan=_MASKED)
-    write_choices(path, choices._replace(move_chances=parts.astype(np.uint16)), perfect.name)
+    in_parts = choices._replace(move_chances=parts.astype(np.uint16))
+    write_columns(path, columns_of(in_parts), perfect.name)
 
 
 @functools.cache
 def read_shipped(rules: Rules) -> Choices:
     """Exam 1 in its asking order. The rules may differ from its own by a turn of the board."""
     with (files(__package__) / FILE_NAME).open("rb") as file:
-        choices = read_choices(np.load(file, allow_pickle=False), rules)
+        choices = in_asking_order(np.load(file, allow_pickle=False), rules)
     parts = choices.move_chances
-    move_chances = np.where(parts == _MASKED, np.nan, parts / _CERTAIN)
-    return choices._replace(move_chances=move_chances).in_asking_order()
+    return choices._replace(move_chances=np.where(parts == _MASKED, np.nan, parts / _CERTAIN))

@@ -15,6 +15,7 @@ from trefliki.errors import FolderError
 from trefliki.game.options import Rules, checked_rules, is_by_the_sheet
 from trefliki.game.positions import Positions
 from trefliki.support.arrays import Doubles, Ints
+from trefliki.support.checks import switch
 from trefliki.support.threads import limited_threads, thread_count
 
 _PAWNS_SOLVED_ON_THE_SPOT = 2  # Three take most of a minute, and 810 MB of the cache.
@@ -118,6 +119,7 @@ def exam_positions(
         AgentError: `judge` knows no winning chances under these rules.
     """
     threads = thread_count(threads)
+    progress = switch("progress", progress)
     with limited_threads(threads):  # It may have a game solved.
         examiner = Examiner.of(exam_rules(rules), judge)
     choices = examiner.choices(threads, progress)

@@ -23,7 +23,7 @@ from trefliki.game.seated_batch import FORFEIT
 from trefliki.solver.size import as_good
 from trefliki.storage.versioned import JsonResult, set_fields
 from trefliki.support.arrays import Doubles
-from trefliki.support.checks import count_of
+from trefliki.support.checks import count_of, switch
 from trefliki.support.threads import limited_threads, thread_count
 from trefliki.version import __version__
 from trefliki.view.tables import Summarised, Summary, rate_row
@@ -158,6 +158,7 @@ def exam(
     wanted = None if positions is None else count_of("positions", positions)
     on_illegal = checked_on_illegal(on_illegal)
     threads = thread_count(threads)
+    progress = switch("progress", progress)
     rules = exam_rules(rules)
     player, entrant = enter(agent, rules, Encoding.of(observation))
     refuse_memory(player, "The exam")
