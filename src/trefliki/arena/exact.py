@@ -17,9 +17,9 @@ from trefliki.game.board import ACTIONS
 from trefliki.game.options import Rules, describe, rules_or_default
 from trefliki.game.positions import Positions
 from trefliki.game.tree import afterstates
-from trefliki.solver.iteration import part_of
 from trefliki.solver.layout import sit_opposite
 from trefliki.solver.match import BEST, ExactMatch, MatchValues
+from trefliki.solver.reports import part_of
 from trefliki.solver.size import count_states, in_gb
 from trefliki.support.arrays import Ints
 from trefliki.support.checks import switch

@@ -10,9 +10,10 @@ from trefliki.solver.grids import Decided, Grid
 from trefliki.solver.layer import Layer, Pair
 from trefliki.solver.layout import Block, Layout
 from trefliki.solver.plan import Plan
+from trefliki.solver.reports import ReportDone, part_of
 from trefliki.solver.table_file import TableFile
 from trefliki.solver.transitions import Transitions
-from trefliki.support.progress import Report, progress_bar
+from trefliki.support.progress import progress_bar
 
 _SECONDS_BETWEEN_SAVES = 300
 # The change falls nearly fourfold with each sweep, so one more leaves a tenth of this as error.
@@ -57,21 +58,12 @@ def fill(file: TableFile, scratch: Path, progress: bool) -> None:
             report(done)
 
 
-def part_of(report: Report, start: float, size: float) -> Report:
-    """Takes the share that is done of one part of the work."""
-
-    def report_part(share: float, note: str = "", /) -> None:
-        report(start + size * share, note)
-
-    return report_part
-
-
 def _solve_layer(
     blocks: tuple[Block, ...],
     file: TableFile,
     scratch: Path,
     transitions: Transitions,
-    report: Report,
+    report: ReportDone,
 ) -> None:
     """The file has only a block's first line. The second is its mirror's first, turned over."""
     layout = file.layout
@@ -102,7 +94,7 @@ def _solve_layer(
 
 
 def _solve_with_saves(
-    layer: Layer, layout: Layout, path: Path, results: list[Grid], report: Report
+    layer: Layer, layout: Layout, path: Path, results: list[Grid], report: ReportDone
 ) -> None:
     # The sweeps converge from any values, so those of a save that was cut off do no harm.
     save = Grid(path, 0, len(layer.kept), layer.kept.shape[1], layout.dtype)

@@ -16,10 +16,10 @@ from trefliki.game.board import TRACK_SQUARES
 from trefliki.solver.grids import Readable, Values, Writable
 from trefliki.solver.layout import Block, Layout
 from trefliki.solver.plan import Plan
+from trefliki.solver.reports import ReportDone
 from trefliki.solver.transitions import NO_MOVE, Transitions
 from trefliki.solver.update import BEST, STRETCH, Captures, Player, Workspace, update
 from trefliki.support.arrays import Ints
-from trefliki.support.progress import Report
 
 # The values of a block's two lines: when the row player throws, and when the other one does.
 Pair = Sequence[Readable]
@@ -76,7 +76,7 @@ class Layer:
         self,
         tolerance: int,
         into: Sequence[Writable],
-        report: Report,
+        report: ReportDone,
         after_sweep: Callable[[], None] = lambda: None,
     ) -> None:
         """Sweep until no value changes by more than `tolerance`, and once more `into` some grids.

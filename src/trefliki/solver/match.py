@@ -13,14 +13,14 @@ from trefliki.game.board import SIX
 from trefliki.game.options import Rules
 from trefliki.game.positions import Positions
 from trefliki.solver.grids import Decided, GridInMemory, Values
-from trefliki.solver.iteration import BYTES_BESIDE_THE_VALUES, part_of
+from trefliki.solver.iteration import BYTES_BESIDE_THE_VALUES
 from trefliki.solver.layer import Layer, Pair, Strategy
 from trefliki.solver.layout import Block, gap_from, layout_of, two_sides
 from trefliki.solver.questions import FixedPolicy, Questions
+from trefliki.solver.reports import ReportDone, part_of
 from trefliki.solver.transitions import Transitions
 from trefliki.solver.update import BEST, LISTED, UNIFORM
 from trefliki.support.arrays import Doubles
-from trefliki.support.progress import Report
 
 __all__ = ["BEST", "UNIFORM", "ExactMatch", "FixedPolicy", "MatchValues", "Play"]
 
@@ -52,7 +52,7 @@ class MatchValues:
         own = layout.numbers(np.where(waits, waiting, thrower))
         other = layout.numbers(np.where(waits, thrower, waiting))
 
-        chances = (turns.winners == player).astype(np.float64)
+        chances: Doubles = (turns.winners == player).astype(np.float64)
         chances[is_running] = layout.chances(self.values[waits.astype(np.int64), own, other])
         return chances
 
@@ -82,7 +82,7 @@ class ExactMatch:
         actions = SIX * self._layout.count(0) ** 2
         return tables * values + policies * actions + BYTES_BESIDE_THE_VALUES
 
-    def solve(self, player: int, report: Report) -> MatchValues:
+    def solve(self, player: int, report: ReportDone) -> MatchValues:
         """The values with `own` as `player`. `report` is told the share that is done."""
         layout = self._layout
         gap = gap_from(player, self._rules)
@@ -95,7 +95,7 @@ class ExactMatch:
             done += share
         return MatchValues(self._rules, values)
 
-    def _solve_block(self, block: Block, player: int, values: Values, report: Report) -> None:
+    def _solve_block(self, block: Block, player: int, values: Values, report: ReportDone) -> None:
         layout = self._layout
 
         def grids(block: Block) -> list[GridInMemory]:
@@ -122,7 +122,7 @@ class ExactMatch:
         layer.solve(_TOLERANCE, grids(block), part_of(report, asked, 1 - asked))
 
     def _strategy(
-        self, play: Play, player: int, homes: tuple[int, int], report: Report
+        self, play: Play, player: int, homes: tuple[int, int], report: ReportDone
     ) -> Strategy:
         if not isinstance(play, FixedPolicy):
             return Strategy(play)

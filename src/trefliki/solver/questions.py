@@ -17,9 +17,9 @@ from trefliki.game.options import PackedRules, Rules, packed
 from trefliki.game.positions import Positions, positions_in
 from trefliki.game.rules import Position, landings
 from trefliki.solver.layout import Layout, gap_from
+from trefliki.solver.reports import ReportDone
 from trefliki.solver.transitions import Transitions
 from trefliki.support.arrays import Ints
-from trefliki.support.progress import Report
 from trefliki.support.threads import in_order, thread_count
 
 _POSITIONS_AT_ONCE = 2**15
@@ -48,7 +48,7 @@ class Questions:
         return len(self._throws) * len(self._others)
 
     def answers(
-        self, policy: FixedPolicy, rules: Rules, player: int, report: Report
+        self, policy: FixedPolicy, rules: Rules, player: int, report: ReportDone
     ) -> NDArray[np.int8]:
         """The policy's actions in one seat, as `update.Player` takes them."""
         actions = np.zeros((len(self._sides), SIX, len(self._others) + WIDTH), np.int8)
