@@ -15,7 +15,7 @@ from sb3_contrib import MaskablePPO
 import trefliki
 from trefliki.arena import evaluate
 
-STEPS = int(sys.argv[1]) if len(sys.argv) > 1 else 200_000
+STEPS = int(sys.argv[1]) if len(sys.argv) > 1 else 20_480  # As many as the tutorial's.
 SEED = int(sys.argv[2]) if len(sys.argv) > 2 else 0
 RULES = trefliki.Rules(players=2)
 

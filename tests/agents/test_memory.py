@@ -2,7 +2,10 @@
 
 import copy
 import pickle
+import shutil
+import sys
 import threading
+import types
 from collections import defaultdict
 
 import gymnasium
@@ -13,6 +16,7 @@ import trefliki
 from trefliki import BatchAgent, Game, Rules
 from trefliki.agents.asking import ask
 from trefliki.agents.loading import load_seated
+from trefliki.agents.networks.agent_file import read_agent_file
 from trefliki.arena import (
     best_response,
     collect,
@@ -24,6 +28,7 @@ from trefliki.arena import (
 )
 from trefliki.errors import AgentError
 from trefliki.game.history import states_through
+from trefliki.train import train
 
 RULES = Rules(3, 2)
 
@@ -162,6 +167,19 @@ def test_tournament_seats_copies():
     standings = tournament({"mine": Diarist(), "greedy": "greedy"}, rules=RULES, games=6)
     plain = tournament({"mine": "runner", "greedy": "greedy"}, rules=RULES, games=6)
     assert [one.wins for one in standings.matches] == [one.wins for one in plain.matches]
+
+
+def test_run_trains_against_it_as_against_any_other(tmp_path, monkeypatch):
+    def weights_learnt(opponent):
+        short = {"steps": 256, "games": 8, "rollout": 16, "batch_size": 64, "report_games": 2}
+        keys = short | {"rules.players": 2, "rules.pawns": 2, "selection.games": 2}
+        run = train("quick-plain", overrides=keys | {"opponents": opponent}, out=tmp_path / "run")
+        weights = read_agent_file(run.agent).weights
+        shutil.rmtree(run.folder)
+        return weights
+
+    monkeypatch.setitem(sys.modules, "diarists", types.SimpleNamespace(Diarist=Diarist))
+    np.testing.assert_equal(weights_learnt("diarists:Diarist"), weights_learnt("runner"))
 
 
 def test_the_users_own_object_plays_every_game_if_it_can():

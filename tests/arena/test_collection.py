@@ -45,6 +45,21 @@ def test_results_are_those_of_the_games_and_more_games_only_add_rows():
     assert np.mean([result > 0 for _, result in results]) == pytest.approx(0.73, abs=0.03)
 
 
+def test_any_number_of_threads_gives_the_same_rows():
+    options = {"rules": Rules(2), "games": 520, "judge": load_agent("expert", lookahead=0)}
+    one, three = (collect(["ppo", "greedy"], threads=threads, **options) for threads in (1, 3))
+    np.testing.assert_equal(vars(one), vars(three))
+
+
+def test_different_agents_of_one_name_are_told_apart():
+    agents = [
+        lambda seen: seen["action_mask"].argmax(),
+        lambda seen: seen["action_mask"].nonzero()[0][-1],
+    ]
+    first, second = collect(agents, rules=Rules(2, pawns=2), games=1).about["agents"]
+    assert first != second
+
+
 def test_file_holds_plain_arrays(tmp_path):
     found = collect("random", games=3, observation=lambda positions: positions.sides)
     found.save(tmp_path / "games.npz")

@@ -13,7 +13,7 @@ from trefliki.agents.agent import AgentSpec, SeatedAgent
 from trefliki.agents.lineup import Lineup
 from trefliki.agents.loading import load_judge
 from trefliki.arena.decisions import Decisions
-from trefliki.arena.entrants import enter
+from trefliki.arena.entrants import enter, may_share_threads, told_apart
 from trefliki.arena.match import portions
 from trefliki.arena.options import MOST_GAMES
 from trefliki.errors import AgentError
@@ -31,6 +31,7 @@ from trefliki.support.arrays import Doubles, Floats, Ints
 from trefliki.support.checks import count_of
 from trefliki.support.machine import refuse_beyond_memory
 from trefliki.support.progress import progress_bar
+from trefliki.support.threads import in_order, thread_count
 from trefliki.support.user_code import resolved
 from trefliki.version import __version__
 
@@ -60,6 +61,7 @@ def collect(
     observation: Any = "features",
     starts: Any = None,
     rewards: Mapping[str, float] | None = None,
+    threads: int | None = None,
     progress: bool = False,
 ) -> Decisions:
     """Play games, each with dice of its own, and keep every decision in which there was a choice.
@@ -74,6 +76,7 @@ def collect(
         starts: `Positions` or a function, from which each game draws its start.
         rewards: What events earn, such as `{"capture": 0.1}`, as in the environments. By default
             only winning and losing are paid.
+        threads: The most threads to use, as for `evaluate`. Any number gives the same rows.
         progress: Show a progress bar on standard error.
 
     Returns:
@@ -82,6 +85,7 @@ def collect(
     rules = rules_or_default(rules)
     games = count_of("games", games, MOST_GAMES)
     seed = checked_seed(seed)
+    threads = thread_count(threads)
     encoding = Encoding.of(observation)
     shape = encoding.shape_under(rules)
     starts = None if starts is None else Starts(starts, rules)
@@ -92,12 +96,13 @@ def collect(
         raise AgentError(
             f"Give one agent for all, or {rules.players}: one a player, not {len(specs)}."
         )
-    players, entrants = zip(*(enter(spec, rules, encoding) for spec in specs), strict=True)
+    entries = told_apart(specs, [enter(spec, rules, encoding) for spec in specs])
+    players = [entry.agent for entry in entries]
     if len(players) == 1:
         players *= rules.players
     about = {
         "rules": stored_options(rules),
-        "agents": [asdict(entrant) for entrant in entrants],
+        "agents": [asdict(entry.entrant) for entry in entries],
         "games": games,
         "seed": seed,
         "observation": encoding.name,
@@ -117,7 +122,7 @@ def collect(
     bytes_a_row = encoding.dtype.itemsize * math.prod(shape) + _BYTES_A_ROW
     with progress_bar(f"{games:,} games", games, progress) as report:
         for numbers in portions(range(games), _GAMES_AT_ONCE):
-            parts.append(_choices_in(players, rules, key, numbers, starts, rewards))
+            parts.append(_choices_in(players, rules, key, numbers, starts, rewards, threads))
             refuse_beyond_memory(
                 games, len(parts[0].actions) * bytes_a_row // min(games, _GAMES_AT_ONCE)
             )
@@ -130,7 +135,10 @@ def collect(
         observations = encoding.observe(positions)
     move_chances = None
     if judge is not None:
-        move_chances = _in_portions(judge.own_chances_after, positions, (ACTIONS,), np.float32)
+        judges_threads = threads if may_share_threads(judge) else 1
+        move_chances = _in_portions(
+            judge.own_chances_after, positions, (ACTIONS,), np.float32, judges_threads
+        )
     return Decisions(
         observation=observations,
         mask=positions.action_masks(),
@@ -154,9 +162,10 @@ def _choices_in(
     numbers: range,
     starts: Starts | None,
     rewards: Mapping[str, float] | None,
+    threads: int,
 ) -> Choices:
     """Play some games of a key, with an agent for each player."""
-    batch = SeatedBatch(rules, len(numbers), keeps_history=True)
+    batch = SeatedBatch(rules, len(numbers), threads, keeps_history=True)
     game_numbers = batch.slots + numbers.start
     lots = batch.deal_numbered(batch.slots, key, game_numbers)
     if starts:
@@ -224,10 +233,12 @@ def _in_portions(
     positions: Positions,
     shape: tuple[int, ...],
     dtype: Any,
+    threads: int = 1,
 ) -> NDArray[Any]:
     """So that whatever the function needs on the way stays small."""
     result = np.empty((len(positions), *shape), dtype)
-    for start in range(0, len(positions), _ROWS_AT_ONCE):
-        some = slice(start, start + _ROWS_AT_ONCE)
-        result[some] = function(positions[some])
+    starts = range(0, len(positions), _ROWS_AT_ONCE)
+    parts = (positions[start : start + _ROWS_AT_ONCE] for start in starts)
+    for start, answers in zip(starts, in_order(function, parts, threads), strict=True):
+        result[start : start + _ROWS_AT_ONCE] = answers
     return result
