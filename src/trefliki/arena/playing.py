@@ -63,7 +63,7 @@ class Played(NamedTuple):
         )
 
     def wins(self, entrant: int = 0) -> Scores:
-        return (self.winners == entrant).astype(np.float64)
+        return np.where(self.winners == entrant, 1.0, 0.0)
 
     def scores(self, entrant: int = 0) -> Scores:
         """The wins, without their luck if that was measured."""

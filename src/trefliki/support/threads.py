@@ -38,7 +38,7 @@ def thread_count(threads: int | None) -> int:
     import numba
 
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, int(numba.config.NUMBA_NUM_THREADS))  # type: ignore[attr-defined]
+    return min(cores or 1, int(numba.config.NUMBA_NUM_THREADS))
 
 
 @contextmanager

@@ -63,7 +63,8 @@ def standings_of(plan: Plan, played: Mapping[Part, Totals], options: MatchOption
 
 def _result(plan: Plan, seating: Seating, totals: Totals, options: MatchOptions) -> Evaluation:
     agent, *opponents = (plan.agents[number] for number in seating)
-    fields = options.result_fields(opponents) | {"seed": plan.seed_of(seating)}
+    fields = options.result_fields(opponents)
+    fields["seed"] = plan.seed_of(seating)
     return totals.result(agent, options.luck, **fields)
 
 
