@@ -16,7 +16,6 @@ from numpy.typing import NDArray
 
 from trefliki.agents.agent import SeatedAgent
 from trefliki.agents.lineup import Lineup
-from trefliki.arena.statistics import Scores
 from trefliki.errors import AgentError
 from trefliki.game.options import Rules
 from trefliki.game.positions import Positions
@@ -79,9 +78,6 @@ class Deals:
         was_forfeited = self.batch.dice > 0
         seats_on = np.where(was_forfeited, 1 + self.batch.drawn_by_lot(players - 1), 0)
         return self.by_deal((self.batch.players + seats_on - self.seats) % players)
-
-    def wins(self) -> Scores:
-        return np.where(self.winners() == 0, 1.0, 0.0)
 
     def by_deal(self, by_game: NDArray[Any]) -> NDArray[Any]:
         """From (games, ...) to (deals, seats, ...)."""

@@ -37,13 +37,8 @@ class LuckAdjustment:
         agent, self.entrant = enter(judge if self._is_thorough else "expert", rules)
         self.judge = load_judge(agent, rules).looking_ahead(0)  # Each throw would cost tenfold.
 
-    def scores(self, deals: Deals) -> RawScores:
-        """Those of the match's agent."""
-        [own] = self.scores_by_entrant(deals, 1)
-        return own
-
     def scores_by_entrant(self, deals: Deals, entrants: int) -> list[RawScores]:
-        """Those of the first few entrants, clockwise from the agent, from one pass of the judge."""
+        """The scores of the first few entrants, clockwise from the agent."""
         match = deals.match
         throws = deals.batch.transcript()
         if match.starts:  # The die of a start is given, not thrown.
@@ -106,14 +101,6 @@ class LuckAdjustment:
             for start in range(0, len(own_turns), _TURNS_AT_ONCE):
                 places = own_turns[start : start + _TURNS_AT_ONCE]
                 yield thrower, places, forecast(turns[places], foreseen, self.judge)
-
-
-def scores_of(deals: Deals, luck: LuckAdjustment | None) -> RawScores:
-    """Without an adjustment they are the wins, and have no terms."""
-    if luck:
-        return luck.scores(deals)
-    wins = deals.wins()
-    return RawScores(wins, np.empty((*wins.shape, 0)))
 
 
 def _of_players(chances: Chances, players: Ints) -> Doubles:
