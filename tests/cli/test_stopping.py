@@ -23,7 +23,7 @@ COMMANDS = {
     "sweep": (["quick", "--over=seed=0,1", *TINY], "to carry on"),
     "eval": (["hanging:act", "--save-games=games"], "are in games"),
     "exam": (["hanging:act"], ""),
-    "exploit": (["hanging:act", "--pawns=1"], ""),
+    "exploit": (["hanging:act", "--pawns=2"], ""),
     "compare": (["hanging:act", "greedy"], ""),
     "tournament": (["hanging:act", "greedy", "--out=cup"], "to carry on"),
     "play": (["--against=hanging:act", "--pawns=2", "--seed=1"], "saved as trefliki-game-1.json"),
