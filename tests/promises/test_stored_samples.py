@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -33,7 +34,7 @@ def test_agent_file_plays_the_same_moves(name):
     assert game.winner is not None
 
 
-@pytest.mark.parametrize("name", ["run-1", "value-run-1", "own-run-2"])
+@pytest.mark.parametrize("name", ["run-1", "value-run-1", "own-run-2", "run-3"])
 def test_half_finished_run_resumes(samples, name):
     earlier = (samples / name / "metrics.csv").read_text()
     run = train(samples / name / "config.toml", samples / name, resume=True, progress=False)
@@ -53,6 +54,19 @@ def test_sweep_opens_and_carries_on(samples):
 )
 def test_released_recipe_is_still_known_by_its_name(file):
     assert load_config(file) in [load_config(edition) for edition in editions(file.stem)]
+
+
+@pytest.mark.filterwarnings("ignore:Cannot tell whether")  # Under another version of Python.
+def test_sweep_with_grades_and_fingerprints_opens_and_carries_on(samples, monkeypatch):
+    folder = samples / "sweep-3"
+    stored = Sweep.load(folder)
+    assert json.loads(stored.to_json()) == json.loads((folder / "sweep.json").read_text("utf-8"))
+    assert [Run.load(folder / "setting-1-seed-0").exam.win_rate] == stored.settings[0].exams
+
+    (samples / "sampled.py").write_text("def act(seen): return seen['action_mask'].argmax()")
+    monkeypatch.syspath_prepend(samples)
+    [again] = sweep(folder / "setting-1-seed-0/config.toml", {"seed": [0]}, folder).settings
+    assert replace(again, label="quick") == stored.settings[0]
 
 
 def test_record():
