@@ -15,6 +15,7 @@ from trefliki.support.user_code import is_import
 from trefliki.train.keys import (
     NAMES_AGENTS,
     NAMES_CODE,
+    AgentName,
     AgentOrNone,
     Agents,
     Code,
@@ -43,7 +44,7 @@ def _with_whole_numbers(rules: Any) -> Any:
 class Selection(Section):
     """The matches that measure the learner as it goes."""
 
-    against: Annotated[str, NAMES_AGENTS] = key(
+    against: Annotated[AgentName, NAMES_AGENTS] = key(
         "heuristic", "The opponent that the learning curve is measured against"
     )
     games: Count = key(20_000, "The games behind each point of the curve", le=MOST_GAMES)
@@ -76,7 +77,7 @@ class Config(Section):
     batch_size: Whole = key(2048, "The steps in one minibatch", ge=2)
     learning_rate: Positive = key(2e-3, "Adam's learning rate at the start")
     final_learning_rate: Weight = key(0.0, "The rate at the end, reached in a straight line")
-    trace_decay: Share = key(0.85, "The λ of GAE (`gae_lambda`), or of TD(λ)")
+    trace_decay: Share = key(0.85, "The λ of GAE (`gae_lambda`) and of TD(λ), wherever they serve")
     checkpoint_every: Count = key(1_000_000, "The steps between two checkpoints")
     report_games: Count = key(
         20_000, "The games against each baseline at the end of the run", le=MOST_GAMES
@@ -98,7 +99,7 @@ class Config(Section):
 
     def encoding(self) -> Encoding:
         """For the learner, and for any policy of the user's that it meets."""
-        return Encoding(self.ppo.observation or "features")
+        return Encoding(self.ppo.observation)
 
     def learning_rate_at(self, steps: int) -> float:
         """The schedule: a straight line from `learning_rate` to `final_learning_rate`."""

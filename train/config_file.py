@@ -3,6 +3,7 @@
 import os
 import re
 import tomllib
+import warnings
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict
@@ -51,6 +52,7 @@ def load_config(source: ConfigSource, overrides: Mapping[str, Any] | None = None
         name = os.fspath(source)
 
     if overrides:
+        _notice_merged_rewards(table, overrides)
         table = _merged(_without_replaced_rules(table, overrides), overrides, Path())
         name += ", with its overrides"
 
@@ -165,6 +167,21 @@ def _read_table(path: Path) -> Table:
     except ValueError as problem:
         raise ConfigError(f"{path} is not valid TOML: {problem!s:.200}. {_SPELLING}") from None
     return _merged({}, values, path.parent)
+
+
+def _notice_merged_rewards(table: Table, overrides: Mapping[str, Any]) -> None:
+    """An override's table is merged like any other, though it may have been meant as the whole."""
+    before = flattened(table).get("ppo.rewards")
+    given = overrides.get("ppo.rewards")
+    if not (isinstance(before, Mapping) and isinstance(given, Mapping) and given):
+        return
+    kept = {event: weight for event, weight in before.items() if event not in given}
+    if kept:
+        warnings.warn(
+            f"The override of ppo.rewards is added to the config's {shown(kept)}. To replace those "
+            "weights, give them in the override too.",
+            stacklevel=3,
+        )
 
 
 def _without_replaced_rules(table: Table, overrides: Mapping[str, Any]) -> Table:

@@ -3,6 +3,7 @@
 import warnings
 from typing import Any
 
+from trefliki.agents.loading import is_built_in
 from trefliki.train.config import Config, keys_of
 from trefliki.train.config_file import load_config
 from trefliki.train.ppo import sections as ppo
@@ -29,6 +30,8 @@ def ignored_keys(config: Config) -> dict[str, str]:
     for key in _values(config):
         if key.split(".")[0] in other_method:
             ignored[key] = f'method = "{config.method}" does not use it'
+    if not is_built_in(config.selection.against):  # A user's opponent is called with it.
+        ignored.pop("ppo.observation", None)
     return ignored
 
 

@@ -4,7 +4,15 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, PlainValidator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+)
 
 from trefliki.game.positions import Positions
 from trefliki.game.rewards import checked_rewards
@@ -42,13 +50,26 @@ def _unless_none(value: Any) -> Any:
 
 
 def _as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
+    return value if isinstance(value, list) else [value]
+
+
+def _checked_agent_name(value: Any) -> str:
+    if not isinstance(value, str):
+        raise ValueError(
+            f"a config holds an agent's name, not {shown(value)}. Give a built-in name, a path, or "
+            'a "module:name" such as "__main__:act"'
+        )
+    return value
 
 
 def _checked_code(value: Any) -> Any:
     if not (value is None or isinstance(value, str | Positions) or callable(value)):
         raise ValueError(f'it must be a "module:name", not {shown(value)}')
     return _unless_none(value)
+
+
+def _features_unless_given(value: Any) -> Any:
+    return "features" if value is None else value
 
 
 def code_name(value: Any) -> str | None:
@@ -91,7 +112,9 @@ Positive = Annotated[float, Field(gt=0, le=_LARGEST)]
 Weight = Annotated[float, Field(ge=0, le=_LARGEST)]
 Widths = Annotated[list[Annotated[Count, Field(le=4096)]], Field(min_length=1, max_length=8)]
 RewardWeights = Annotated[dict[str, float] | None, BeforeValidator(_checked_weights)]
-AgentOrNone = Annotated[str | None, BeforeValidator(_unless_none), NAMES_AGENTS]
-Agents = Annotated[list[str], BeforeValidator(_as_list), NAMES_AGENTS]
+AgentName = Annotated[str, BeforeValidator(_checked_agent_name)]
+AgentOrNone = Annotated[AgentName | None, BeforeValidator(_unless_none), NAMES_AGENTS]
+Agents = Annotated[list[AgentName], BeforeValidator(_as_list), NAMES_AGENTS]
 # In Python the thing itself may stand for its name. Only the name is stored.
 Code = Annotated[Any, PlainValidator(_checked_code), PlainSerializer(code_name), NAMES_CODE]
+Observation = Annotated[Code, AfterValidator(_features_unless_given)]

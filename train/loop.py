@@ -127,7 +127,7 @@ class TrainingLoop:
 
         # The selected agent has the network's shape, so a resumed run needs no start_from file.
         self._learner = make_learner(self._config, self._selector.kept)
-        if checkpoint["learner"]["steps"]:
+        if checkpoint["learner"]["steps"]:  # At step 0 that agent is all there is to restore.
             self._learner.restore(checkpoint["learner"])
         self._saved_steps = self._learner.steps
 
@@ -189,7 +189,7 @@ class TrainingLoop:
             "figures": self._figures,
             "ended": self._ended_by_callback,
             "digests": self._agent_digests,
-            "origin": self._start_digest,
+            "origin": self._start_digest,  # A sweep checks that its runs share their start_from.
         }
         save_checkpoint(folder / CHECKPOINT, checkpoint)
         self._saved_steps = self._learner.steps

@@ -93,6 +93,24 @@ def test_preset_overrides_the_switches_of_a_resolved_config(path):
     assert load_config(path, {"rules.preset": "maedn"}).rules == Rules.preset("maedn", players=2)
 
 
+@pytest.mark.parametrize("nothing", [None, "none"])
+def test_no_encoding_is_the_default_one(path, nothing):
+    config = load_config("quick", {"ppo.observation": nothing})
+    assert loaded(path, config_text(config)) == config == load_config("quick")
+
+
+def test_rewards_that_an_override_leaves_in_place_are_named():
+    with pytest.warns(UserWarning, match=r"added to the config's \{'capture': 0.1\}"):
+        config = load_config({"ppo.rewards.capture": 0.1}, {"ppo.rewards": {"win": 2}})
+    assert (config.ppo.rewards["capture"], config.ppo.rewards["win"]) == (0.1, 2)
+
+
+@pytest.mark.parametrize("key", Config().named_agents())
+def test_agent_itself_is_refused_with_how_to_name_it(key):
+    with pytest.raises(ConfigError, match=rf"\[{key}\] a config holds an agent's name.*module:"):
+        load_config("quick", {key: lambda seen: 0})
+
+
 def test_coach_can_be_switched_off():
     assert load_config("ppo", parse_settings(["ppo.coach=None"])).ppo.coach is None
 

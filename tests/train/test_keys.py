@@ -180,6 +180,12 @@ def test_run_gives_the_notice(tiny, tmp_path):
         train("quick", tmp_path, overrides=tiny | {"ppo.gamma": 0.9}, progress=False)
 
 
+def test_encoding_counts_for_td_only_where_an_opponent_of_the_users_is_called_with_it():
+    keys = {"method": "td", "ppo.observation": "board"}
+    assert notices(load_config(BASE, keys)) == ["ppo.observation"]
+    assert notices(load_config(BASE, keys | {"selection.against": "mine:act"})) == []
+
+
 def test_recipes_own_values_get_no_notice():
     assert notices(load_config("league", {"ppo.network": Linear}), "league") == []
     own_scorer = load_config("league", {"ppo.network": Linear, "ppo.scorer": [7]})

@@ -15,11 +15,13 @@ import pytest
 from trefliki import Positions, Rules, TreflikiError
 from trefliki.train import Run, Sweep, sweep, train
 from trefliki.train.across_seeds import interval_of_mean
+from trefliki.train.config_file import load_config
 from trefliki.train.fingerprints import Fingerprints
 from trefliki.train.folder import describe_run
 from trefliki.train.ppo.learner import PpoLearner
 from trefliki.train.sweeps.grid import grid_of
 from trefliki.train.sweeps.job import Job
+from trefliki.train.sweeps.remote import Parcel
 
 AGENT_FILE = Path(__file__).parents[1] / "promises/samples/run-1/agent.safetensors"
 OVER = {"seed": [0, 1], "learning_rate": [1e-3, 1e-2]}
@@ -193,6 +195,15 @@ def test_cluster_trains_the_same_agents(local, settings, cluster, tmp_path):
     report = "setting-2-seed-1/report.json"
     theirs = (tmp_path / report).read_text("utf-8").replace(str(tmp_path), local.folder)
     assert json.loads(theirs) == json.loads(Path(local.folder, report).read_text("utf-8"))
+
+
+def test_run_that_was_begun_here_goes_on_at_a_worker(tmp_path):
+    folder = shutil.copytree(AGENT_FILE.parents[1] / "run-3", tmp_path / "run")
+    config = load_config(folder / "config.toml")
+    files, failure = Parcel.of(Job(config, Fingerprints.of(config), folder)).run()
+    assert failure is None
+    # The table has the seconds that each point took, which a second try would not repeat.
+    assert files["metrics.csv"].startswith((folder / "metrics.csv").read_bytes())
 
 
 @pytest.mark.parametrize(

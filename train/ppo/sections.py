@@ -9,6 +9,7 @@ from trefliki.train.keys import (
     AgentOrNone,
     Code,
     Count,
+    Observation,
     Positive,
     RewardWeights,
     Section,
@@ -29,7 +30,7 @@ class Ppo(Section):
     """The table `[ppo]`: the policy's network, its rewards, and how it is updated."""
 
     network: Code = key(None, "A network of your own, in place of the scorer")
-    observation: Code = key("features", "The policy's encoding")
+    observation: Observation = key("features", "The policy's encoding")
     rewards: RewardWeights = key(None, "Rewards for events, such as `{capture = 0.1}`")
     scorer: Widths = key([32], "The hidden layers of the network that scores each legal move")
     scorer_sees_board: bool = key(False, "The scorer sees the board, beside the move's features")
@@ -70,7 +71,7 @@ class LeagueKeys(Section):
 
 def has_own_network(config: "Config") -> bool:
     """Whether the policy is any other network than our scorer, which reads only `features`."""
-    return config.ppo.network is not None or config.ppo.observation not in (None, "features")
+    return config.ppo.network is not None or config.ppo.observation != "features"
 
 
 def has_dense_rewards(ppo: Ppo) -> bool:

@@ -27,12 +27,12 @@ class Job:
     fingerprints: Fingerprints
     folder: Path
 
-    def is_trained(self) -> bool:
+    def has_result(self) -> bool:
         return (self.folder / RESULT).exists()
 
-    def is_finished(self) -> bool:
-        """A run of an earlier release's sweep is trained, but lacks its report."""
-        return self.is_trained() and (self.folder / REPORT).exists()
+    def has_result_and_report(self) -> bool:
+        """Then nothing is left to do. An earlier release's sweep wrote the result alone."""
+        return self.has_result() and (self.folder / REPORT).exists()
 
     def result(self) -> Evaluation:
         """The final match against `selection.against`."""
@@ -44,7 +44,7 @@ class Job:
         check_folder(self.folder, config, resume=self.folder.is_dir())
 
         has_checkpoint = (self.folder / CHECKPOINT).exists()
-        if has_checkpoint or self.is_trained():
+        if has_checkpoint or self.has_result():
             self.fingerprints.check(self.folder)
 
         if has_checkpoint:
@@ -55,7 +55,7 @@ class Job:
             if then and now and then != now:
                 raise changed_agent(str(config.start_from))
 
-        if self.is_trained():
+        if self.has_result():
             _, opponent = enter(config.selection.against, config.rules, config.encoding())
             if opponent.sha256 != self.result().against.sha256:
                 raise changed_agent(opponent.name)
@@ -63,7 +63,7 @@ class Job:
     def run(self, progress: bool = False) -> str | None:
         """Do what is left of the run. Returns why, if it fails."""
         try:
-            if self.is_trained():
+            if self.has_result():
                 measure_run(self.folder, self.config, progress).save(self.folder / REPORT)
             else:
                 complete_run(self.folder, self.config, self.fingerprints, progress=progress)

@@ -17,7 +17,7 @@ from trefliki.support.cluster import run_jobs
 from trefliki.support.progress import progress_bar
 from trefliki.support.user_code import AT_HAND, is_import, resolved
 from trefliki.train.config_file import config_text
-from trefliki.train.folder import CHECKPOINT, CONFIG, REPORT, RESULT
+from trefliki.train.folder import CHECKPOINT, CONFIG, REPORT, RESULT, VERSIONS
 from trefliki.train.report import Report
 from trefliki.train.sweeps.job import Job
 
@@ -52,11 +52,13 @@ class Parcel:
     Attributes:
         agents: The files of each agent, by its path in the config.
         code: The classes and functions, by their `"module:name"`.
+        progress: The files that the run goes on from, if it was begun here.
     """
 
     job: Job
     agents: dict[str, Files]
     code: dict[str, Any]
+    progress: Files
 
     @classmethod
     def of(cls, job: Job) -> "Parcel":
@@ -69,7 +71,11 @@ class Parcel:
             agents[spec] = _read_files(Path(spec).parent, paths)
 
         names = filter(is_import, job.config.own_code().values())
-        return cls(job, agents, {name: resolved(name, "name") for name in names})
+        code = {name: resolved(name, "name") for name in names}
+
+        saved = [job.folder / name for name in (CONFIG, VERSIONS, CHECKPOINT)]
+        progress = _read_files(job.folder, [path for path in saved if path.exists()])
+        return cls(job, agents, code, progress)
 
     def run(self) -> tuple[Files, str | None]:
         """On a worker: train in a temporary folder. Returns the run's files, and why it failed."""
@@ -83,6 +89,7 @@ class Parcel:
 
             config = self.job.config.with_agents(lambda spec: places.get(spec, spec))
             folder = Path(temporary, "run")
+            _write_files(folder, self.progress)
             failure = replace(self.job, config=config, folder=folder).run()
             paths = [path for path in folder.rglob("[!.]*") if path.is_file()]
             return _read_files(folder, paths), failure

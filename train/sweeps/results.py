@@ -115,10 +115,14 @@ class Sweep(JsonResult, Summarised):
 
 def summed_up(label: str, jobs: list[Job], failures: dict[str, str]) -> Setting:
     """The result of one setting's jobs. `failures` says why a run failed, by its folder."""
-    finished = [job for job in jobs if job.is_finished()]
+    finished = [job for job in jobs if job.has_result_and_report()]
     results = [job.result() for job in finished]
     rates = [result.win_rate for result in results]
-    failed = {job.folder.name: failures[job.folder.name] for job in jobs if not job.is_finished()}
+    failed = {
+        job.folder.name: failures[job.folder.name]
+        for job in jobs
+        if not job.has_result_and_report()
+    }
     setting = Setting(
         label=label,
         runs=[job.folder.name for job in finished],

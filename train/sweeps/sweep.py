@@ -93,7 +93,7 @@ def _carry_out(
         job.check()
 
     failures = {}
-    waiting = [job for job in jobs if not job.is_finished()]
+    waiting = [job for job in jobs if not job.has_result_and_report()]
     for job, failure in _run(waiting, scheduler, progress):
         if failure:
             failures[job.folder.name] = failure
@@ -112,8 +112,8 @@ def _run(
 ) -> Iterator[tuple[Job, str | None]]:
     """Yield each job as it ends, with why it failed if it did."""
     # A run that lacks only its report stays here, where its agent is.
-    remote = [job for job in jobs if scheduler is not None and not job.is_trained()]
-    local = [job for job in jobs if scheduler is None or job.is_trained()]
+    remote = [job for job in jobs if scheduler is not None and not job.has_result()]
+    local = [job for job in jobs if scheduler is None or job.has_result()]
     if scheduler is not None:
         yield from run_on_cluster(remote, scheduler, progress)
     for job in local:
