@@ -1,5 +1,7 @@
 import math
+import sys
 import threading
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -76,7 +78,8 @@ def test_critic_gets_any_second_thread_and_the_users_code_does_not(threads, monk
 
     monkeypatch.setattr(AfterstateCritic, "improve", improve)
     monkeypatch.setattr(Config, "thread_count", lambda _: threads)  # On any number of cores.
-    own = {"games": 600, "rollout": 2, "opponents": [opponent]}
+    monkeypatch.setitem(sys.modules, "theirs", SimpleNamespace(opponent=opponent))
+    own = {"games": 600, "rollout": 2, "opponents": ["theirs:opponent"]}
     make_learner(load_config("quick", own)).improve()
     assert users_threads == {threading.current_thread()}
     assert len(critics_threads | users_threads) == threads

@@ -56,6 +56,7 @@ LEARNING = {
     "ppo.move_critic_throws": 1.0,
     "ppo.move_critic_rate": 0.1,
     "ppo.move_critic_lag": True,
+    "ppo.move_critic_lookahead": 1,
     "ppo.move_critic_batch_size": 16,
     "ppo.epochs": 3,
     "ppo.gamma": 0.5,

@@ -1,4 +1,4 @@
-"""Stacks of linear layers with a ReLU between them, and how they are read from an agent file."""
+"""The layers of our networks, and how they are read from an agent file."""
 
 import numpy as np
 import torch
@@ -14,6 +14,11 @@ def relu_stack(inputs: int, hidden: list[int], outputs: int) -> torch.nn.Sequent
         stack.append(torch.nn.ReLU(inplace=True))
         inputs = width
     return stack.append(torch.nn.Linear(inputs, outputs))
+
+
+def log_softmax(logits: torch.Tensor) -> torch.Tensor:
+    """Of each row of (n, 4). On a CPU, torch is many times faster down long columns."""
+    return logits.T.contiguous().log_softmax(dim=0).T
 
 
 def hidden_widths(file: AgentFile, name: str) -> list[int]:

@@ -101,19 +101,22 @@ class AfterstatePpo:
         if self._config.ppo.move_critic_lag:
             return self._improve_side_by_side(steps)
 
-        rollout = self.collect_rollout()
         threads = self._config.thread_count()
+        lookahead = self._config.ppo.move_critic_lookahead
+        rollout = self.collect_rollout()
         value_error = self.critic.improve(rollout.positions, steps, threads, self.policy.rng)
-        transitions = self.transitions_of(rollout, self.critic.judge())
+        transitions = self.transitions_of(rollout, self.critic.judge(threads, lookahead))
         return self._train(transitions, steps) | {"train/value_error": value_error}
 
     def _improve_side_by_side(self, steps: int) -> dict[str, float]:
         """The two share nothing while they learn, so their order makes no difference.
 
-        The policy stays on the caller's thread, since it calls the user's code.
+        The policy uses a copy of the critic from before. The critic cannot wait for the rollout,
+        so it branches off from the positions at which that begins. The policy stays on the
+        caller's thread, since it calls the user's code.
         """
         config = self._config
-        frozen_critic = self.critic.judge()
+        frozen_critic = self.critic.judge(threads=1, lookahead=config.ppo.move_critic_lookahead)
         positions = self._league.positions()
         spare_threads = config.thread_count() - 1
 

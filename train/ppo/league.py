@@ -3,9 +3,8 @@
 Opponents that it finds hard come up more often, as in prioritised fictitious self-play.
 """
 
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +19,7 @@ from trefliki.envs.episodes import NO_GAMES, LearnerEpisodes, Outcome
 from trefliki.envs.settings import WITH_OPPONENTS, Settings
 from trefliki.errors import ConfigError
 from trefliki.game.positions import Positions
+from trefliki.game.rewards import Rewards
 from trefliki.game.rules import fair_share
 from trefliki.support.arrays import Ints
 from trefliki.train.checkpoint import Saved, restored_file, saved_file
@@ -50,11 +50,11 @@ class League(LearnerEpisodes):
         self._draws = 0  # Each draw of opponents has an rng of its own.
 
         rewards = config.ppo.rewards
-        if config.ppo.advantages == "moves":  # Its critic stands in for the result.
-            rewards = (rewards or {}) | {"win": 0, "loss": 0}
         options = {"observation": config.encoding(), "rewards": rewards, "starts": config.starts}
         settings = Settings(asdict(config.rules) | options, WITH_OPPONENTS)
         super().__init__(settings, config.games, config.opponents)
+        if config.ppo.advantages == "moves":  # Its critic stands in for the result.
+            self.rewards = Rewards(self.rules, (rewards or {}) | {"win": 0, "loss": 0})
 
     def positions(self) -> Positions:
         """A copy of the games as they stand, each waiting for the learner."""
@@ -106,7 +106,8 @@ class League(LearnerEpisodes):
         """Each finished game is added to the results of its opponent."""
         outcome = super().outcome(illegal, redealt)
         ended = np.flatnonzero(outcome.terminated)
-        met = self.lineup.seated[ended].max(axis=1)  # The learner's own seat has the lowest number.
+        # A table holds the member's number in the lineup, and the learner's, CALLER, which is less.
+        met = self.lineup.seated[ended].max(axis=1)
         won = outcome.winners[ended] == self.observers[ended]
         for member in self.pool:
             member.games += int(np.count_nonzero(met == member.number))
@@ -114,6 +115,7 @@ class League(LearnerEpisodes):
         return outcome
 
     def state(self) -> Saved:
+        """The games in progress, and the pool."""
         named = {member.number for member in self.pool if not member.is_snapshot}
         snapshots = {
             str(number): saved_file(cast(TrainedAgent, agent).file)
@@ -123,12 +125,12 @@ class League(LearnerEpisodes):
         pool = [asdict(member) for member in self.pool]
         return {"games": self.saved(), "draws": self._draws, "pool": pool, "snapshots": snapshots}
 
-    def restore(self, state: Mapping[str, Any]) -> None:
+    def load_state(self, state: Saved) -> None:
         for number, saved in state["snapshots"].items():
             self._seat_snapshot(restored_file(saved, self.rules), int(number))
         self._draws = state["draws"]
         self.pool = [Member(**member) for member in state["pool"]]
-        super().restore(state["games"])
+        self.restore(state["games"])
 
     def _seat_snapshot(self, file: AgentFile, number: int | None = None) -> int:
         if file.graph:  # It plays from the graph, so the checkpoint need not hold its weights too.

@@ -73,7 +73,7 @@ class PpoLearner:
     def restore(self, state: Saved) -> None:
         self.steps = state["steps"]
         self.method.restore(state)
-        self.league.restore(state["league"])
+        self.league.load_state(state["league"])
         restore_torch(self._policy, self._policy.optimizer, state)
 
 

@@ -16,7 +16,7 @@ from trefliki.game.board import ACTIONS
 from trefliki.support.messages import shown
 from trefliki.support.user_code import blaming, name_of, resolved
 from trefliki.train.config import Config
-from trefliki.train.networks.layers import relu_stack
+from trefliki.train.networks.layers import log_softmax, relu_stack
 from trefliki.train.networks.state import arrays_of, load_arrays, tensors_of
 from trefliki.train.ppo.policy import MASKED_LOGIT, ActorCritic
 
@@ -49,7 +49,7 @@ class OwnPolicy(ActorCritic):
         super().__init__(observation_space, action_space)
         require_onnx("A network or an encoding of your own")
         self._config = config
-        self._graph = b""  # Tracing is slow, so each later file reuses it.
+        self._graph = b""  # Tracing is slow, so later files put their weights into this one.
         self._name = f"The network {name_of(config.ppo.network or PlainNetwork)}"
 
         shape = observation_space.shape or ()
@@ -63,19 +63,22 @@ class OwnPolicy(ActorCritic):
         self, observations: torch.Tensor, masks: Any
     ) -> tuple[torch.Tensor, torch.Tensor]:
         logits, values = self._logits_and_values(observations)
-        if masks is not None:
-            is_legal = torch.as_tensor(masks, device=logits.device) != 0
-            logits = torch.where(is_legal, logits, MASKED_LOGIT)
-        # On a CPU, log_softmax is many times faster across rows than along such short ones.
-        log_probs = logits.T.contiguous().log_softmax(dim=0).T
+        is_legal = torch.as_tensor(masks, device=logits.device) != 0
+        log_probs = log_softmax(torch.where(is_legal, logits, MASKED_LOGIT))
 
-        is_finite = math.isfinite(log_probs.detach().amax() + values.detach().sum())
-        if masks is not None and not is_finite:
+        # One NaN spreads to the largest value and to the sum. A log-probability may be -inf.
+        probs_are_finite = math.isfinite(log_probs.detach().amax())
+        values_are_finite = math.isfinite(values.detach().sum())
+        if not (probs_are_finite and values_are_finite):
             raise ConfigError(
                 f"{self._name} returned NaN or infinity. If it has diverged, start a new run with "
                 "a lower learning_rate."
             )
         return log_probs, values.reshape(-1, 1)
+
+    def predict_values(self, obs: Any) -> torch.Tensor:
+        _, values = self._logits_and_values(obs)
+        return values.reshape(-1, 1)
 
     def agent_file(self) -> AgentFile:
         """With the weights beside the graph, which only a checkpoint keeps."""

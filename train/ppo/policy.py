@@ -69,9 +69,9 @@ class ActorCritic(MaskableActorCriticPolicy, ABC):
         log_probs, values = self.log_probs_and_values(obs, action_masks)
         return values, of_actions(log_probs, actions), entropies(log_probs)
 
+    @abstractmethod
     def predict_values(self, obs: Any) -> torch.Tensor:
-        _, values = self.log_probs_and_values(obs, None)
-        return values
+        """(n, 1)"""
 
 
 def of_actions(table: torch.Tensor, actions: torch.Tensor) -> torch.Tensor:

@@ -15,7 +15,7 @@ from trefliki.agents.networks.scorer import SQUARES_SIZE, sees_squares
 from trefliki.game.board import ACTIONS, PATH_SQUARES
 from trefliki.game.observation import BLOCK_SIZE, BOARD_SIZE, IS_LEGAL, SIDE_SIZE, SOURCE, TARGET
 from trefliki.train.config import Config
-from trefliki.train.networks.layers import hidden_widths, load_stack, relu_stack
+from trefliki.train.networks.layers import hidden_widths, load_stack, log_softmax, relu_stack
 from trefliki.train.ppo.policy import MASKED_LOGIT, ActorCritic
 from trefliki.train.ppo.sections import Ppo
 
@@ -67,11 +67,9 @@ class ScorerPolicy(ActorCritic):
         for layer in later_layers:
             hidden = layer(hidden)
 
-        # On a CPU, log_softmax is many times faster across rows than along such short ones.
-        logits = observations.new_full((ACTIONS, len(observations)), MASKED_LOGIT)
-        logits[0] /= 2  # A game that ended before the learner had a choice takes action 0.
-        logits = logits.index_put((actions, games), hidden.squeeze(1))
-        return logits.log_softmax(dim=0).T
+        logits = observations.new_full((len(observations), ACTIONS), MASKED_LOGIT)
+        logits[:, 0] /= 2  # A game that ended before the learner had a choice takes action 0.
+        return log_softmax(logits.index_put((games, actions), hidden.squeeze(1)))
 
     def predict_values(self, obs: Any) -> torch.Tensor:
         """From the board, and the best that the throw offers: each feature's largest value."""

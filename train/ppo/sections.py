@@ -32,7 +32,7 @@ class Ppo(Section):
     network: Code = key(None, "A network of your own, in place of the scorer")
     observation: Observation = key("features", "The policy's encoding")
     rewards: RewardWeights = key(None, "Rewards for events, such as `{capture = 0.1}`")
-    scorer: Widths = key([32], "The hidden layers of the network that scores each legal move")
+    scorer: Widths = key([32], "The hidden layers of the policy, unless there is a ppo.network")
     scorer_sees_board: bool = key(False, "The scorer sees the board, beside the move's features")
     scorer_sees_squares: bool = key(False, "The scorer sees the move's two squares, one-hot")
     critic: Widths = key([64], "The hidden layers of the value function that GAE uses")
@@ -45,8 +45,11 @@ class Ppo(Section):
     )
     move_critic_rate: Positive = key(2e-3, "The afterstate critic's learning rate at the start")
     move_critic_batch_size: Count = key(1024, "The throws in each of its gradient steps")
+    move_critic_lookahead: Whole = key(0, "How many throws it searches for the advantages", le=2)
     move_critic_lag: bool = key(
-        False, "The afterstate critic learns beside the policy, which uses it one rollout late"
+        False,
+        "It learns beside the policy, from each rollout's first positions, and is used one rollout "
+        "late",
     )
     epochs: Count = key(2, "The passes over each rollout (SB3's `n_epochs`)")
     gamma: Share = key(1.0, "The discount of the rewards that GAE estimates")
@@ -95,6 +98,7 @@ def ignored_keys(config: "Config") -> dict[str, str]:
             "ppo.move_critic_throws",
             "ppo.move_critic_rate",
             "ppo.move_critic_batch_size",
+            "ppo.move_critic_lookahead",
             "ppo.move_critic_lag",
         )
     elif not has_dense_rewards(ppo):

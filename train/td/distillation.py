@@ -26,7 +26,7 @@ class Choices(NamedTuple):
     """The afterstates of some throws, but for finished games."""
 
     afterstates: Positions
-    throws: Ints  # The number of the throw that each one follows. They never fall.
+    throw_ids: Ints  # The throw that each one follows, in rising order.
 
 
 def play_choices(
@@ -34,12 +34,12 @@ def play_choices(
 ) -> tuple[Choices, Positions]:
     """Play some `throws` in each game, ε-greedily. Returns the choices, and the turns reached."""
     offered = []
-    numbers = []
+    throw_ids = []
     for step in range(throws):
         choices, turns = _play_one_throw(turns, judge, exploration, rng)
         offered.append(choices.afterstates)
-        numbers.append(step * len(turns) + choices.throws)
-    _, without_gaps = np.unique(np.concatenate(numbers), return_inverse=True)
+        throw_ids.append(step * len(turns) + choices.throw_ids)
+    _, without_gaps = np.unique(np.concatenate(throw_ids), return_inverse=True)
     return Choices(joined(offered), without_gaps), turns
 
 
@@ -50,19 +50,20 @@ def _play_one_throw(
     possible = outcomes(turns)
     faces = rng.integers(SIX, size=len(games))
 
-    # Each game's outcomes for its face, one game after another.
-    counts = possible.counts[games, faces]
-    game_of = np.repeat(games, counts)
-    firsts = np.cumsum(counts) - counts
-    every = np.arange(len(game_of))
-    starts = possible.ends[games, faces] - counts
-    afterstates = taken(possible.positions, starts[game_of] + every - firsts[game_of])
+    # Keep the outcomes of the faces that came. They stay in the order of their games.
+    face_came = np.arange(SIX) == faces[:, None]
+    is_kept = np.repeat(face_came.ravel(), possible.counts.ravel())
+    afterstates = taken(possible.positions, np.flatnonzero(is_kept))
+    game_of = np.repeat(games, possible.counts[games, faces])
 
-    scores = judge.turn_chances(afterstates)[every, possible.throwers[game_of]]
+    chances = judge.turn_chances(afterstates)
+    scores = chances[np.arange(len(chances)), possible.throwers[game_of]]
     explores = rng.random(len(games)) < exploration
-    scores += explores[game_of] * _EXPLORING_NOISE * rng.random(len(every))
-    best_first = np.lexsort((-scores, game_of))
-    played = taken(afterstates, best_first[firsts])
+    scores += explores[game_of] * _EXPLORING_NOISE * rng.random(len(scores))
+
+    by_game_then_score = np.lexsort((-scores, game_of))
+    first_of_each_game = np.searchsorted(game_of, games)
+    played = taken(afterstates, by_game_then_score[first_of_each_game])
 
     running = ~afterstates.over
     return Choices(afterstates[running], game_of[running]), restarted(played, rng)
@@ -72,17 +73,17 @@ def distil(
     model: ValueModel, choices: Choices, teacher: Judge, batch_size: int, rng: np.random.Generator
 ) -> float:
     """One epoch. Returns the RMS error in the thrower's chances."""
-    afterstates, throws = choices
+    afterstates, throw_ids = choices
     dataset = Dataset.of([Samples(afterstates, teacher.turn_chances(afterstates))])
-    starts = np.searchsorted(throws, np.unique(throws[::batch_size]))  # No throw is split.
-    batches = np.split(np.arange(len(throws)), starts[1:])
+    starts = np.searchsorted(throw_ids, np.unique(throw_ids[::batch_size]))  # No throw is split.
+    batches = np.split(np.arange(len(throw_ids)), starts[1:])
 
     squared_errors = []
     for index in rng.permutation(len(batches)):
         rows = batches[index]
         log_probs, targets = model.predict(dataset.take(rows))
         errors = (log_probs.exp() - targets) / _ERROR_UNIT
-        differences = errors - _mean_by_throw(errors, throws[rows])
+        differences = errors - _mean_by_throw(errors, throw_ids[rows])
 
         loss = _pseudo_huber(differences) + _SHARED_ERROR_WEIGHT * _pseudo_huber(errors)
         model.gradient_step(loss)
@@ -90,9 +91,9 @@ def distil(
     return float(np.sqrt(np.mean(squared_errors)) * _ERROR_UNIT)
 
 
-def _mean_by_throw(errors: torch.Tensor, throws: Ints) -> torch.Tensor:
+def _mean_by_throw(errors: torch.Tensor, throw_ids: Ints) -> torch.Tensor:
     """For each row, the mean of all the rows of its throw."""
-    from_zero = throws - throws[0]
+    from_zero = throw_ids - throw_ids[0]
     groups = torch.as_tensor(from_zero, device=errors.device)
     sizes = torch.as_tensor(np.bincount(from_zero), device=errors.device)
     sums = errors.new_zeros((len(sizes), errors.shape[1])).index_add(0, groups, errors)

@@ -21,7 +21,7 @@ from trefliki.support.arrays import Flags, Floats, Ints
 from trefliki.support.threads import in_parts
 from trefliki.train.checkpoint import Saved
 from trefliki.train.config import Config
-from trefliki.train.networks.layers import hidden_widths, load_stack, relu_stack
+from trefliki.train.networks.layers import hidden_widths, load_stack, log_softmax, relu_stack
 from trefliki.train.networks.seeding import minibatches, seeded_torch
 from trefliki.train.networks.settings import device_of
 from trefliki.train.networks.state import restore_torch, torch_state
@@ -59,6 +59,8 @@ class Dataset(NamedTuple):
 
 
 class _ThreadedValueAgent(ValueAgent):
+    """Shares a large batch among threads. A turn's chances do not depend on its batch."""
+
     def __init__(self, file: AgentFile, threads: int) -> None:
         super().__init__(file, "learner")
         self._threads = threads
@@ -86,9 +88,9 @@ class ValueModel:
         weights = stacked("value", self.network)
         return AgentFile("value", ENCODING, self._rules, weights, {"lookahead": lookahead})
 
-    def judge(self, threads: int = 1) -> Judge:
-        """A frozen copy that plays without torch, and without look-ahead."""
-        return _ThreadedValueAgent(self.agent_file(lookahead=0), threads)
+    def judge(self, threads: int, lookahead: int = 0) -> Judge:
+        """A frozen copy that plays without torch."""
+        return _ThreadedValueAgent(self.agent_file(lookahead), threads)
 
     def set_learning_rate(self, rate: float) -> None:
         self._optimiser.param_groups[0]["lr"] = rate
@@ -114,10 +116,8 @@ class ValueModel:
         """The logarithms of the network's chances, and the batch's targets: (n, 4) each."""
         is_empty = torch.as_tensor(batch.is_empty, device=self._device)
         targets = torch.as_tensor(batch.targets, device=self._device)
-        logits = self.network(batch.inputs)
-        # On a CPU, log_softmax is many times faster across rows than along such short ones.
-        logits = logits.T.masked_fill(is_empty.T, _EMPTY_CORNER_LOGIT).contiguous()
-        return logits.log_softmax(dim=0).T, targets
+        logits = self.network(batch.inputs).masked_fill(is_empty, _EMPTY_CORNER_LOGIT)
+        return log_softmax(logits), targets
 
     def gradient_step(self, loss: torch.Tensor) -> None:
         self._optimiser.zero_grad()
