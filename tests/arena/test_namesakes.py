@@ -60,6 +60,12 @@ def test_different_agents_get_different_names_and_equal_ones_the_same(make):
     assert result.against.name == result.a.name != result.b.name
 
 
+def test_verdict_says_which_of_two_lambdas_is_better():
+    result = compare(picker(-1), picker(0), rules=Rules(2), games=600)
+    assert (result.a.name, result.b.name) == ("<lambda> (1)", "<lambda> (2)")
+    assert "\n<lambda> (2) is better." in str(result)
+
+
 def test_names_say_what_differs_in_records_too(tmp_path):
     table = [Picker(0), Picker(-1)]
     result = evaluate("greedy", table, rules=Rules(3, 2), games=3, save_games=tmp_path)

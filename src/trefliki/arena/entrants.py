@@ -65,6 +65,16 @@ def told_apart(specs: Sequence[AgentSpec], entries: Sequence[Entry]) -> list[Ent
     return list(map(Entry.renamed, entries, numbered(things, names)))
 
 
+def with_first_numbered(entries: Sequence[Entry]) -> list[Entry]:
+    """Beside a `<lambda> (2)`, the verdict "<lambda> is better" would not say which one is."""
+    names = [entry.entrant.name for entry in entries]
+    firsts = {name for name in names if f"{name} (2)" in names and f"{name} (1)" not in names}
+    return [
+        entry.renamed(f"{name} (1)") if name in firsts else entry
+        for entry, name in zip(entries, names, strict=True)
+    ]
+
+
 def may_share_threads(*agents: SeatedAgent) -> bool:
     """Whether several threads may ask these agents at once: only if none runs a user's code."""
     return all(

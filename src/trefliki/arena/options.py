@@ -14,7 +14,7 @@ from trefliki.agents.judge import Judge
 from trefliki.agents.loading import seat_specs
 from trefliki.agents.networks.scorer import ScorerAgent
 from trefliki.agents.text import TextAgent
-from trefliki.arena.entrants import Entrant, Entry, enter, told_apart
+from trefliki.arena.entrants import Entrant, Entry, enter, told_apart, with_first_numbered
 from trefliki.arena.luck.adjustment import LuckAdjustment
 from trefliki.arena.match import Match, portions
 from trefliki.arena.playing import Played, Portion, Referee
@@ -86,7 +86,7 @@ class MatchOptions:
         self, agents: Sequence[AgentSpec], against: AgentSpec
     ) -> tuple[list[Entry], list[Entry]]:
         """The agents that are measured, and an opponent for every other seat."""
-        entries = self.enter([*agents, *seat_specs(against, self.rules)])
+        entries = with_first_numbered(self.enter([*agents, *seat_specs(against, self.rules)]))
         opponents = entries[len(agents) :]
         if len(opponents) == 1:
             opponents *= self.rules.players - 1
