@@ -10,7 +10,7 @@ from trefliki.envs.conventions import GYMNASIUM_ID, PETTINGZOO_ID
 from trefliki.envs.episodes import LearnerEpisodes
 from trefliki.envs.gae import advantages
 from trefliki.envs.parallel import parallel_env
-from trefliki.envs.settings import BATCHED, WITH_OPPONENTS, Settings
+from trefliki.envs.settings import BATCHED, USUAL_OPPONENT, WITH_OPPONENTS, Settings
 from trefliki.envs.shaping import shaped
 from trefliki.envs.vector import self_play_env
 from trefliki.support.checks import count_of
@@ -37,7 +37,7 @@ def sb3_vec_env(
     from trefliki.envs.sb3 import TreflikiVecEnv
 
     settings = Settings(options, (*WITH_OPPONENTS, *BATCHED))
-    opponents = options.get("opponents", "heuristic")
+    opponents = options.get("opponents", USUAL_OPPONENT)
     episodes = LearnerEpisodes(settings, count_of("num_envs", num_envs), opponents)
     return TreflikiVecEnv(episodes, seed, render_mode)
 

@@ -164,11 +164,11 @@ class raw_env(OneGame, AECEnv[str, Observation, Any]):
 
         encoding = episodes.settings.encoding
         if encoding.function is None:
-            observations, masks = episodes.batch.observed(encoding.label, False, corner)
+            observations, masks = episodes.batch.observed(encoding.label, corners=corner)
         else:
             player = self.possible_agents.index(agent)
             observations = episodes.encoded(seen_by(episodes.batch, player))
-            masks = episodes.batch.masks(False, corner)
+            masks = episodes.batch.masks(corners=corner)
         if not self._running:
             masks[:] = 0
         return {"observation": observations[0], "action_mask": masks[0]}
@@ -223,7 +223,7 @@ class raw_env(OneGame, AECEnv[str, Observation, Any]):
         elif len(illegal):
             warn_of_forfeit('env.action_space(agent).sample(observation["action_mask"])')
 
-        if not episodes.game.die or len(illegal) or episodes.settings.events:
+        if episodes.is_over or len(illegal) or episodes.settings.events:
             self._report(mover, episodes.outcome(illegal))
         is_out_of_time = self._max_cycles and self._steps >= self._max_cycles * len(self.agents)
         if is_out_of_time and self._running:
@@ -233,7 +233,7 @@ class raw_env(OneGame, AECEnv[str, Observation, Any]):
     def state(self) -> Floats:
         """(190,): the `board` encoding from Treflik's corner, whether or not Treflik plays."""
         self._episodes.refuse_before_reset()
-        boards, _ = self._episodes.batch.observed("board", False, _TREFLIKS_CORNER)
+        boards, _ = self._episodes.batch.observed("board", corners=_TREFLIKS_CORNER)
         state: Floats = boards[0]
         return state
 

@@ -68,6 +68,7 @@ def _read_only(name: str, path: str) -> property:
     return property(attrgetter(path), refuse)
 
 
+# Each keyword becomes a property that reads the rules or the settings.
 for _name in OPTIONS:
     setattr(BaseEnv, _name, _read_only(_name, f"_episodes.rules.{_name}"))
 for _name in (*EVERY_FORM, *WITH_OPPONENTS, *BATCHED, "autoreset_mode", "preset"):

@@ -1,6 +1,7 @@
 """The core of every environment: games dealt one after another, played up to the caller's turn.
 
 The *caller* is whoever steps the environment. The classes here know no library's conventions.
+Where the caller has no move, as in a finished game, its mask allows action 0 as a *pass*.
 """
 
 import math
@@ -163,8 +164,9 @@ class Episodes:
         Returns the games whose action was masked.
         """
         illegal = NO_GAMES
-        by_hand = self._is_live and not self.lineup.agents
-        if not self.batch.advance(games, actions, by_hand) and actions is not None:
+        by_hand = self._is_live and not self.lineup.agents  # Every move is the caller's.
+        were_legal = self.batch.advance(games, actions, by_hand)  # If not, nothing was played.
+        if actions is not None and not were_legal:
             actions, illegal = self._without_illegal(actions)
             self.batch.advance(games, actions, by_hand)
         if self.lineup.asked:
@@ -175,7 +177,7 @@ class Episodes:
 
     def _without_illegal(self, actions: Ints) -> tuple[Ints, Ints]:
         """The actions as `on_illegal` has them played, and the games in which they were masked."""
-        masks = self.batch.masks(idle=True)
+        masks = self.batch.masks(allows_pass=True)
         is_illegal = (actions != NO_ACTION) & (masks[self.batch.slots, actions] == 0)
         illegal = is_illegal.nonzero()[0]
         if len(illegal) and self.settings.on_illegal == "raise":
@@ -223,13 +225,18 @@ class Episodes:
         """A fresh array of the player in each game whose action the caller gives next."""
         return self.batch.players
 
+    @property
+    def is_over(self) -> bool:
+        """Of the live game, which waits for a move until then."""
+        return not self.game.die
+
     def observe(self) -> NDArray[Any]:
         """Fresh observations for `observers`. Their masks are `masks` until the next call."""
         encoding = self.settings.encoding
         if encoding.function is None:
-            observations, self.masks = self.batch.observed(encoding.label, idle=True)
+            observations, self.masks = self.batch.observed(encoding.label, allows_pass=True)
             return observations
-        self.masks = self.batch.masks(idle=True)
+        self.masks = self.batch.masks(allows_pass=True)
         return self.encoded(self.batch)
 
     def observe_live(self) -> NDArray[Any]:
@@ -245,7 +252,7 @@ class Episodes:
         encoding = self.settings.encoding
         if encoding.function is None:
             return self.batch.observed_in(games, encoding.label)
-        return self.encoded(self.batch[games]), self.batch.masks(idle=True)[games]
+        return self.encoded(self.batch[games]), self.batch.masks(allows_pass=True)[games]
 
     def encoded(self, positions: Positions) -> NDArray[Any]:
         was_running = self.running
@@ -293,6 +300,7 @@ class LearnerEpisodes(Episodes):
 
     def saved(self) -> dict[str, Ints]:
         """The games in progress, for a checkpoint. The agents are the caller's to keep."""
+        # The keys are those of the checkpoint's format, where the seats are those that are "paid".
         own = {"seated": self.lineup.seated, "paid": self.seats, "steps": self._steps}
         return self.batch.saved() | own
 

@@ -24,6 +24,9 @@ def advantages(
     once for it. A player's last decision before the rollout is cut off has no next value, unless
     that player is to move: its own value then stands in, so only its rewards count.
 
+    A truncated game counts as ended, and nothing is bootstrapped from it. Every game does end, so
+    leave `max_episode_steps` unset unless that is what you want.
+
     Args:
         rewards: (steps, games, players), as each step returned them.
         values: (steps, games): the critic's value of each observation, for the one who chose.

@@ -23,12 +23,15 @@ EVERY_FORM = ("rules", "observation", "rewards", "events", "starts", "on_illegal
 WITH_OPPONENTS = ("opponents", "seat", "skip_forced")
 BATCHED = ("max_episode_steps", "threads")
 
+USUAL_OPPONENT = "heuristic"
+
 
 class Settings:
     """`own` names the keywords that a form takes beyond the rules and those of every form."""
 
     def __init__(self, options: Mapping[str, Any], own: Sequence[str]) -> None:
         self.rules = _rules_among(options, (*EVERY_FORM, "render_mode", *own))
+        self.preset = options.get("preset")
         self.observation = options.get("observation", "features")
         self.encoding = Encoding.of(self.observation)
         self.starts = options.get("starts")

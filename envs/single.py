@@ -8,7 +8,7 @@ from trefliki.agents.agent import AgentSpec
 from trefliki.envs.base import OneGame, WithOpponents
 from trefliki.envs.conventions import warn_of_forfeit
 from trefliki.envs.episodes import LearnerEpisodes
-from trefliki.envs.settings import WITH_OPPONENTS, Settings, action_space
+from trefliki.envs.settings import USUAL_OPPONENT, WITH_OPPONENTS, Settings, action_space
 from trefliki.game.actions import EVENTS
 from trefliki.game.rewards import named_events
 from trefliki.support.arrays import Flags
@@ -31,7 +31,7 @@ class TreflikiEnv(WithOpponents, OneGame, gymnasium.Env[Any, Any]):
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
 
     def __init__(
-        self, opponents: AgentSpec = "heuristic", render_mode: str | None = None, **options: Any
+        self, opponents: AgentSpec = USUAL_OPPONENT, render_mode: str | None = None, **options: Any
     ) -> None:
         self._episodes = LearnerEpisodes(Settings(options, WITH_OPPONENTS), None, opponents)
         self.observation_space = self._episodes.observation_space
@@ -70,7 +70,7 @@ class TreflikiEnv(WithOpponents, OneGame, gymnasium.Env[Any, Any]):
         illegal = self._play(action)
         was_illegal = len(illegal) > 0
         observation, info = self._observed(was_illegal)
-        if episodes.game.die and not was_illegal and not episodes.settings.events:
+        if not (episodes.is_over or was_illegal or episodes.settings.events):
             return observation, 0.0, False, False, info  # Most steps have nothing more to tell.
 
         if was_illegal and episodes.settings.on_illegal == "forfeit":

@@ -12,7 +12,7 @@ from trefliki.agents.agent import AgentSpec
 from trefliki.envs.base import ManyGames, WithOpponents
 from trefliki.envs.conventions import checked_options
 from trefliki.envs.episodes import NO_GAMES, Episodes, LearnerEpisodes, Outcome
-from trefliki.envs.settings import BATCHED, WITH_OPPONENTS, Settings, action_space
+from trefliki.envs.settings import BATCHED, USUAL_OPPONENT, WITH_OPPONENTS, Settings, action_space
 from trefliki.errors import ResetNeededError
 from trefliki.game.actions import EVENTS
 from trefliki.game.board import ACTIONS
@@ -27,7 +27,7 @@ Infos = dict[str, Any]
 
 class _Vector(ManyGames, VectorEnv[Any, Any, Any]):
     metadata = {"render_modes": list(ManyGames._render_modes), "render_fps": RENDER_FPS}  # noqa: RUF012
-    autoreset_mode: AutoresetMode
+    autoreset_mode: AutoresetMode  # Like every keyword, it is a property of `BaseEnv`.
     _observers_key: str  # In the infos.
     _reported_seats: int | slice  # Which of the caller's seats get rewards and events.
 
@@ -184,7 +184,7 @@ class TreflikiVectorEnv(WithOpponents, _Vector):
         self,
         num_envs: int = 1,
         render_mode: str | None = None,
-        opponents: AgentSpec = "heuristic",
+        opponents: AgentSpec = USUAL_OPPONENT,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         **options: Any,
     ) -> None:

@@ -34,6 +34,18 @@ def test_arithmetic(dtype):
 
 
 @numba.njit
+def short_shares(counts, full, out):
+    limited = vectors.smaller(like(out, vectors.load_short(counts, 1)), 4)
+    store(out, 2, limited / vectors.load_short(full, 0))
+
+
+def test_short_vector_keeps_its_width():
+    out = np.zeros(WIDTH, np.float32)
+    short_shares(np.arange(WIDTH, dtype=np.int8), np.full(8, 4, np.float32), out)
+    assert out.tolist() == [0, 0, 0.25, 0.5, 0.75, 1, 1, 1, 1, 1] + [0] * (WIDTH - 10)
+
+
+@numba.njit
 def converted(source, target):
     store(target, 0, load(source, 0))
 

@@ -61,6 +61,11 @@ def test_each_keyword_changes_the_games_or_is_refused(form):
             assert story(form, **options) != plain, keyword
 
 
+def test_keywords_can_be_read_back(form):
+    env = form.make(preset="maedn", pawns=2, on_illegal="random")
+    assert (env.preset, env.pawns, env.forced_entry, env.on_illegal) == ("maedn", 2, True, "random")
+
+
 def test_rules_stand_for_their_keywords(form):
     rules = Rules.preset("maedn", pawns=2, characters=["Treflinka", "Rudolf"])
     assert story(form, rules=rules) == story(form, **dataclasses.asdict(rules))

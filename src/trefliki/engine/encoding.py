@@ -47,23 +47,25 @@ def observed(
     observers: Ints,
     encoding: str,
     bare: BareRules,
-    idle: bool = False,
+    allows_pass: bool = False,
     threads: int = 1,
 ) -> tuple[Floats, Masks]:
     """An observation of each row from the corner of its observer, and the masks of `masks_of`."""
     out = np.empty((len(rows), layout.SIZES[encoding]), np.float32)
     masks = np.empty((len(rows), ACTIONS), np.int8)
     if threads == 1:
-        WRITERS[encoding](out, masks, rows, observers, idle, bare)
+        WRITERS[encoding](out, masks, rows, observers, allows_pass, bare)
     else:
-        _write_in_parts(threads, WRITERS[encoding], (out, masks, rows, observers), idle, bare)
+        _write_in_parts(
+            threads, WRITERS[encoding], (out, masks, rows, observers), allows_pass, bare
+        )
     return out, masks
 
 
-def masks_of(rows: Ints, observers: Ints, idle: bool = False) -> Masks:
-    """`idle` allows action 0 where the observer has no move."""
+def masks_of(rows: Ints, observers: Ints, allows_pass: bool = False) -> Masks:
+    """With `allows_pass`, action 0 is legal where the observer has no move."""
     masks = np.empty((len(rows), ACTIONS), np.int8)
-    _write_masks(masks, rows, observers, idle)
+    _write_masks(masks, rows, observers, allows_pass)
     return masks
 
 
@@ -77,27 +79,27 @@ def _write_in_parts(
 
 
 @compiled_in_place
-def _write_masks(masks: Masks, rows: Ints, observers: Ints, idle: bool) -> None:
+def _write_masks(masks: Masks, rows: Ints, observers: Ints, allows_pass: bool) -> None:
     for at in range(len(rows)):
         _, legal = _view(rows, observers, at)
-        _write_mask(masks, at, _legal_actions(position_in(rows, at), legal), idle)
+        _write_mask(masks, at, _legal_actions(position_in(rows, at), legal), allows_pass)
 
 
 @compiled_in_place
 def _write_boards(
-    out: Floats, masks: Masks, rows: Ints, observers: Ints, idle: bool, bare: BareRules
+    out: Floats, masks: Masks, rows: Ints, observers: Ints, allows_pass: bool, bare: BareRules
 ) -> None:
     rules = PackedRules(*bare)
     for at in range(len(rows)):
         position = position_in(rows, at)
         observer, legal = _view(rows, observers, at)
         write_board(out[at], position, observer, rules)
-        _write_mask(masks, at, _legal_actions(position, legal), idle)
+        _write_mask(masks, at, _legal_actions(position, legal), allows_pass)
 
 
 @compiled_in_place
 def _write_features(
-    out: Floats, masks: Masks, rows: Ints, observers: Ints, idle: bool, bare: BareRules
+    out: Floats, masks: Masks, rows: Ints, observers: Ints, allows_pass: bool, bare: BareRules
 ) -> None:
     rules = PackedRules(*bare)
     for at in range(len(rows)):
@@ -106,7 +108,7 @@ def _write_features(
         observation = out[at]
         write_board(observation, position, observer, rules)
         actions = write_blocks(observation, position, legal, rules)
-        _write_mask(masks, at, actions, idle)
+        _write_mask(masks, at, actions, allows_pass)
 
 
 WRITERS = {"board": _write_boards, "features": _write_features}
@@ -130,8 +132,8 @@ def _legal_actions(position: Position, legal: Squares) -> int:
 
 
 @inlined
-def _write_mask(masks: Masks, at: int, actions: int, idle: bool) -> None:
-    actions |= idle & (actions == 0)
+def _write_mask(masks: Masks, at: int, actions: int, allows_pass: bool) -> None:
+    actions |= allows_pass & (actions == 0)
     for action in range(ACTIONS):
         masks[at, action] = (actions >> action) & 1
 

@@ -146,30 +146,30 @@ class SeatedBatch(Batch):
         self._observers.put(games, self._engine.corners.take(players))
 
     def observed(
-        self, encoding: str, idle: bool, corners: Ints | None = None
+        self, encoding: str, allows_pass: bool = False, corners: Ints | None = None
     ) -> tuple[Floats, Masks]:
         """`observe` and `masks` in one pass, on the batch's threads."""
         observers = self._observers if corners is None else corners
         engine = self._engine
-        return observed(self._rows, observers, encoding, engine.bare, idle, engine.threads)
+        return observed(self._rows, observers, encoding, engine.bare, allows_pass, engine.threads)
 
     def observed_alone(self, encoding: str, masks: Masks) -> Floats:
-        """The same for a batch of one game, in half the time. It fills `masks`, with `idle`."""
+        """The same for a batch of one game, with `allows_pass`. It fills `masks`."""
         out = np.empty((1, SIZES[encoding]), np.float32)
         WRITERS[encoding](out, masks, self._rows, self._observers, True, self._engine.bare)
         observation: Floats = out[0]
         return observation
 
     def observed_in(self, games: Ints, encoding: str) -> tuple[Floats, Masks]:
-        """The same for some games alone, with `idle`."""
+        """The same for some games alone, with `allows_pass`."""
         observers = self._observers.take(games) if len(self._observers) else self._observers
         return observed(
             self._rows.take(games, axis=0), observers, encoding, self._engine.bare, True
         )
 
-    def masks(self, idle: bool, corners: Ints | None = None) -> Masks:
-        """As `action_masks`, perhaps from other corners. `idle` allows 0 where there is no move."""
-        return masks_of(self._rows, self._observers if corners is None else corners, idle)
+    def masks(self, allows_pass: bool = False, corners: Ints | None = None) -> Masks:
+        """As `action_masks`, perhaps from other corners. To pass is action 0 without a move."""
+        return masks_of(self._rows, self._observers if corners is None else corners, allows_pass)
 
     # Counting.
 
