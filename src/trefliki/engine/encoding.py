@@ -53,12 +53,11 @@ def observed(
     """An observation of each row from the corner of its observer, and the masks of `masks_of`."""
     out = np.empty((len(rows), layout.SIZES[encoding]), np.float32)
     masks = np.empty((len(rows), ACTIONS), np.int8)
+    write = WRITERS[encoding]
     if threads == 1:
-        WRITERS[encoding](out, masks, rows, observers, allows_pass, bare)
+        write(out, masks, rows, observers, allows_pass, bare)
     else:
-        _write_in_parts(
-            threads, WRITERS[encoding], (out, masks, rows, observers), allows_pass, bare
-        )
+        _write_in_parts(threads, write, (out, masks, rows, observers), allows_pass, bare)
     return out, masks
 
 
