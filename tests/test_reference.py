@@ -5,8 +5,9 @@ import inspect
 import re
 from pathlib import Path
 
-import trefliki
 from tests.promises.surface import MADE_BY_USERS, members, public_things, unnamed_methods
+
+import trefliki
 from trefliki.envs.settings import BATCHED, EVERY_FORM, WITH_OPPONENTS
 from trefliki.envs.single import TreflikiEnv
 from trefliki.envs.vector import TreflikiVectorEnv
