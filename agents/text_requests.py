@@ -1,6 +1,5 @@
 """Calling a slow function, plain or async: many calls at once, and again after a failure."""
 
-import asyncio
 import functools
 import inspect
 import os
@@ -50,6 +49,9 @@ def request(function: Callable[[str], Any], prompt: str, retries: int) -> Any:
 def _finished(result: Any) -> Any:
     if not inspect.isawaitable(result):
         return result
+
+    import asyncio  # It is slow to import, and most commands need none.
+
     with _STARTING_THE_LOOP:
         loop = _event_loop(os.getpid())
     return asyncio.run_coroutine_threadsafe(_awaited(result), loop).result()
@@ -60,12 +62,14 @@ async def _awaited(result: Awaitable[Any]) -> Any:
 
 
 @functools.cache
-def _event_loop(process: int) -> asyncio.AbstractEventLoop:
+def _event_loop(process: int) -> Any:
     """One for each process, since threads do not survive a fork.
 
     It has a thread of its own, because in a notebook the caller's already runs a loop. It is never
     closed, because an async client stays bound to the loop on which it first connected.
     """
+    import asyncio
+
     loop = asyncio.new_event_loop()
 
     def run() -> None:

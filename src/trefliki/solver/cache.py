@@ -7,8 +7,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from trefliki.errors import FolderError, RulesError
 from trefliki.game.options import HOUSE_RULES, changed_options, describe
 from trefliki.solver.iteration import cost_of, fill
@@ -100,6 +98,8 @@ def _on_disk(path: Path) -> int:
 
 @contextmanager
 def _lock(path: Path, progress: bool) -> Iterator[None]:
+    from filelock import FileLock, Timeout  # It is slow to import, and most commands need none.
+
     lock = FileLock(path.with_suffix(".lock"))
     try:
         lock.acquire(blocking=False)

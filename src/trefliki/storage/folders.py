@@ -7,8 +7,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from trefliki.errors import FolderError
 from trefliki.storage.files import PathLike, user_path, write_whole
 
@@ -18,6 +16,8 @@ _LITTER = ("thumbs.db", "desktop.ini", "__macosx", "nohup.out")
 @contextmanager
 def locked_folder(folder: PathLike) -> Iterator[Path]:
     """Make a folder if need be, and keep other processes out of it. A crash frees it."""
+    from filelock import FileLock, Timeout  # It is slow to import, and most commands need none.
+
     path = user_path(folder)
     try:
         path.mkdir(parents=True, exist_ok=True)
