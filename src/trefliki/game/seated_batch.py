@@ -1,9 +1,10 @@
 """The `Batch` on which the environments and the matches run."""
 
 from collections.abc import Mapping
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from trefliki.engine.encoding import WRITERS, masks_of, observed
 from trefliki.engine.engine import Engine, Lots
@@ -246,11 +247,13 @@ class SeatedBatch(Batch):
 
     # Checkpoints.
 
-    def saved(self) -> dict[str, Ints]:
+    def saved(self) -> dict[str, NDArray[Any]]:
         """The games in progress, and those to come."""
         rows = self._rows[:, _STORED_COLUMNS]
         rows[:, _STORED_DECIDERS] = self._engine.deciders
-        arrays = {"rows": rows, "keys": self._seeding.keys, "numbers": self._seeding.numbers}
+        arrays: dict[str, NDArray[Any]] = {"rows": rows}
+        arrays["keys"] = self._seeding.keys
+        arrays["numbers"] = self._seeding.numbers
         if self._engine.tallies is not None:
             arrays["events"] = self._engine.tallies
         if self._engine.tapes.size:
@@ -258,7 +261,7 @@ class SeatedBatch(Batch):
             arrays["openings"] = self._openings
         return arrays
 
-    def restore(self, arrays: Mapping[str, Ints]) -> None:
+    def restore(self, arrays: Mapping[str, NDArray[Any]]) -> None:
         restore_rows(self._engine, arrays["rows"])
         self._seeding.keys[:] = arrays["keys"]
         self._seeding.numbers[:] = arrays["numbers"]
