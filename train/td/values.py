@@ -116,7 +116,9 @@ class ValueModel:
         """The logarithms of the network's chances, and the batch's targets: (n, 4) each."""
         is_empty = torch.as_tensor(batch.is_empty, device=self._device)
         targets = torch.as_tensor(batch.targets, device=self._device)
-        logits = self.network(batch.inputs).masked_fill(is_empty, _EMPTY_CORNER_LOGIT)
+        logits = self.network(batch.inputs)
+        # Transposed, so that gradients are summed in the order that made the shipped agents.
+        logits = logits.T.masked_fill(is_empty.T, _EMPTY_CORNER_LOGIT).T
         return log_softmax(logits), targets
 
     def gradient_step(self, loss: torch.Tensor) -> None:
