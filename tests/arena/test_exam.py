@@ -242,7 +242,7 @@ def test_interval_holds_the_win_rate_against_perfect_play_at_any_size(agent, tru
 
 def test_interval_is_narrow_for_a_strong_agent():
     low, high = exam("ppo").interval
-    assert high - low < 0.01
+    assert high - low < 0.015
 
 
 @pytest.mark.parametrize("leads", [range(16, 50), range(-50, -15), range(-50, 50)])

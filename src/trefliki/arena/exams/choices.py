@@ -61,7 +61,7 @@ def _play(judge: Judge, rules: Rules, numbers: range) -> Choices:
     while not batch.over.all():
         running = np.flatnonzero(~batch.over)
         positions = batch.for_movers(running)
-        chances = judge.own_chances_after(positions)
+        chances = judge.own_chances_after(positions).astype(np.float64)
         rounds.append(Choices(positions, chances, running + numbers.start))
         batch.advance(running, best_legal(chances, positions.action_masks()))
 

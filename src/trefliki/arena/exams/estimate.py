@@ -24,7 +24,8 @@ NO_INTERVAL = (0.0, 1.0)
 
 # The true fall is within a factor of the estimated one. The factor is 1 for an agent that errs only
 # slightly in every game, and grows with the fall of the games in which its losses lie.
-_FACTOR_GROWTH = 1.5
+_GROWTH_DOWNWARDS = 1.5
+_GROWTH_UPWARDS = 4.0  # A mistake can keep an agent among the positions in which it errs.
 _LARGEST_FACTOR = 3.0
 _LARGEST_EXTRA_FALL = 0.25  # Large falls are overestimated, and not underestimated.
 _LARGEST_SURE_FALL = 2.0  # Even an agent that always forfeits wins games that give it no choice.
@@ -97,9 +98,11 @@ class Estimator(NamedTuple):
         fall = self._fall(self._decisions * loss.mean)
         least, most = (self._fall(self._decisions * end) for end in loss.interval)
 
-        factor = min(1 + _FACTOR_GROWTH * self._fall(loss.bad_game), _LARGEST_FACTOR)
-        least = min(least / factor, _LARGEST_SURE_FALL) - self.judges_error
-        most = min(most * factor, most + _LARGEST_EXTRA_FALL)
+        bad_game = self._fall(loss.bad_game)
+        downwards = min(1 + _GROWTH_DOWNWARDS * bad_game, _LARGEST_FACTOR)
+        upwards = min(1 + _GROWTH_UPWARDS * bad_game, _LARGEST_FACTOR)
+        least = min(least / downwards, _LARGEST_SURE_FALL) - self.judges_error
+        most = min(most * upwards, most + _LARGEST_EXTRA_FALL)
         return Estimate(self._rate_after(fall), (self._rate_after(most), self._rate_after(least)))
 
     @property
