@@ -68,7 +68,8 @@ class FunctionJudge(Judge):
 
     def _searched(self, turns: Positions, throws: int) -> Chances:
         winners = turns.winners
-        chances = (winners[:, None] == np.arange(turns.rules.players)).astype(np.float64)
+        has_won = winners[:, None] == np.arange(turns.rules.players)
+        chances: Chances = has_won.astype(np.float64)
 
         unfinished = np.flatnonzero(winners < 0)
         for start in range(0, len(unfinished), _LARGEST_BATCH):
