@@ -16,7 +16,6 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import trefliki
 from trefliki.agents.networks.agent_file import read_agent_file, write_agent_file
 from trefliki.agents.networks.kinds import agent_from
-from trefliki.agents.shipped import WEIGHTS
 from trefliki.arena import evaluate
 from trefliki.game.samples import sample_positions
 from trefliki.train import Run, plot_curves, train
@@ -39,9 +38,9 @@ def test_short_run_clearly_beats_random(run):
 
 
 def test_critic_of_moves_beats_plain_ppo_on_the_same_steps(run, tmp_path):
-    plain = {"ppo.advantages": "gae", "selection.games": 2, "report_games": 2}
-    other = train(run.folder / "config.toml", tmp_path, overrides=plain, progress=False)
-    assert run.exam.interval[0] > other.exam.interval[1]
+    short = {"steps": 200_000, "games": 256, "selection.games": 2, "report_games": 2}
+    plain = train("quick-plain", tmp_path, overrides=short, progress=False)
+    assert run.exam.mean_loss_interval[1] < plain.exam.mean_loss_interval[0]
 
 
 def test_trained_agent_plays_as_an_opponent(run):
@@ -92,12 +91,20 @@ def test_selection_keeps_the_latest_checkpoint_that_is_not_measurably_worse(run)
 
 def test_rollout_is_freed_without_waiting_for_the_garbage_collector(small):
     learner = PpoLearner(load_config("quick-plain", small), None)
+    observed = []
+
+    def observe(real=learner.league.observe):
+        observations = real()
+        observed.append(weakref.ref(observations))
+        return observations
+
+    learner.league.observe = observe
     gc.disable()
     try:
         learner.improve()
-        observations = weakref.ref(learner.method.model._last_obs)
+        last_of_rollout = observed[-1]
         learner.improve()
-        assert observations() is None
+        assert last_of_rollout() is None
     finally:
         gc.enable()
 
@@ -133,12 +140,12 @@ def test_value_network_learns_the_differences_between_a_teachers_moves(tmp_path)
 def test_widened_network_starts_with_the_same_chances_and_learns_in_its_new_units(small):
     config = load_config("master-3", small)
     learner = make_learner(config)
-    expert = read_agent_file(WEIGHTS / "expert-3.safetensors")
+    expert = trefliki.load_agent("expert").for_rules(config.rules)
     positions = sample_positions(config.rules, 50)
     wide = learner.agent_file()
     assert wide.weights["value.1.weight"].shape == (256, 64)
-    assert agent_from(wide, "wide").chances(positions) == pytest.approx(
-        agent_from(expert, "narrow").chances(positions), abs=1e-6
+    assert agent_from(wide, "wide").looking_ahead(0).chances(positions) == pytest.approx(
+        expert.looking_ahead(0).chances(positions), abs=1e-6
     )
     learner.improve()
     assert learner.agent_file().weights["value.1.weight"][128:, :32].any()
