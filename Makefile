@@ -26,7 +26,7 @@ lint: $(VENV)/.has-dev
 	$(BIN)/lint-imports
 
 docs: $(VENV)/.has-docs
-	$(BIN)/mkdocs build --strict
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict
 
 bench: $(VENV)/.has-train $(VENV)/.has-peers
 	$(BIN)/python -m benchmarks $(ARGS)
