@@ -43,7 +43,7 @@ class raw_env(OneGame, AECEnv[str, Observation, Any]):
             environment takes these.
 
     Keyword Args:
-        rules (Rules): In place of the rule options.
+        rules (Rules): In place of the rule options. It may also be a dict of them.
         rewards (dict): A weight for any of `EVENTS`, which is paid on top of the result. The
             weights `"win"` and `"loss"` replace the result's own.
         events (bool): Count the events in `info["events"]`, also without `rewards`.

@@ -5,6 +5,7 @@ import dataclasses
 import gymnasium
 import numpy as np
 import pytest
+from gymnasium.envs.registration import EnvSpec
 
 import trefliki
 from trefliki import Game, IllegalActionError, Positions, Rules, State
@@ -69,6 +70,12 @@ def test_keywords_can_be_read_back(form):
 def test_rules_stand_for_their_keywords(form):
     rules = Rules.preset("maedn", pawns=2, characters=["Treflinka", "Rudolf"])
     assert story(form, rules=rules) == story(form, **dataclasses.asdict(rules))
+
+
+def test_rules_come_back_from_the_json_of_a_spec():
+    rules = Rules.preset("maedn", pawns=2, characters=["Treflinka", "Mikołaj"])
+    stored = gymnasium.make("Trefliki-v0", rules=rules).spec.to_json()
+    assert gymnasium.make(EnvSpec.from_json(stored)).unwrapped.rules == rules
 
 
 @pytest.mark.parametrize("other", [{"players": 2}, {"tries": 3}, {"preset": "maedn"}], ids=str)
