@@ -187,6 +187,13 @@ def test_illegal_answer_is_not_shown_as_a_move(on_illegal, tmp_path):
     assert Exam.load(tmp_path / "exam.json") == graded
 
 
+def test_observation_that_the_agent_is_not_given_gets_a_notice(recwarn):
+    exam(lambda seen: seen["action_mask"].argmax(), 5, observation="board")
+    assert not recwarn
+    with pytest.warns(UserWarning, match="The observation board has no effect"):
+        exam("greedy", 5, observation="board")
+
+
 def test_agent_with_memory_is_refused_before_the_judge_plays(plays):
     class Remembering:
         def start_game(self, player): ...

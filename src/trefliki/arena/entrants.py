@@ -1,15 +1,24 @@
 """Who played, in a form that a paper can cite."""
 
 import copy
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from trefliki.agents.adapters import ObjectAgent
 from trefliki.agents.agent import AgentSpec, SeatedAgent
+from trefliki.agents.baseline import Baseline
+from trefliki.agents.judge import Judge
 from trefliki.agents.loading import load_seated
+from trefliki.agents.networks.scorer import ScorerAgent
+from trefliki.agents.text import TextAgent
+from trefliki.game.encoding import Encoding
 from trefliki.game.options import Rules
 from trefliki.support.identity import label, numbered
 from trefliki.support.user_code import is_import, source_digest
+
+_UNENCODED = (Baseline, Judge, ScorerAgent, ObjectAgent, TextAgent)  # They see the game itself.
 
 
 @dataclass(frozen=True)
@@ -45,6 +54,19 @@ def enter(spec: AgentSpec, rules: Rules, observation: Any = "features") -> Entry
     if sha256 is None and is_import(spec):
         return Entry(agent, Entrant(spec, source_digest(spec)))
     return Entry(agent, Entrant(agent.name, sha256))
+
+
+def notice_unused_observation(observation: Any, agents: Sequence[SeatedAgent]) -> None:
+    """Warn if a user names an encoding that none of some agents would be given."""
+    if isinstance(observation, Encoding):  # Training passes on that of its run, whoever plays.
+        return
+    name = Encoding.of(observation).name
+    if name != "features" and all(isinstance(agent, _UNENCODED) for agent in agents):
+        warnings.warn(
+            f"The observation {name} has no effect: none of these agents is a function or a "
+            "network that is given observations.",
+            stacklevel=3,
+        )
 
 
 def told_apart(specs: Sequence[AgentSpec], entries: Sequence[Entry]) -> list[Entry]:

@@ -6,15 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from trefliki.agents.adapters import ObjectAgent
 from trefliki.agents.agent import AgentSpec, SeatedAgent
 from trefliki.agents.asking import checked_on_illegal
-from trefliki.agents.baseline import Baseline
-from trefliki.agents.judge import Judge
 from trefliki.agents.loading import seat_specs
-from trefliki.agents.networks.scorer import ScorerAgent
-from trefliki.agents.text import TextAgent
-from trefliki.arena.entrants import Entrant, Entry, enter, told_apart, with_first_numbered
+from trefliki.arena.entrants import (
+    Entrant,
+    Entry,
+    enter,
+    notice_unused_observation,
+    told_apart,
+    with_first_numbered,
+)
 from trefliki.arena.luck.adjustment import LuckAdjustment
 from trefliki.arena.match import Match, portions
 from trefliki.arena.playing import Played, Portion, Referee
@@ -31,7 +33,6 @@ from trefliki.support.threads import limited_threads, thread_count
 
 DEFAULT_GAMES = 12_000  # A whole number of deals at every table.
 MOST_GAMES = 10**12
-_UNENCODED = (Baseline, Judge, ScorerAgent, ObjectAgent, TextAgent)  # They see the game itself.
 
 
 class MatchOptions:
@@ -54,8 +55,7 @@ class MatchOptions:
         self.rules = rules_or_default(rules)
         self.seed = checked_seed(seed)
         self.encoding = Encoding.of(observation)
-        # Training passes on the encoding of its run, whoever plays.
-        self._names_encoding = self.encoding is not observation and self.encoding.name != "features"
+        self._observation = observation
         self.on_illegal = checked_on_illegal(on_illegal)
         self.threads = thread_count(threads)
         self.progress = switch("progress", progress)
@@ -74,12 +74,7 @@ class MatchOptions:
     def enter(self, specs: Sequence[AgentSpec]) -> list[Entry]:
         """Load some agents. Different ones get different names."""
         entries = told_apart(specs, [enter(spec, self.rules, self.encoding) for spec in specs])
-        if self._names_encoding and all(isinstance(agent, _UNENCODED) for agent, _ in entries):
-            warnings.warn(
-                f"The observation {self.encoding.name} has no effect: none of these agents is a "
-                "function or a network that is given observations.",
-                stacklevel=3,
-            )
+        notice_unused_observation(self._observation, [entry.agent for entry in entries])
         return entries
 
     def enter_table(

@@ -8,7 +8,7 @@ import numpy as np
 from trefliki.agents.agent import AgentSpec, refuse_memory
 from trefliki.agents.asking import checked_on_illegal
 from trefliki.agents.judge import Chances
-from trefliki.arena.entrants import Entrant, enter
+from trefliki.arena.entrants import Entrant, enter, notice_unused_observation
 from trefliki.arena.exams.answering import answers_of
 from trefliki.arena.exams.choices import VERSION
 from trefliki.arena.exams.estimate import NO_INTERVAL, Estimator
@@ -162,6 +162,7 @@ def exam(
     rules = exam_rules(rules)
     player, entrant = enter(agent, rules, Encoding.of(observation))
     refuse_memory(player, "The exam")
+    notice_unused_observation(observation, [player])
     with limited_threads(threads):  # Either may have a game solved.
         player.prepare(rules)
         examiner = Examiner.of(rules, judge)
