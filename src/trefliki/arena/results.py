@@ -125,7 +125,8 @@ class Evaluation(JsonResult, Summarised):
         illegal_answers: The agent's masked or unreadable answers.
         opponent_illegal_answers: Those of all its opponents.
         wins_by_entrant: The agent's wins, and then those of the other seats, clockwise. They add
-            up to `games`. None for games that a release before 0.3 played.
+            up to `games`, since a lot gives a forfeited game to one of the other players. None for
+            games that a release before 0.3 played.
         outcomes: A (deals, players) array of bools: whether the agent won each deal from each
             seat. It is not part of the JSON, and is None once loaded, and in a tournament.
     """
