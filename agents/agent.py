@@ -25,6 +25,10 @@ class Agent(Protocol):
     An agent with memory also has a method `start_game(player)`, which is called with its player
     number before each game. It then sees that game alone, with its whole history, until the next
     call. Where it is needed in several seats or games at once, deep copies of it take the others.
+
+    A match plays the games of a deal on the same dice, so an agent that remembers an earlier game
+    knows the throws to come, and its win rate is too high. Forget each game in `start_game`.
+    Measure an agent that learns across games in an environment, where no dice repeat.
     """
 
     def act(self, game: Game, /) -> SupportsIndex:

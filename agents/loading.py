@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any, cast
 
 from trefliki.agents.adapters import Blindfolded, FunctionAgent, ObjectAgent
@@ -14,6 +15,7 @@ from trefliki.agents.baseline import Baseline
 from trefliki.agents.judge import MOST_LOOKAHEAD, Judge
 from trefliki.agents.memory import with_memory
 from trefliki.agents.models import is_model, model_agent
+from trefliki.agents.networks.agent_file import file_in
 from trefliki.agents.networks.kinds import open_agent
 from trefliki.agents.networks.value_network import ValueAgent
 from trefliki.agents.perfect import Perfect
@@ -143,7 +145,9 @@ def _stored(spec: Any, seed: int | None, encoding: Encoding, lookahead: int | No
         return Baseline(name, seed) if name in BASELINES else _BUILT_IN[name](lookahead)
     if isinstance(spec, str) and not os.path.exists(spec):
         _refuse_misspelt(spec)
-    return open_agent(user_path(spec), os.fspath(spec), encoding, lookahead)
+    path = user_path(spec)
+    _refuse_sweep(path)
+    return open_agent(path, os.fspath(spec), encoding, lookahead)
 
 
 def _own(agent: Any, encoding: Encoding) -> Agent:
@@ -160,10 +164,22 @@ def _own(agent: Any, encoding: Encoding) -> Agent:
         return model_agent(agent, encoding)
     if callable(agent):
         return FunctionAgent(agent, encoding)
+    if isinstance(getattr(agent, "agent", None), Path):  # A Run, whose class lies a layer above.
+        raise AgentError("A training run is not an agent. Give its agent's file, run.agent.")
     raise AgentError(
         f"{shown(agent)} is not an agent. Give a name ({', '.join(AGENT_NAMES)}), a path, "
         "'package.module:name', an object with act(game), a Stable-Baselines3 model or a function."
     )
+
+
+def _refuse_sweep(path: Path) -> None:
+    if not os.path.isdir(path) or os.path.exists(file_in(path)):
+        return
+    if runs := sorted(path.glob("setting-*-seed-*")):
+        raise AgentError(
+            f"{path} is the folder of a sweep, which has an agent for each of its runs. Name one "
+            f"of them, such as {runs[0]}."
+        )
 
 
 def _refuse_misspelt(spec: str) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from trefliki.agents.adapters import OneByOne, function_name
 from trefliki.agents.agent import BatchAgent
-from trefliki.agents.text_log import AnswerLog
+from trefliki.agents.text_log import AnswerLog, Author
 from trefliki.agents.text_reading import move_in
 from trefliki.agents.text_requests import map_concurrently, request
 from trefliki.errors import AgentError, ArgumentError, PositionError
@@ -31,7 +31,8 @@ def text_agent(
 ) -> BatchAgent:
     """An agent that sends `prompt_for(state)` to a function, and plays what `read_move` finds.
 
-    An answer without a legal move is illegal: see `on_illegal` of `evaluate` and `exam`.
+    An answer without a legal move is illegal: see `on_illegal` of `evaluate`, `tournament` and
+    `exam`.
 
     Args:
         answer: From a prompt to the text of the answer, or to None if the model gave none. It may
@@ -41,7 +42,8 @@ def text_agent(
         retries: How often a request that raises is tried again. The pauses double from 0.1 seconds
             up to 30. An illegal answer is never asked for again.
         log: A JSON Lines file that gets every prompt, answer and move. A prompt that it already
-            holds is answered from there, so give each model a file of its own.
+            holds is answered from there, even if that answer was illegal. So give each model a file
+            of its own. A warning says if other code or values wrote it.
     """
     if not callable(answer):
         raise AgentError(
@@ -95,7 +97,7 @@ class TextAgent(OneByOne):
         self._answer = answer
         self._retries = retries
         if log is not None:
-            self._log = AnswerLog(user_path(log), self.name)
+            self._log = AnswerLog(user_path(log), Author.of(answer))
 
     @property
     def own(self) -> Any:
@@ -133,7 +135,7 @@ class TextAgent(OneByOne):
         if move is None and not self._is_tolerant:
             raise AgentError(
                 f"Agent {self.name!r} answered {shown(said)}, which does not name exactly one of "
-                f"the legal moves {legal}. To play on, give evaluate or exam on_illegal."
+                f"the legal moves {legal}. {self._advice_on_illegal()}"
             )
         return move
 
@@ -146,6 +148,15 @@ class TextAgent(OneByOne):
                 "answer as a str."
             )
         return said
+
+    def _advice_on_illegal(self) -> str:
+        advice = 'To play on, give the match, tournament or exam on_illegal="random" or "forfeit".'
+        if self._log is None:
+            return advice
+        return (
+            f"{advice} A rerun takes this answer from the log {self._log.path}. To ask a mended "
+            'model again, give it a new log, or delete the lines with "move": null.'
+        )
 
     def _advice_on_failure(self) -> str:
         tries = f" in the last of {self._retries + 1} tries" if self._retries else ""

@@ -24,8 +24,11 @@ _CLOSINGS = (
     r"\.\.\.done thinking\.",
 )
 _REASONING_MARK = re.compile(f"(?P<opens>{'|'.join(_OPENINGS)})|{'|'.join(_CLOSINGS)}")
+_SPECIAL_TOKEN = (
+    r"<[|\uff5c][\w\u2581]{1,30}[|\uff5c]>|</s>|<(?:eos|pad|end_of_turn|end_of_utterance|turn\|)>"
+)
 # Special tokens, Markdown, mathematics, and characters of no width.
-_DECORATION = re.compile(r"<\|\w{1,30}\|>|</s>|[*_`$]|\\[()\[\]]|[\u200b\ufeff]")
+_DECORATION = re.compile(rf"{_SPECIAL_TOKEN}|[*_`$]|\\[()\[\]]|[\u200b\ufeff]")
 
 _SO = r"(?:so|therefore|thus),?"
 _ANSWER_NAMES = ("answer", "finalanswer", "move", "action", "choice")  # Of JSON keys and of tags.

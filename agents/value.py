@@ -31,6 +31,10 @@ def value_agent(chances: ValueFunction, lookahead: int = 0) -> Judge:
     Args:
         chances: A function from `n` unfinished `Positions` before their throws to an
             `(n, players)` array of winning chances, in the players' order. Each row adds up to 1.
+            Column `p` is player `p`, whoever moves. `observe()` and `sides` put the mover first, so
+            rotate what you compute from them by `positions.players`, as in
+            `np.take_along_axis(values, (np.arange(k) - positions.players[:, None]) % k, axis=1)`
+            for `k` players.
         lookahead: The throws of expectimax between the move and the function, from 0 to 3.
 
     Returns:

@@ -1,5 +1,6 @@
 """Reading a config as people write it, and writing the resolved one."""
 
+import difflib
 import os
 import re
 import tomllib
@@ -18,7 +19,7 @@ from trefliki.errors import ConfigError
 from trefliki.game.options import PRESETS, Rules
 from trefliki.storage.files import read_text, user_path
 from trefliki.storage.versioned import check_version
-from trefliki.support.messages import shown, unknown
+from trefliki.support.messages import shown
 from trefliki.support.user_code import is_import, resolved
 from trefliki.train.config import FORMAT_VERSION, Config
 from trefliki.train.keys import described, is_description
@@ -32,6 +33,20 @@ _REPLACED_BY = {
     "rules.players": ["characters"],
     "rules.characters": ["players"],
     "rules.preset": [name for options in PRESETS.values() for name in options],
+}
+# Our keys, by what Stable-Baselines3 and CleanRL call them.
+_KEYS_BY_OTHER_NAMES = {
+    "total_timesteps": "steps",
+    "n_envs": "games",
+    "num_envs": "games",
+    "n_steps": "rollout",
+    "num_steps": "rollout",
+    "gae_lambda": "trace_decay",
+    "n_epochs": "ppo.epochs",
+    "update_epochs": "ppo.epochs",
+    "clip_coef": "ppo.clip_range",
+    "ent_coef": "ppo.entropy_weight",
+    "vf_coef": "ppo.value_weight",
 }
 _SPELLING = (
     "Give each key once. Write numbers as 1_000_000, 1e6 or 0.5, switches as true or false, text "
@@ -255,7 +270,7 @@ def _explained(problem: Mapping[str, Any]) -> str:
     parts = [part for part in problem["loc"] if isinstance(part, str)]
     key = ".".join(parts)
     if problem["type"] == "extra_forbidden":
-        return unknown("config key", key, _keys_like(parts))
+        return _unknown_key(key)
     if problem["type"] == "value_error":
         return f"[{key}] {problem['ctx']['error']}"
 
@@ -263,10 +278,14 @@ def _explained(problem: Mapping[str, Any]) -> str:
     return f"{key} = {shown(problem['input'])} is wrong: {reason[0].lower()}{reason[1:]}."
 
 
-def _keys_like(parts: list[str]) -> list[str]:
-    """The keys of the same name in other sections, and then the keys of this one."""
+def _unknown_key(key: str) -> str:
+    """The message for it, with the likeliest key of any section, and the keys of its own."""
+    section, _, name = key.rpartition(".")
     every_key = list(flattened(Config().model_dump()))
-    namesakes = [key for key in every_key if key.rpartition(".")[2] == parts[-1]]
-    if len(parts) == 1:
-        return [*namesakes, *Config.model_fields]
-    return namesakes + [key for key in every_key if key.startswith(f"{parts[0]}.")]
+    choices = [one for one in every_key if one.startswith(f"{section}.")] or [*Config.model_fields]
+
+    # Without their sections, which would make all the keys of one look alike.
+    by_name = {one.rpartition(".")[2]: one for one in [*every_key, *choices]} | _KEYS_BY_OTHER_NAMES
+    near = difflib.get_close_matches(name[:80].lower(), by_name, n=1)
+    hint = f" Did you mean {by_name[near[0]]!r}?" if near else ""
+    return f"Unknown config key {shown(key)}.{hint} The choices are: {', '.join(choices)}."

@@ -12,6 +12,7 @@ import trefliki
 from trefliki import Batch, Game, Rules, load_agent
 from trefliki.arena import evaluate
 from trefliki.errors import AgentError
+from trefliki.train import Run
 
 WEIGHTS = Path(__file__).parents[2] / "agents/weights"
 CHOICE = {"rules": Rules(2), "pawns": [[9, 3, -1, -1], [-1] * 4], "first": 0, "dice": [2]}
@@ -73,6 +74,14 @@ def test_sb3_zip_is_refused_with_the_deliberate_way(tmp_path):
         archive.writestr("data", "{}")
     with pytest.raises(AgentError, match=r"pickles.*MaskablePPO\.load"):
         load_agent(tmp_path / "model.zip")
+
+
+def test_run_and_sweep_say_where_their_agents_are():
+    samples = Path(__file__).parents[1] / "promises/samples"
+    with pytest.raises(AgentError, match=r"run\.agent"):
+        load_agent(Run.load(samples / "run-1"))
+    with pytest.raises(AgentError, match=r"folder of a sweep.*setting-1-seed-0"):
+        load_agent(samples / "sweep-1")
 
 
 def test_agent_under_other_rules_plays_with_a_notice():

@@ -5,6 +5,7 @@ import re
 import shutil
 import sys
 import threading
+import warnings
 from functools import partial
 from pathlib import Path
 
@@ -17,6 +18,8 @@ from trefliki.errors import AgentError, FolderError, ResultsError
 SAMPLE = Path(__file__).parents[1] / "promises/samples/answers-1.jsonl"
 
 STATE = State(Rules(2, forced_clearing=True), [[41, 17, 5, -1], [3, -1, -1, -1]], die=6)
+
+resumes_with_a_notice = pytest.mark.filterwarnings("ignore:.* holds answers of")
 
 
 def first_listed(prompt):
@@ -106,6 +109,8 @@ def test_description_has_the_rules_the_position_and_the_moves():
         "Thinking...\nAnswer: 1\n...done thinking.\n\n2",
         "I would go with **move 2**.",
         "So, answer: 2, because no opponent can reach this one</s>",
+        "Answer: 2<end_of_turn>\n<eos>",
+        "Answer: 2<\uff5cend\u2581of\u2581sentence\uff5c>",
     ],
 )
 def test_answer_is_read_as_models_write_it(answer):
@@ -277,6 +282,7 @@ def test_failed_request_is_tried_again_so_many_times():
 
 
 @pytest.mark.parametrize("concurrency", [1, 4])
+@resumes_with_a_notice
 def test_failure_costs_no_request_twice(tmp_path, many, concurrency):
     log = tmp_path / "new/answers.jsonl"
     model = Model(failing=(7,))
@@ -294,6 +300,7 @@ def test_failure_costs_no_request_twice(tmp_path, many, concurrency):
     )
 
 
+@resumes_with_a_notice
 def test_illegal_answers_are_logged_and_count_again(tmp_path):
     log = tmp_path / "answers.jsonl"
     for model in (lambda prompt: "\ud83d no idea", lambda prompt: 1 / 0):
@@ -312,6 +319,7 @@ def test_illegal_answers_are_logged_and_count_again(tmp_path):
         (lambda content: content.decode().encode("utf-16"), 0),
     ],
 )
+@resumes_with_a_notice
 def test_log_goes_on_after_a_crash_or_an_editor(tmp_path, many, resaved, lost):
     log = tmp_path / "answers.jsonl"
     text_agent(Model(), log=log).act_batch(many[:3])
@@ -349,6 +357,75 @@ def test_stored_log_answers_with_a_notice_for_another_model(tmp_path):
     with pytest.warns(UserWarning, match="answers of 'sample'"):
         twin = pickle.loads(pickle.dumps(agent))
     assert agent.act(STATE) == twin.act(STATE) == 3
+
+
+class Client:
+    def __init__(self, model):
+        self.model = model
+        self.api_key = "hunter2"
+        self.calls = 0
+
+    def __call__(self, prompt):
+        self.calls += 1
+        return first_listed(prompt)
+
+
+def ask(prompt, model, api_key):
+    return first_listed(prompt)
+
+
+def closure_of(model):
+    return lambda prompt: ask(prompt, model, "hunter2")
+
+
+def partial_of(model):
+    return partial(ask, model=model, api_key="hunter2")
+
+
+@pytest.mark.parametrize(
+    ("make", "difference"),
+    [(Client, "differs in model"), (closure_of, "other code or values"), (partial_of, "name")],
+)
+def test_log_tells_models_apart_and_keeps_no_secret(tmp_path, make, difference):
+    log = tmp_path / "answers.jsonl"
+    text_agent(make("small"), log=log).act(STATE)
+    assert "hunter2" not in log.read_text()
+
+    with warnings.catch_warnings(action="error"):
+        text_agent(make("small"), log=log)
+    with pytest.warns(UserWarning, match=f"{difference}. If that is another model") as notices:
+        text_agent(make("large"), log=log)
+    assert [notice.filename for notice in notices] == [__file__]
+    assert "hunter2" not in str(notices[0].message)
+
+
+def test_client_whose_counter_has_moved_goes_on(tmp_path):
+    client = Client("small")
+    text_agent(client, log=tmp_path / "log").act(STATE)
+    with pytest.warns(UserWarning, match="differs in calls"):
+        text_agent(client, log=tmp_path / "log").act(STATE)
+    assert client.calls == 1
+
+
+def test_stored_log_with_fingerprints_answers(tmp_path):
+    log = shutil.copy(SAMPLE.with_name("answers-1-fingerprints.jsonl"), tmp_path)
+    client = Client("large")
+    with pytest.warns(UserWarning, match="answers of 'Client'"):
+        assert text_agent(client, log=log).act(STATE) == 3
+    assert client.calls == 0
+
+
+def test_illegal_answer_from_the_log_names_the_log(tmp_path):
+    answers = iter([None, "Answer: 1"])
+    agent = text_agent(lambda prompt: next(answers), log=tmp_path / "answers.jsonl")
+    for _ in range(2):
+        with pytest.raises(AgentError, match=r"answered None.*answers\.jsonl.*delete the lines"):
+            agent.act(STATE)
+
+
+def test_model_without_text_agent_is_blamed_at_its_own_line():
+    with pytest.raises(AgentError, match=r"TypeError.* at .*test_text\.py, line"):
+        exam(first_listed, positions=1)
 
 
 def test_fine_tuning_example_teaches_its_stand_in(python):

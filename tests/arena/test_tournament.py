@@ -45,6 +45,30 @@ def test_rating_intervals_cover():
     assert 0.92 < sum(covered) / len(covered) < 0.985
 
 
+def mumbles(observation):
+    return "pardon?"
+
+
+@pytest.mark.filterwarnings("ignore:The folder's earlier games")
+@pytest.mark.parametrize(("on_illegal", "mixed"), [("random", False), ("forfeit", True)])
+def test_tournament_that_an_illegal_answer_stopped_carries_on(tmp_path, on_illegal, mixed):
+    agents = ["greedy", "random", mumbles]
+    options = {"rules": Rules(3, pawns=2), "games": 12, "mixed": mixed}
+    with pytest.raises(TreflikiError, match="pardon"):
+        tournament(agents, out=tmp_path, **options)
+
+    standings = tournament(agents, out=tmp_path, on_illegal=on_illegal, **options)
+    assert standings == tournament(agents, on_illegal=on_illegal, **options)
+    assert standings == tournament(agents, out=tmp_path, on_illegal=on_illegal, **options)
+    count = sum(one.illegal_answers + one.opponent_illegal_answers for one in standings.matches)
+    assert count > 0
+    assert f"(on_illegal={on_illegal}): {count} in all" in str(Standings.load(tmp_path))
+    assert "opponent_illegal_answers" in (tmp_path / "matches.csv").read_text()
+
+    with pytest.raises(TreflikiError, match=f"on_illegal was {on_illegal}, and is now raise"):
+        tournament(agents, out=tmp_path, **options)
+
+
 def test_folder_says_what_was_played_and_names_stay_text(tmp_path):
     agents = {'=HYPERLINK("x")': "random", "$a^$, Mikołaj": AGENT_FILE}
     standings = tournament(agents, rules=TWO, games=200, seed=5, out=tmp_path)

@@ -35,6 +35,11 @@ def test_eval_shows_the_fair_share_the_seats_and_a_notice(command):
     assert "Notice: Agent 'ppo' was trained for 4 players" in finished.stderr
 
 
+def test_tournament_takes_on_illegal(command):
+    printed = command("tournament", "random", "greedy", "--games", 8, "--on-illegal", "random")
+    assert "Illegal answers (on_illegal=random): 0" in printed.stdout
+
+
 def test_tournament_says_which_differences_could_be_chance(command):
     printed = command("tournament", "random", "greedy", "greedy", "--games", 2000).stdout
     assert re.search(r"could be chance.*\n +greedy.* over greedy.*\nThe others are real", printed)

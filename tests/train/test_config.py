@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trefliki import Rules
+from trefliki import BatchAgent, Rules
 from trefliki.errors import ConfigError
 from trefliki.support.threads import limited_threads
 from trefliki.train.config import Config, keys_of
@@ -66,6 +66,9 @@ def test_paths_are_relative_to_the_config_or_the_home(path, monkeypatch):
     [
         ("seed = 1\nstep = 5", "config.toml: Unknown config key 'step'. Did you mean 'steps'"),
         ("\n\nepochs = 5", "Did you mean 'ppo.epochs'"),
+        ("[ppo]\nent_coef = 0.1", "'ppo.ent_coef'. Did you mean 'ppo.entropy_weight'"),
+        ("[ppo]\ngae_lambda = 0.9", "Did you mean 'trace_decay'"),
+        ("[ppo]\nuse_sde = true", "'ppo.use_sde'. The choices are: ppo.network"),
         ("[rules]\nplayer = 2", "Did you mean 'players'"),
         ("[rules]\nplayers = 5", "from 2 to 4, not 5"),
         ("steps = 1.5", "steps = 1.5 is wrong"),
@@ -106,9 +109,10 @@ def test_rewards_that_an_override_leaves_in_place_are_named():
 
 
 @pytest.mark.parametrize("key", Config().named_agents())
-def test_agent_itself_is_refused_with_how_to_name_it(key):
+@pytest.mark.parametrize("agent", [lambda seen: 0, BatchAgent])
+def test_agent_itself_is_refused_with_how_to_name_it(key, agent):
     with pytest.raises(ConfigError, match=rf"\[{key}\] a config holds an agent's name.*module:"):
-        load_config("quick", {key: lambda seen: 0})
+        load_config("quick", {key: agent})
 
 
 def test_coach_can_be_switched_off():

@@ -23,7 +23,7 @@ Out = Annotated[
 
 
 @with_rules()
-@with_match_options(but=("precision", "starts", "on_illegal"))
+@with_match_options(but=("precision", "starts"))
 def command(
     agents: Agents,
     rules: Rules,

@@ -64,7 +64,7 @@ def is_installed(module: str) -> bool:
     file = getattr(sys.modules.get(package), "__dict__", {}).get("__file__")
     if package == "trefliki" or not file:
         return package == "trefliki" or package in sys.stdlib_module_names
-    return file.startswith(_LIBRARY_FOLDERS) or "site-packages" in file
+    return _is_library_file(file)
 
 
 def source_digest(spec: str) -> str | None:
@@ -104,9 +104,13 @@ def with_place(problem: BaseException) -> str:
     for frame, line in traceback.walk_tb(problem.__traceback__):
         file = frame.f_code.co_filename
         module = str(frame.f_globals.get("__name__"))
-        if not module.startswith(_NOT_THE_USERS) and "site-packages" not in file:
+        if not module.startswith(_NOT_THE_USERS) and not _is_library_file(file):
             place = f" at {file}, line {line}"
     return f"{problem!r}{place}"
+
+
+def _is_library_file(file: str) -> bool:
+    return file.startswith((*_LIBRARY_FOLDERS, "<frozen ")) or "site-packages" in file
 
 
 def _import_fault(spec: str, problem: BaseException) -> str:

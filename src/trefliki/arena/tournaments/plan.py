@@ -55,6 +55,7 @@ class Plan:
     judge: Entrant | None = None
     version: str = "0.1.0"  # Which did not say.
     mixed: bool = False
+    on_illegal: str | None = None  # None if an illegal answer raises.
     fingerprints: Fingerprints | None = None  # Releases before 0.3 took none.
 
     def __post_init__(self) -> None:

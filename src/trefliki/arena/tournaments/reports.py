@@ -73,6 +73,9 @@ def _match_row(match: Evaluation, is_mixed: bool) -> Row:
     if luck := match.luck_adjusted:
         row["adjusted_win_rate"] = luck.win_rate
         row |= _interval_columns(luck.interval, prefix="adjusted_")
+    if match.on_illegal:
+        row["illegal_answers"] = match.illegal_answers
+        row["opponent_illegal_answers"] = match.opponent_illegal_answers
     if is_mixed and match.wins_by_entrant:
         for seat, opponent in enumerate(match.opponents or [match.against], 1):
             row[f"opponent_{seat}"] = opponent.name

@@ -72,6 +72,8 @@ class TournamentFolder:
         write_whole(self._folder / _PLAN_FILE, as_json("tournament plan", plan))
 
     def _refuse_other_settings(self, stored: Plan) -> None:
+        if stored.on_illegal is None:  # Its games had no illegal answer, so any choice plays them.
+            stored = replace(stored, on_illegal=self.plan.on_illegal)
         then = _settings(stored)
         now = _settings(self.plan)
         for name in then:
@@ -159,6 +161,7 @@ def _settings(plan: Plan) -> dict[str, object]:
         "number of games": plan.games,
         "observation": plan.observation,
         "judge of luck": plan.judge,
+        "on_illegal": plan.on_illegal or "raise",
     }
 
 

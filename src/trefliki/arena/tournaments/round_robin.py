@@ -53,6 +53,7 @@ def tournament(
     scheduler: str | None = None,
     observation: Any = "features",
     mixed: bool = False,
+    on_illegal: str = "raise",
     threads: int | None = None,
     progress: bool = False,
 ) -> Standings:
@@ -69,6 +70,8 @@ def tournament(
         observation: The encoding of the agents that you bring.
         mixed: Seat different agents at each table, in every combination and every order, in place
             of one agent against copies of another. It needs at least as many agents as players.
+        on_illegal: `"raise"`, `"forfeit"` or `"random"`, as for `evaluate`. A tournament that an
+            illegal answer has stopped carries on from `out` with either of the other two.
         threads: The most threads to use here, as for `evaluate`. On a Dask cluster, each of a
             worker's own threads plays one part of a match.
         progress: Show a progress bar on standard error.
@@ -78,7 +81,7 @@ def tournament(
 
     Raises:
         ArgumentError: An option is impossible, or there are too few or too many agents.
-        AgentError: An agent cannot be loaded, fails, or gives an illegal answer.
+        AgentError: An agent cannot be loaded, fails, or gives an illegal answer under `"raise"`.
         FolderError: `out` holds another tournament, or games of an agent that has changed since.
         ClusterError: The scheduler cannot be reached, has no workers, or cannot be sent an agent.
     """
@@ -88,6 +91,7 @@ def tournament(
         seed=seed,
         luck_adjusted=luck_adjusted,
         observation=observation,
+        on_illegal=on_illegal,
         threads=threads,
         progress=progress,
     )
@@ -112,6 +116,7 @@ def tournament(
         judge=options.luck.entrant if options.luck else None,
         version=__version__,
         mixed=bool(mixed),
+        on_illegal=None if options.on_illegal == "raise" else options.on_illegal,
         fingerprints=None if out is None else take_fingerprints(),
     )
 

@@ -73,6 +73,9 @@ class Standings(JsonResult, Summarised):
             "",
             *self._verdicts(),
         ]
+        if on_illegal := self.matches[0].on_illegal:
+            count = sum(one.illegal_answers + one.opponent_illegal_answers for one in self.matches)
+            notes.append(f"Illegal answers (on_illegal={on_illegal}): {count:,} in all matches.")
         return Summary(title_of(self), rows, notes)
 
     def _verdicts(self) -> list[str]:
