@@ -164,6 +164,8 @@ def _own(agent: Any, encoding: Encoding) -> Agent:
         return model_agent(agent, encoding)
     if callable(agent):
         return FunctionAgent(agent, encoding)
+    if hasattr(agent, "step") and hasattr(agent, "restart_at"):
+        raise AgentError("Seat a bot of OpenSpiel with trefliki.openspiel.bot_agent(bot).")
     if isinstance(getattr(agent, "agent", None), Path):  # A Run, whose class lies a layer above.
         raise AgentError("A training run is not an agent. Give its agent's file, run.agent.")
     raise AgentError(

@@ -7,6 +7,8 @@ import json
 import re
 from collections.abc import Set
 
+from trefliki.support.checks import int_if_whole
+
 _REASONING = (
     r"(?:\w+:)?(?:think|thinking|thoughts?|reason|reasoning|reflection|analysis|scratchpad"
     r"|inner_monologue)"
@@ -27,11 +29,17 @@ _REASONING_MARK = re.compile(f"(?P<opens>{'|'.join(_OPENINGS)})|{'|'.join(_CLOSI
 _SPECIAL_TOKEN = (
     r"<[|\uff5c][\w\u2581]{1,30}[|\uff5c]>|</s>|<(?:eos|pad|end_of_turn|end_of_utterance|turn\|)>"
 )
-# Special tokens, Markdown, mathematics, and characters of no width.
-_DECORATION = re.compile(rf"{_SPECIAL_TOKEN}|[*_`$]|\\[()\[\]]|[\u200b\ufeff]")
+# Special tokens, emphasis, mathematics, ticks, and characters of no width.
+_DECORATION = re.compile(
+    rf"{_SPECIAL_TOKEN}|</?(?:b|i|em|strong)>|[*_`$]|\\[()\[\]]|[\u2705\u2714\ufe0f\u200b\ufeff]"
+)
+_QUOTED_ANSWER = re.compile(r'^"(answer: \d)"\.?$', re.MULTILINE)  # As the prompt shows it.
+_ANSWER_HEADING = re.compile(r"^#+ (?:final )?answer$", re.MULTILINE)
+_LATEX_STYLE = re.compile(r"\\(?:text\w*|math\w+|bf|displaystyle|(?![a-z]))|[{}]")
 
 _SO = r"(?:so|therefore|thus),?"
-_ANSWER_NAMES = ("answer", "finalanswer", "move", "action", "choice")  # Of JSON keys and of tags.
+# Of JSON keys and of tags.
+_ANSWER_NAMES = ("answer", "finalanswer", "move", "bestmove", "finalmove", "action", "choice")
 _BOX_OR_TAG = re.compile(
     r"\\boxed\{((?:\\\w+\{[^{}]*\}|[^{}]){0,60})\}"
     rf"|<({'|'.join(_ANSWER_NAMES)})>([^<]*)</\2>"
@@ -70,6 +78,11 @@ _SECOND_THOUGHT = re.compile(
     r"\?|n't\b|\b(?:or|but|if|unless|no|not|wait|hmm+|actually|however|though|although|instead"
     r"|rather|better|maybe|perhaps|alternatively|second|again|let me|sorry)\b"
 )
+# After a marked answer, milder words such as "but" only explain it.
+_RETRACTION = re.compile(
+    r"\b(?:(?<![a-z] )wait|but wait|actually|sorry|oops|correction|second thoughts?"
+    r"|take (?:that|it) back|changed? my (?:mind|answer)|(?:that|i)(?: was| is|'s) wrong)\b"
+)
 
 
 def move_in(answer: str) -> int | None:
@@ -82,7 +95,8 @@ def move_in(answer: str) -> int | None:
     marked = _marked_answers(text)
     if not marked:
         return _said_plainly(text)
-    return _only({_move_marked(content) for content in marked})
+    move = _only({_move_marked(content) for content in marked})
+    return None if _is_taken_back(move, _after_the_marks(text)) else move
 
 
 def _without_reasoning(text: str) -> str | None:
@@ -105,6 +119,7 @@ def _tidied(text: str) -> str:
     text = _DECORATION.sub("", text.replace("```json", "")).replace("\u2019", "'")
     lines = (" ".join(line.split()) for line in text.splitlines())
     text = "\n".join(line for line in lines if line)
+    text = _QUOTED_ANSWER.sub(r"\1", _ANSWER_HEADING.sub("answer:", text))
     return _SPELT_MOVE.sub(lambda spelt: f"{spelt[1]} {_SPELT[spelt[2]]}", text)
 
 
@@ -128,13 +143,13 @@ def _split_off_json(text: str) -> tuple[list[str], str]:
         pairs = json.loads(text[start:stop], object_pairs_hook=list, strict=False)
     except (ValueError, RecursionError):
         return [], text
-    answers = [str(value) for key, value in pairs if key in _ANSWER_NAMES]
+    answers = [str(int_if_whole(value)) for key, value in pairs if key in _ANSWER_NAMES]
     return (answers, text[:start] + text[stop:]) if answers else ([], text)
 
 
 def _enclosed(found: re.Match[str]) -> str:
-    """What a box or a tag holds, without LaTeX's commands."""
-    return re.sub(r"\\\w*|[{}]", "", found[1] or found[3] or "").strip()
+    """What a box or a tag holds, without LaTeX's styles."""
+    return _LATEX_STYLE.sub("", found[1] or found[3] or "").strip()
 
 
 def _move_marked(content: str) -> int | None:
@@ -144,6 +159,23 @@ def _move_marked(content: str) -> int | None:
         return _said_plainly(content)
     remark = content[opening.end() :]
     return None if "?" in remark else _only({int(opening[1])} | _mentioned(remark))
+
+
+def _after_the_marks(text: str) -> str:
+    marks = [*_BOX_OR_TAG.finditer(text), *_ANSWER_LINE.finditer(text)]
+    end_of_json = text.rfind("}") + 1
+    return text[max([end_of_json, *(mark.end() for mark in marks)]) :]
+
+
+def _is_taken_back(move: int | None, afterwards: str) -> bool:
+    """Whether the text after a marked answer turns to another move."""
+    if _RETRACTION.search(afterwards) and _mentioned(afterwards) - {move}:
+        return True
+    return any(_chosen(choice) != move for choice in _CHOICE.finditer(afterwards))
+
+
+def _chosen(choice: re.Match[str]) -> int:
+    return int(choice[1] or choice[2] or choice[3])
 
 
 def _said_plainly(text: str) -> int | None:
@@ -159,8 +191,7 @@ def _said_plainly(text: str) -> int | None:
     choice = _CHOICE.search(text)
     if choice is None:
         return None
-    move = int(choice[1] or choice[2] or choice[3])
-    return _if_upheld(move, text[choice.end() :].removeprefix(" instead."))
+    return _if_upheld(_chosen(choice), text[choice.end() :].removeprefix(" instead."))
 
 
 def _if_upheld(move: int, afterwards: str) -> int | None:

@@ -3,6 +3,7 @@ import re
 import shutil
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -74,6 +75,11 @@ def test_sb3_zip_is_refused_with_the_deliberate_way(tmp_path):
         archive.writestr("data", "{}")
     with pytest.raises(AgentError, match=r"pickles.*MaskablePPO\.load"):
         load_agent(tmp_path / "model.zip")
+
+
+def test_bot_of_openspiel_is_told_its_adapter():
+    with pytest.raises(AgentError, match="bot_agent"):
+        load_agent(SimpleNamespace(step=print, restart_at=print))
 
 
 def test_run_and_sweep_say_where_their_agents_are():

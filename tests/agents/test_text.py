@@ -109,6 +109,11 @@ def test_description_has_the_rules_the_position_and_the_moves():
         "Thinking...\nAnswer: 1\n...done thinking.\n\n2",
         "I would go with **move 2**.",
         "So, answer: 2, because no opponent can reach this one</s>",
+        '"Answer: 2"',
+        "<b>Answer: 2</b> \u2705",
+        "### Answer\n2",
+        '{"move": 2.0}',
+        "Answer: 2\n\nMove 1 is too risky, but that pawn can wait.",
         "Answer: 2<end_of_turn>\n<eos>",
         "Answer: 2<\uff5cend\u2581of\u2581sentence\uff5c>",
     ],
@@ -271,6 +276,21 @@ def test_async_model_that_exits_fails_alone():
     with pytest.raises(AgentError, match="SystemExit"):
         text_agent(leaving).act(STATE)
     assert text_agent(staying).act(STATE) == 2
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Answer: 1\nWait, actually move 2 is better.",
+        "Answer: 1\n\nNo. I play move 2.",
+        "> Answer: 1\n\nThat was wrong. Move 2.",
+        "\\boxed{1}\nOn second thought, move 2.",
+        '{"move": 1, "best_move": 2}',
+        "\\boxed{\\sqrt{2}}",
+    ],
+)
+def test_mark_that_is_contradicted_is_no_move(answer):
+    assert read_move(answer, STATE) is None
 
 
 def test_failed_request_is_tried_again_so_many_times():
