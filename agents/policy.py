@@ -40,7 +40,8 @@ class Policy(SeatedAgent):
 def legal_softmax(logits: Floats, masks: Masks) -> Floats:
     """(n, 4) float32: probabilities among the legal actions. Without a move, all are 0."""
     legal_logits = np.where(masks, np.fmax(logits, LOWEST_SCORE), LOWEST_SCORE)
-    weights = np.exp(legal_logits - legal_logits.max(axis=1, keepdims=True)) * masks
-    totals = np.maximum(weights.sum(axis=1, keepdims=True), 1)
-    probs: Floats = (weights / totals).astype(np.float32)
+    with np.errstate(under="ignore"):  # An unlikely action is meant to get 0.
+        weights = np.exp(legal_logits - legal_logits.max(axis=1, keepdims=True)) * masks
+        totals = np.maximum(weights.sum(axis=1, keepdims=True), 1)
+        probs: Floats = (weights / totals).astype(np.float32)
     return probs

@@ -77,6 +77,12 @@ def test_sb3_zip_is_refused_with_the_deliberate_way(tmp_path):
         load_agent(tmp_path / "model.zip")
 
 
+def test_policy_does_not_mind_strict_floating_point_errors():
+    game = Game(Rules(2), seed=0)
+    with np.errstate(all="raise"):
+        assert load_agent("ppo").probabilities(game)[0] == 1
+
+
 def test_bot_of_openspiel_is_told_its_adapter():
     with pytest.raises(AgentError, match="bot_agent"):
         load_agent(SimpleNamespace(step=print, restart_at=print))
