@@ -14,6 +14,7 @@ from sb3_contrib import MaskablePPO
 import trefliki
 from trefliki.arena import evaluate
 from trefliki.train import train
+from trefliki.train.config_file import load_config
 
 RULES, POINTS = trefliki.Rules(players=2), 8
 Curve = list[tuple[float, float]]  # CPU seconds without the measuring, and the win rate.
@@ -32,7 +33,8 @@ def stock(seed: int, seconds: float) -> Curve:
     return curve
 
 
-def recipe(config: str, steps: int, seed: int) -> Curve:
+def recipe(config: str, seed: int) -> Curve:
+    steps = load_config(config).steps
     overrides = {"seed": seed, "selection.every": steps // POINTS}
     with tempfile.TemporaryDirectory() as folder:
         began, cpu = time.perf_counter(), time.process_time()
@@ -53,8 +55,8 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:  # So that no run pays for compiling.
         train("quick", scratch, overrides={"steps": 1}, progress=False)
     ways = {
-        "quick": partial(recipe, "quick", 1_800_000),
-        "quick-plain": partial(recipe, "quick-plain", 5_000_000),
+        "quick": partial(recipe, "quick"),
+        "quick-plain": partial(recipe, "quick-plain"),
         "stock MaskablePPO": partial(stock, seconds=60),
     }
     laps = [[way(seed) for way in ways.values()] for seed in range(given.seeds)]

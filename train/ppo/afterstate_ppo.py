@@ -8,6 +8,7 @@ objective is an expectation over them all, in the place of the one that happened
 Any *dense* rewards, which are those beside the result, add the usual PPO loss with GAE.
 """
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, NamedTuple
 
@@ -74,7 +75,7 @@ class AfterstatePpo:
         config: Config,
         env: VecEnv,
         league: League,
-        policy_class: type[ActorCritic],
+        policy_class: Callable[..., ActorCritic],
         policy_kwargs: dict[str, Any],
     ) -> None:
         self._config = config

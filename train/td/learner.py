@@ -98,7 +98,10 @@ def _teacher_of(config: Config) -> Judge | None:
     if config.td.teacher is None:
         return None
     if config.td.other_rules:
-        raise ConfigError("A teacher is asked under the run's rules. Leave td.other_rules out.")
+        raise ConfigError(
+            "A teacher is only asked under the run's own rules, and this config has "
+            f"td.other_rules = {config.td.other_rules}. Set td.other_rules=0."
+        )
     teacher = load_judge(config.td.teacher, config.rules)
     teacher.prepare(config.rules)
     return teacher

@@ -1,7 +1,7 @@
 """A linear layer for inputs of which a few are 1 and all the others 0.
 
-It computes what `embedding_bag` does, whose gradient is several times slower on a CPU, and which
-Apple's GPU lacks before torch 2.10.
+It computes what `embedding_bag` does, which with its gradient takes two to three times as long on a
+CPU, and which Apple's GPU lacks before torch 2.10.
 """
 
 from collections.abc import Callable
@@ -57,8 +57,9 @@ class _SumOfWeights(torch.autograd.Function):
     @staticmethod
     def backward(context: Any, sums_grad: torch.Tensor) -> tuple[torch.Tensor, None]:
         (weight,) = context.saved_tensors
+        rows: SparseRows = context.rows
         weight_grad = torch.zeros_like(weight)
-        _scatter(*context.rows, sums_grad.contiguous().numpy(), weight_grad.numpy().T)
+        _scatter(*rows, sums_grad.contiguous().numpy(), weight_grad.numpy().T)
         return weight_grad, None
 
 
