@@ -42,6 +42,16 @@ def test_wheel_holds_every_tracked_file_under_one_name(wheel, tracked):
     assert "trefliki/py.typed" in expected
 
 
+def test_recipes_are_read_from_a_zipped_package(wheel, python):
+    code = """
+        from trefliki.train import recipes
+        from trefliki.train.config_file import load_config
+        configs = [load_config(edition) for edition in recipes.editions("quick")]
+        print(".whl" in recipes.__file__, recipes.config_name("Quick"), len(configs))
+    """
+    assert python(code, PYTHONPATH=wheel.filename) == "True quick 3\n"
+
+
 def test_wheel_plays_where_no_cache_can_be_written(wheel, python, tmp_path):
     wheel.extractall(site := tmp_path / "site")
     # Permissions would not stop root. A file in the place of each cache folder stops everyone.

@@ -1,43 +1,39 @@
 """The shipped configs, which are named in place of a path."""
 
+import atexit
+import functools
 import os
 import re
 from collections.abc import Mapping
+from contextlib import ExitStack
+from importlib.resources import as_file, files
 from pathlib import Path
 from typing import Any
 
-import trefliki.configs
 from trefliki.errors import ConfigError
 from trefliki.storage.files import PathLike, user_path
 from trefliki.support.messages import shown, unknown
 
-_SHIPPED = Path(trefliki.configs.__file__).parent
+_SHIPPED = files("trefliki.configs")
 
 ConfigSource = PathLike | Mapping[str, Any]
 
 
 def config_path(source: PathLike) -> Path:
     """The file of a path or of a recipe's name. A file of that name comes first."""
-    if not isinstance(source, str | os.PathLike):
-        raise ConfigError(f"A config is a path, a shipped name or a dict, not {shown(source)}.")
-    path = user_path(source)
-    if os.path.isfile(path) or not isinstance(source, str) or re.search(r"[./\\]", source):
-        return path
-
-    recipes = {file.stem: file for file in sorted(_SHIPPED.glob("*.toml"))}
-    name = source.strip().lower()
-    if name not in recipes:
-        raise ConfigError(f"{unknown('config', source, recipes)} Or give the path of a TOML file.")
-    return recipes[name]
+    recipe = _recipe_named(source)
+    return _on_disk(f"{recipe}.toml") if recipe else user_path(source)
 
 
 def config_name(source: ConfigSource) -> str:
     """What its runs' folders are named after."""
-    return "run" if isinstance(source, Mapping) else config_path(source).stem
+    if isinstance(source, Mapping):
+        return "run"
+    return _recipe_named(source) or user_path(source).stem
 
 
 def is_recipe(source: ConfigSource) -> bool:
-    return isinstance(source, str) and config_path(source).parent == _SHIPPED
+    return isinstance(source, str) and _recipe_named(source) is not None
 
 
 def editions(source: ConfigSource) -> list[ConfigSource]:
@@ -45,6 +41,36 @@ def editions(source: ConfigSource) -> list[ConfigSource]:
     if not is_recipe(source):
         return [source]
     name = config_name(source)
-    since_second_release = sorted(_SHIPPED.glob(f"earlier/{name}-[0-9]*.toml"), reverse=True)
-    in_first_release = _SHIPPED.glob(f"{name}-plain.toml")
-    return [source, *since_second_release, *in_first_release]
+    earlier = [one for one in _recipes("earlier") if re.fullmatch(rf"{name}-[\d.]+", one)]
+    since_second_release = [f"earlier/{one}" for one in reversed(earlier)]
+    in_first_release = [one for one in _recipes() if one == f"{name}-plain"]
+    return [source, *(_on_disk(f"{one}.toml") for one in since_second_release + in_first_release)]
+
+
+def _recipe_named(source: PathLike) -> str | None:
+    """None for a path."""
+    if not isinstance(source, str | os.PathLike):
+        raise ConfigError(f"A config is a path, a shipped name or a dict, not {shown(source)}.")
+    if not isinstance(source, str) or re.search(r"[./\\]", source):
+        return None
+    if os.path.isfile(user_path(source)):
+        return None
+
+    name = source.strip().lower()
+    recipes = _recipes()
+    if name not in recipes:
+        raise ConfigError(f"{unknown('config', source, recipes)} Or give the path of a TOML file.")
+    return name
+
+
+def _recipes(*folder: str) -> list[str]:
+    names = [file.name for file in _SHIPPED.joinpath(*folder).iterdir()]
+    return sorted(name.removesuffix(".toml") for name in names if name.endswith(".toml"))
+
+
+@functools.cache
+def _on_disk(name: str) -> Path:
+    """From a zipped package, a copy that lasts as long as the process."""
+    copy = ExitStack()
+    atexit.register(copy.close)
+    return copy.enter_context(as_file(_SHIPPED / name))
