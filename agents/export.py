@@ -1,5 +1,6 @@
 """From a trained model to an agent file. Nothing here imports torch before a model is at hand."""
 
+import warnings
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, cast
@@ -48,6 +49,8 @@ def export_agent(
     if rules is not None:
         checked_rules(rules)
 
+    if isinstance(model, type):
+        raise AgentError(f"{model.__name__} is a class. Export the trained instance of it.")
     if is_model(model) and hasattr(getattr(model, "policy", model), "obs_to_tensor"):
         file = _model_file(model, encoding, rules or setting_of(model, "rules"), is_onnx)
     elif hasattr(model, "state_dict") and is_onnx:
@@ -79,6 +82,11 @@ def stacked(stack: str, modules: Iterable[Any]) -> dict[str, Floats]:
 def _model_file(model: Any, own: Encoding | None, rules: Rules | None, is_onnx: bool) -> AgentFile:
     seated = model_agent(model, own or Encoding("features"))
     _refuse_what_no_file_holds(model, seated)
+    if own is not None and own.name != seated.encoding.name:
+        warnings.warn(
+            f"The observation {own.name} is ignored: this model learnt on {seated.encoding.name}.",
+            stacklevel=3,
+        )
     if is_onnx:
         from trefliki.agents.networks.onnx_export import policy_onnx_file
 

@@ -1,5 +1,6 @@
 """Which observations a Stable-Baselines3 model learnt on. Seated, it must get the same."""
 
+import warnings
 from contextlib import suppress
 from typing import Any
 
@@ -18,6 +19,7 @@ _CHANGING_WRAPPERS = (gymnasium.ObservationWrapper, gymnasium.ActionWrapper)
 
 def encoding_of(model: Any, own: Encoding) -> Encoding:
     """That of the model's environment, or else the user's `own`, or else ours of the right size."""
+    _notice_lost_normaliser(model)
     wrapper = _changing_wrapper(_env_of(model))
     if wrapper is None and (learnt := setting_of(model, "observation")) is not None:
         with suppress(ArgumentError):  # Another environment may have an attribute of that name.
@@ -33,7 +35,7 @@ def encoding_of(model: Any, own: Encoding) -> Encoding:
     elif wrapper:
         cause = f"what the wrapper {wrapper} made of the game"
     elif not _looks_like_ours(model, ours):
-        cause = "observations that a wrapper or VecNormalize had changed"
+        cause = "an encoding of your own, or on observations that a wrapper or VecNormalize changed"
     else:
         return own if can_stand_in(own, space.shape) else ours
 
@@ -76,6 +78,18 @@ def normaliser_of(model: Any) -> Any:
 
 def _env_of(model: Any) -> Any:
     return model.get_env() if hasattr(model, "get_env") else None
+
+
+def _notice_lost_normaliser(model: Any) -> None:
+    """Loading a model with another environment wipes the trace that `_looks_like_ours` reads."""
+    is_on_policy = hasattr(model, "rollout_buffer")  # The others always keep an original.
+    had_one = is_on_policy and getattr(model, "_last_original_obs", None) is not None
+    if had_one and getattr(model, "_last_obs", None) is None and not normaliser_of(model):
+        warnings.warn(
+            "This model learnt with a VecNormalize, and was loaded without it. Unless that had "
+            "norm_obs=False, it now plays other moves. Load it with env=VecNormalize.load(...).",
+            stacklevel=4,
+        )
 
 
 def _changing_wrapper(env: Any) -> str | None:

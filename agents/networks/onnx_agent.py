@@ -30,6 +30,7 @@ _DTYPES = {"float": "float32", "double": "float64"}
 _USUAL_BATCH = 4096
 _LARGEST_BATCH = 2**16
 _SAMPLES = 37
+_SAMPLES_ALONE = 8
 _MARKS = 16
 
 
@@ -51,6 +52,7 @@ class OnnxAgent(TrainedAgent, Policy):
         self._refuse_rounding(samples)
         scores = self._scores(samples)
         self._refuse_unsteady(samples, scores)
+        self._refuse_batch_statistics(samples, scores)
         self._gives_probabilities = _are_probabilities(scores)
 
     @property
@@ -89,6 +91,11 @@ class OnnxAgent(TrainedAgent, Policy):
         self._batch = sizes[0]
         self._shape = tuple(sizes[1:])
         self._dtype = _DTYPES.get(element, element)
+        if not self._shape and self._batch in SIZES.values():
+            raise AgentFileError(
+                f"its input, of shape {declared.shape}, is one observation and not a batch. Export "
+                f"it with an example of shape (1, {self._batch})"
+            )
         if not re.fullmatch(r"(u?int|float)\d+", self._dtype) or self._batch > _LARGEST_BATCH:
             raise AgentFileError(
                 f"its input, {shown(declared.type)} of shape {declared.shape}, is no observation"
@@ -191,6 +198,19 @@ class OnnxAgent(TrainedAgent, Policy):
             raise AgentFileError(
                 "it scores the same observations differently in another order. It must treat each "
                 "on its own, and without chance: call eval() on a torch module before exporting it"
+            )
+
+    def _refuse_batch_statistics(self, samples: NDArray[Any], scores: Floats) -> None:
+        """The margin is wide, since a quantised network rounds by the range of its batch."""
+        together = scores[:_SAMPLES_ALONE]
+        alone = np.concatenate([self._scores(one[None]) for one in samples[:_SAMPLES_ALONE]])
+        is_finite = np.isfinite(together) & np.isfinite(alone)
+        gap = abs(alone[is_finite] - together[is_finite]).sum()
+        if gap > 0.25 * abs(together[is_finite]).sum():
+            raise AgentFileError(
+                "it scores an observation differently alone and among others. It must treat each "
+                "on its own: take no softmax or mean along the batch, and call eval() on a torch "
+                "module before exporting it"
             )
 
     def _learnt_on(self) -> str:

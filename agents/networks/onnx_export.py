@@ -46,7 +46,9 @@ class _ModuleLogits(torch.nn.Module):
     def forward(self, observations: torch.Tensor) -> Any:
         outputs = self.module(observations)
         if isinstance(outputs, Mapping):
-            return outputs["logits"]
+            return outputs.get("logits", outputs)
+        if isinstance(outputs, torch.distributions.Distribution):
+            return outputs
         if hasattr(outputs, "logits"):
             return outputs.logits
         return outputs[0] if isinstance(outputs, tuple | list) else outputs
@@ -158,7 +160,7 @@ def _samples(network: Any, name: str, encoding: Encoding | None, rules: Rules | 
     faults = []
     for observations in candidates:
         try:
-            _logits(network, name, observations)
+            _output(network, name, observations)
         except AgentError as problem:
             faults.append(problem)
         else:
@@ -169,20 +171,33 @@ def _samples(network: Any, name: str, encoding: Encoding | None, rules: Rules | 
     ) from faults[0]
 
 
-def _logits(network: Any, name: str, observations: Floats) -> Floats:
+def _output(network: Any, name: str, observations: Floats) -> Any:
     with torch.no_grad(), blaming(name, AgentError):
-        logits: Floats = network(torch.tensor(observations)).numpy()
-    return logits
+        return network(torch.tensor(observations))
+
+
+def _logits(network: Any, name: str, observations: Floats) -> Floats:
+    output = _output(network, name, observations)
+    if isinstance(output, Mapping):
+        found = f"a dict of {shown(list(output))}"
+    elif not isinstance(output, torch.Tensor):
+        found = f"a {type(output).__name__}"
+    elif output.shape != (len(observations), ACTIONS):
+        found = f"shape {tuple(output.shape)} for {len(observations)} observations"
+    elif not output.isfinite().all():
+        found = "NaN or infinity"
+    else:
+        logits: Floats = output.detach().numpy()
+        return logits
+    raise AgentError(
+        f"{name} must return a tensor of finite logits of shape (n, 4), alone, first, or under the "
+        f"name 'logits'. It gave {found}."
+    )
 
 
 def _checked_graph(network: Any, name: str, samples: Floats, earlier: bytes) -> bytes:
     network.eval()
     expected = _logits(network, name, samples)
-    if expected.shape != (len(samples), ACTIONS) or not np.isfinite(expected).all():
-        raise AgentError(
-            f"{name} must return finite logits of shape (n, 4), not {shown(expected)} of shape "
-            f"{expected.shape}."
-        )
     if not np.array_equal(expected, _logits(network, name, samples)):
         raise AgentError(
             f"{name} answers differently each time, even after eval(). Use its chance only in "

@@ -170,3 +170,17 @@ def test_other_layers_and_an_own_encoding_go_into_onnx(tmp_path):
     assert agent.probabilities(batch) == pytest.approx(
         trefliki.load_agent(model).probabilities(batch), abs=1e-5
     )
+
+
+def test_encoding_that_a_model_did_not_learn_on_gets_a_notice(tmp_path):
+    model = PPO("MlpPolicy", gymnasium.make("Trefliki-v0", players=2))
+    with pytest.warns(UserWarning, match="board is ignored: this model learnt on features"):
+        trefliki.export_agent(model, tmp_path / "a.safetensors", observation="board")
+
+
+def test_model_that_was_loaded_without_its_normaliser_gets_a_notice(tmp_path):
+    plain = trefliki.sb3_vec_env(2, players=2, seed=0)
+    model = MaskablePPO("MlpPolicy", VecNormalize(plain), n_steps=2, batch_size=4, n_epochs=1)
+    model.learn(1).save(tmp_path / "model.zip")
+    with pytest.warns(UserWarning, match="loaded without it"):
+        trefliki.load_agent(MaskablePPO.load(tmp_path / "model.zip", env=plain))

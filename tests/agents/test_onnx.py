@@ -168,6 +168,16 @@ class Broken(Network):
         return self.misspelt(observations)
 
 
+class Returns(Network):
+    def __init__(self, wrapped):
+        super().__init__(318)
+        self.wrapped = wrapped
+
+    def forward(self, observations):
+        logits, _ = super().forward(observations)
+        return self.wrapped(logits.softmax(dim=1))
+
+
 @pytest.mark.parametrize(
     ("module", "cause"),
     [
@@ -176,6 +186,10 @@ class Broken(Network):
         (Broken(318), "no attribute 'misspelt'"),
         (torch.nn.Linear(318, 5), r"shape \(n, 4\)"),
         (torch.nn.LSTM(318, 4), "recurrent"),
+        (Returns(lambda logits: {"pi": logits}), r"'logits'. It gave a dict of \['pi'\].$"),
+        (Returns(lambda logits: (logits[:, 0], logits)), r"first.*It gave shape \(37,\)"),
+        (Returns(torch.distributions.Categorical), "It gave a Categorical.$"),
+        (Network, "is a class"),
     ],
 )
 def test_module_is_refused_for_its_true_fault(module, cause, tmp_path):
@@ -209,6 +223,7 @@ def test_foreign_file_gives_the_moves_and_probabilities_of_its_policy(nodes, out
         ([("Neg", ["good"], "bad", {})], "bad good", {}, "Call the one to play by 'logits'"),
         ([("ArgMax", ["good"], "y", {"axis": 1})], "y", {}, "not the action that it picks"),
         ([("CumSum", ["good", "zero"], "y", {})], "y", {}, "in another order"),
+        ([("Softmax", ["good"], "y", {"axis": 0})], "y", {}, "alone and among others"),
         ([], "good", {"inputs": ["x", "mask"]}, "one input.*'mask'"),
         ([], "good", {"dtype": TensorProto.INT64}, "int64, which cannot hold"),
     ],
@@ -216,6 +231,15 @@ def test_foreign_file_gives_the_moves_and_probabilities_of_its_policy(nodes, out
 def test_foreign_file_that_could_be_misplayed_is_refused(nodes, outputs, options, cause, tmp_path):
     with pytest.raises(AgentFileError, match=cause):
         load_agent(of_nodes(tmp_path / "a.onnx", nodes, outputs.split(), **options))
+
+
+def test_file_without_a_batch_axis_is_refused_for_that(tmp_path):
+    model = onnx.load(foreign(tmp_path / "a.onnx"))
+    for tensor in (*model.graph.input, *model.graph.output):
+        del tensor.type.tensor_type.shape.dim[0]
+    onnx.save(model, tmp_path / "a.onnx")
+    with pytest.raises(AgentFileError, match=r"not a batch.*\(1, 190\)"):
+        load_agent(tmp_path / "a.onnx")
 
 
 def test_weights_in_another_file_are_joined_as_the_refusal_says(tmp_path):
