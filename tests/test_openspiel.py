@@ -5,8 +5,10 @@ import pickle
 import numpy as np
 import pyspiel
 import pytest
-from open_spiel.python import observation
+from open_spiel.python import observation, policy
 from open_spiel.python.algorithms import mcts
+from open_spiel.python.algorithms.tabular_qlearner import QLearner
+from open_spiel.python.bots.policy import PolicyBot
 from open_spiel.python.bots.uniform_random import UniformRandomBot
 
 from trefliki import Game, Rules
@@ -110,6 +112,9 @@ class WithoutPlayerId:
         pyspiel.make_policy_bot(GAME, 0, 1, pyspiel.UniformPolicy()),
         mcts.MCTSBot(GAME, 2, 2, mcts.RandomRolloutEvaluator(1, RNG, max_length=4)),
         Restartable(),
+        lambda player: PolicyBot(
+            player, np.random.default_rng(0), policy.UniformRandomPolicy(GAME)
+        ),
     ],
 )
 def test_bot_plays_from_every_seat(bot):
@@ -132,6 +137,8 @@ def test_bot_plays_from_every_seat(bot):
         (lambda player: pyspiel.make_stateful_random_bot(GAME, player, 1), "state of its own"),
         (Follower(), "restart_at"),
         (lambda player: player, "must return an OpenSpiel bot"),
+        (QLearner(0, 4), "takes time steps"),
+        (policy.UniformRandomPolicy(GAME), "is a policy.*PolicyBot"),
         ("mcts", "Expected an OpenSpiel bot"),
     ],
 )

@@ -6,6 +6,7 @@ Its first chance node is the lot for who starts, and every throw is one too: out
 
 import functools
 import importlib
+import inspect
 import warnings
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -209,6 +210,11 @@ class _BotAgent:
         if _is_bot(bot):
             _refuse_unplayable(bot)
             self.name = type(bot).__name__
+        elif hasattr(bot, "action_probabilities"):
+            raise AgentError(
+                f"A {type(bot).__name__} is a policy. Give lambda player: PolicyBot(player, "
+                "numpy.random.default_rng(0), policy), from open_spiel.python.bots.policy."
+            )
         elif callable(bot):
             self.name = type(self._made_for(0)).__name__
         else:
@@ -297,10 +303,16 @@ def _is_written_in_python(bot: Any, method: str) -> bool:
 
 def _refuse_unplayable(bot: Any) -> None:
     name = type(bot).__name__
+    step = getattr(type(bot), "step", None)
     if isinstance(bot, pyspiel.MCTSBot | pyspiel.ISMCTSBot):
         raise AgentError(
             f"pyspiel.{name} searches in C++, which crashes on any game written in Python. Use "
             "MCTSBot of open_spiel.python.algorithms.mcts."
+        )
+    if inspect.isfunction(step) and "time_step" in inspect.signature(step).parameters:
+        raise AgentError(
+            f"A {name} is an agent for rl_environment, and takes time steps where a bot takes "
+            "states. Seat an object whose act(game) makes a time step from spiel_state(game.state)."
         )
     if _is_written_in_python(bot, "inform_action") and not _is_written_in_python(bot, "restart_at"):
         raise AgentError(
