@@ -2,9 +2,12 @@
 
 import functools
 import os
+import re
 import subprocess
 import sys
 import threading
+from fractions import Fraction
+from types import MappingProxyType
 
 import numpy as np
 import pytest
@@ -132,3 +135,18 @@ def test_a_fingerprint_is_the_same_in_another_process():
 def test_labels_keep_credentials_to_themselves():
     for settings in ({"api_key": "s3cr3t"}, {"by": "s3cr3t" * 5}, {"by": {"password": "s3cr3t"}}):
         assert "s3cr3t" not in label(functools.partial(scale, **settings))
+
+
+@pytest.mark.parametrize("make", [re.compile, Fraction, lambda by: MappingProxyType({"by": by})])
+def test_values_of_the_standard_library_are_settings(make):
+    then = fingerprint(scaler(make("1")))
+    assert has_changed(then, fingerprint(scaler(make("1")))) is False
+    assert has_changed(then, fingerprint(scaler(make("2")))) is True
+
+
+def test_what_an_object_keeps_from_pickle_is_not_known_to_be_the_same():
+    class Shy(Deep):
+        def __getstate__(self):
+            return {}
+
+    assert has_changed(fingerprint(Shy(1)), fingerprint(Shy(2))) is None

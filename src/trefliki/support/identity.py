@@ -17,17 +17,20 @@ import re
 import sys
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
+from decimal import Decimal
 from enum import Enum
+from fractions import Fraction
 from functools import cached_property, partial
 from pathlib import PurePath
-from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
+from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from trefliki.support.user_code import is_installed, module_of, name_of, resolved, source_digest
 
-_PLAIN = (type(None), bool, int, float, complex, str, bytes, range, slice, PurePath, Enum, np.dtype)
+_NUMBERS = (bool, int, float, complex, Decimal, Fraction)
+_PLAIN = (type(None), *_NUMBERS, str, bytes, range, slice, PurePath, Enum, np.dtype)
 _CONTAINERS = (list, dict, set, deque, bytearray)
 _UNREADABLE = "unreadable"
 _LONGEST_SETTINGS = 60
@@ -236,7 +239,7 @@ class _Reading:
             return [type(thing).__name__, *map(self._digest, thing)]
         if type(thing) in (set, frozenset):  # Whose order differs from process to process.
             return ["set", *sorted(map(self._digest, thing))]
-        if type(thing) is dict:
+        if type(thing) in (dict, MappingProxyType):
             return ["dict", *sorted(map(self._digest, thing.items()))]
         if _is_array(thing):
             return self._array_parts(thing)
@@ -302,6 +305,8 @@ class _Reading:
             return thing.func
         if isinstance(thing, np.ufunc):
             return thing.__name__
+        if isinstance(thing, re.Pattern):
+            return thing.pattern, thing.flags
         if isinstance(thing, partial):
             return thing.func, thing.args, thing.keywords
         if type(thing).__module__ == "trefliki.game.positions":  # Their game ids do not count.
@@ -309,6 +314,8 @@ class _Reading:
 
         is_record = isinstance(thing, SimpleNamespace | tuple | dict | list)
         if is_record or dataclasses.is_dataclass(thing) or not is_installed(type(thing).__module__):
+            if _pickles_in_its_own_way(thing):  # What it leaves out may matter, or may be a cache.
+                self._states.append(getattr(thing, "__dict__", None))
             return _pickled_parts(thing)
 
         # A library's object has workings that we do not know, around what the user put in.
@@ -353,6 +360,11 @@ def _is_array(thing: Any) -> bool:
 
 def _is_container(thing: Any) -> bool:
     return isinstance(thing, _CONTAINERS)
+
+
+def _pickles_in_its_own_way(thing: Any) -> bool:
+    own_classes = [cls for cls in type(thing).__mro__ if not is_installed(cls.__module__)]
+    return any(vars(cls).keys() & {"__getstate__", "__reduce__"} for cls in own_classes)
 
 
 def _pickled_parts(thing: Any) -> Any:
