@@ -57,8 +57,8 @@ def new_folder(name: str) -> Path:
         raise unwritable(_RUNS, problem) from None
 
 
-def check_folder(folder: Path, config: Config, resume: bool) -> None:
-    """Refuse to overwrite anything, or to resume something else."""
+def check_folder(folder: Path, config: Config, resume: bool, cure: str = "") -> None:
+    """Refuse to overwrite anything, or to resume something else. `cure` is for the latter."""
     if resume and not folder.is_dir():
         raise FolderError(f"There is no run to resume in {folder}. Name its folder with --out.")
     if not contents(folder):
@@ -72,9 +72,12 @@ def check_folder(folder: Path, config: Config, resume: bool) -> None:
 
     found = conflicts(folder, config)
     if found:
+        cure = cure or (
+            f"Resume with `trefliki train {folder / CONFIG} --out {folder} --resume`, or begin a "
+            "new run from its agent with the key start_from."
+        )
         raise FolderError(
-            f"The config conflicts with the run in {folder}: {'; '.join(found)}. Resume with "
-            f"{folder / CONFIG}, or begin a new run from its agent with the key start_from."
+            f"The config conflicts with the run in {folder}: {'; '.join(found)}. {cure}"
         )
 
 

@@ -19,7 +19,7 @@ from trefliki.train.config_file import load_config
 from trefliki.train.fingerprints import Fingerprints
 from trefliki.train.folder import describe_run
 from trefliki.train.ppo.learner import PpoLearner
-from trefliki.train.sweeps.grid import grid_of
+from trefliki.train.sweeps.grid import checked_values, grid_of
 from trefliki.train.sweeps.job import Job
 from trefliki.train.sweeps.remote import Parcel
 
@@ -286,3 +286,21 @@ def test_stop_in_a_runs_last_rollout_stops_the_sweep(settings, tmp_path, monkeyp
     assert [path.parent.name for path in tmp_path.glob("*/checkpoint.safetensors")] == [
         "setting-1-seed-0"
     ]
+
+
+def test_key_that_is_set_in_two_ways_is_refused_or_noticed():
+    with pytest.raises(TreflikiError, match=r"varies ppo\.gamma twice"):
+        checked_values({"ppo": [{"gamma": 0.5}, {"gamma": 0.6}], "ppo.gamma": [0.9]}, {})
+    with pytest.warns(UserWarning, match=r"override of rules\.pawns is ignored"):
+        checked_values({"rules": [Rules(2), Rules(3)]}, {"rules.pawns": 1})
+
+
+def test_rules_as_values_are_labelled_briefly():
+    grid = grid_of("quick", {"rules": [Rules(2), Rules(3, 2)]}, {}, "quick")
+    assert list(grid) == ["rules=(2 players)", "rules=(3 players, pawns=2)"]
+
+
+def test_values_in_another_order_are_refused_with_a_cure_for_a_sweep(local, settings):
+    over = OVER | {"learning_rate": OVER["learning_rate"][::-1]}
+    with pytest.raises(TreflikiError, match="in their earlier order"):
+        sweep("quick", over, local.folder, overrides=settings, progress=False)

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from trefliki.errors import ConfigError
+from trefliki.game.options import Rules, describe
 from trefliki.game.positions import Positions
 from trefliki.support.identity import label, numbered
 from trefliki.support.messages import shown
@@ -27,7 +28,10 @@ def checked_values(over: object, overrides: Mapping[str, Any]) -> dict[str, list
     for key, listed in values.items():
         if not isinstance(listed, list) or not listed:
             raise ConfigError(f"A sweep needs a list of values for {key}, not {shown(listed)}.")
-        if key in flattened(overrides):
+
+    varied = _varied_keys(values)
+    for key in flattened(overrides):
+        if any(_sets(one, key) for one in varied):
             warnings.warn(f"The override of {key} is ignored: the sweep varies it.", stacklevel=3)
 
     if not values or math.prod(map(len, values.values())) > _MOST_RUNS:
@@ -57,6 +61,25 @@ def grid_of(
     return grid
 
 
+def _varied_keys(values: dict[str, list[Any]]) -> list[str]:
+    """The dotted keys that the values set. A key that two lists set would follow only one."""
+    owners: dict[str, str] = {}
+    for owner, listed in values.items():
+        for value in listed:
+            for key in flattened({owner: value}):
+                first = owners.setdefault(key, owner)
+                if first != owner:
+                    raise ConfigError(
+                        f"The sweep varies {key} twice, as {first} and as {owner}. Leave one out."
+                    )
+    return list(owners)
+
+
+def _sets(key: str, other: str) -> bool:
+    """Whether a value for `key` replaces one for `other`, as `rules` does `rules.pawns`."""
+    return f"{other}.".startswith(f"{key}.")
+
+
 def _choices(key: str, values: list[Any]) -> list[tuple[str, dict[str, Any]]]:
     # Two things may go by one name, as lambdas do, and must not become one setting.
     texts = numbered(values, [_as_text(value) for value in values])
@@ -66,6 +89,8 @@ def _choices(key: str, values: list[Any]) -> list[tuple[str, dict[str, Any]]]:
 
 
 def _as_text(value: Any) -> str:
+    if isinstance(value, Rules):
+        return f"({describe(value)})"
     if isinstance(value, Positions):
         return str(code_name(value))
     if isinstance(value, str) or callable(value):

@@ -18,6 +18,11 @@ from trefliki.train.folder import CHECKPOINT, REPORT, RESULT, check_folder
 from trefliki.train.launch import complete_run
 from trefliki.train.report import Report, measure_run
 
+_CURE = (
+    "To carry the sweep on, give it its earlier config and values in their earlier order. New "
+    "seeds may be added, and new values at the end of its first list. Or choose another --out."
+)
+
 
 @dataclass(frozen=True)
 class Job:
@@ -41,7 +46,7 @@ class Job:
     def check(self) -> None:
         """Refuse work in the folder that was done with another config, code or agent."""
         config = self.config
-        check_folder(self.folder, config, resume=self.folder.is_dir())
+        check_folder(self.folder, config, resume=self.folder.is_dir(), cure=_CURE)
 
         has_checkpoint = (self.folder / CHECKPOINT).exists()
         if has_checkpoint or self.has_result():
