@@ -20,7 +20,8 @@ from trefliki.train.report import Report, measure_run
 
 _CURE = (
     "To carry the sweep on, give it its earlier config and values in their earlier order. New "
-    "seeds may be added, and new values at the end of its first list. Or choose another --out."
+    "seeds may be added, and new values at the end of the first list of another key. Or choose "
+    "another --out."
 )
 
 
