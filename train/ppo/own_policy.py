@@ -63,8 +63,10 @@ class OwnPolicy(ActorCritic):
         self, observations: torch.Tensor, masks: Any
     ) -> tuple[torch.Tensor, torch.Tensor]:
         logits, values = self._logits_and_values(observations)
-        is_legal = torch.as_tensor(masks, device=logits.device) != 0
-        log_probs = log_softmax(torch.where(is_legal, logits, MASKED_LOGIT))
+        if masks is not None:
+            is_legal = torch.as_tensor(masks, device=logits.device) != 0
+            logits = torch.where(is_legal, logits, MASKED_LOGIT)
+        log_probs = log_softmax(logits)
 
         # One NaN spreads to the largest value and to the sum. A log-probability may be -inf.
         probs_are_finite = math.isfinite(log_probs.detach().amax())

@@ -6,11 +6,16 @@ from typing import Any, ClassVar
 import numpy as np
 import torch
 from gymnasium import Space
+from sb3_contrib.common.maskable.distributions import (
+    MaskableCategoricalDistribution,
+    MaskableDistribution,
+)
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.type_aliases import Schedule
 
 from trefliki.agents.networks.agent_file import AgentFile
+from trefliki.game.board import ACTIONS
 
 MASKED_LOGIT = -1e8
 
@@ -68,6 +73,10 @@ class ActorCritic(MaskableActorCriticPolicy, ABC):
     ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
         log_probs, values = self.log_probs_and_values(obs, action_masks)
         return values, of_actions(log_probs, actions), entropies(log_probs)
+
+    def get_distribution(self, obs: Any, action_masks: Any = None) -> MaskableDistribution:
+        distribution = MaskableCategoricalDistribution(ACTIONS)
+        return distribution.proba_distribution(self.log_probs(obs, action_masks))
 
     @abstractmethod
     def predict_values(self, obs: Any) -> torch.Tensor:
