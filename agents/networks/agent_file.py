@@ -187,8 +187,8 @@ def _pickles_refused(path: PathLike, content: bytes) -> AgentFileError | None:
         if "data" in names:
             return AgentFileError(
                 f"{path} is a zip archive, as Stable-Baselines3 saves. It holds pickles, so "
-                "opening it runs code. If you trust it, open it yourself with model = "
-                "MaskablePPO.load(path), then call trefliki.load_agent(model) or "
+                "opening it runs code. If you trust it, open it with its own class, as in "
+                "model = MaskablePPO.load(path), then call trefliki.load_agent(model) or "
                 "trefliki.export_agent(model, new_path)."
             )
     return None

@@ -5,7 +5,7 @@ import warnings
 from trefliki.agents.agent import SeatedAgent
 from trefliki.agents.networks.agent_file import AgentFile
 from trefliki.errors import AgentFileError, OtherRulesWarning
-from trefliki.game.options import Rules, describe
+from trefliki.game.options import Rules, changed_options, describe
 from trefliki.support.messages import shown
 
 
@@ -33,7 +33,14 @@ class TrainedAgent(SeatedAgent):
             self._known_rules.add(rules)
             warnings.warn(
                 f"Agent {self.name!r} was trained for {describe(self.file.rules)}, and now plays "
-                f"with {describe(rules)}. It may be weaker there.",
+                f"with {_in_contrast(rules, self.file.rules)}. It may be weaker there. To play the "
+                "game that it learnt, give the same rule options as in its training.",
                 OtherRulesWarning,
                 stacklevel=2,
             )
+
+
+def _in_contrast(rules: Rules, trained: Rules) -> str:
+    """As `describe`, with those defaults too that differ from the training's options."""
+    defaults = [name for name in changed_options(trained) if name not in changed_options(rules)]
+    return ", ".join([describe(rules), *(f"{name}={getattr(rules, name)}" for name in defaults)])

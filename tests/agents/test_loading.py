@@ -2,6 +2,7 @@ import copy
 import re
 import shutil
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -11,6 +12,7 @@ import torch
 
 import trefliki
 from trefliki import Batch, Game, Rules, load_agent
+from trefliki.agents.networks.kinds import agent_from
 from trefliki.arena import evaluate
 from trefliki.errors import AgentError
 from trefliki.train import Run
@@ -94,6 +96,13 @@ def test_run_and_sweep_say_where_their_agents_are():
         load_agent(Run.load(samples / "run-1"))
     with pytest.raises(AgentError, match=r"folder of a sweep.*setting-1-seed-0"):
         load_agent(samples / "sweep-1")
+
+
+def test_notice_names_a_default_that_differs_from_the_training():
+    agent = load_agent(Path(__file__).parents[1] / "promises/samples/run-1")
+    agent = agent_from(replace(agent.file, rules=Rules(2, pawns=2)), "small")
+    with pytest.warns(UserWarning, match="pawns=2, and now plays with 2 players, pawns=4"):
+        agent.prepare(Rules(2))
 
 
 def test_agent_under_other_rules_plays_with_a_notice():

@@ -277,6 +277,11 @@ def test_match_that_cannot_fit_is_refused(monkeypatch):
         best_response("random", rules=Rules(2, 3))
 
 
+def test_response_prints_its_figures():
+    assert "win rate 57.485" in str(response_to("greedy"))
+    assert "exploitability 7.485" in str(response_to("greedy"))
+
+
 def test_response_is_a_value_for_its_own_rules():
     response = response_to("greedy")
     assert pickle.loads(pickle.dumps(response)).win_rate == response.win_rate
@@ -296,3 +301,9 @@ def test_commands():
     match = "eval random --against heuristic --players 2 --pawns 2 --exact --json"
     assert json.loads(run(match).stdout)["win_rate"] == pytest.approx(1 - 0.601447, abs=1e-6)
     assert "16,052,754,015 states" in str(run("exploit random").exception)
+
+
+@pytest.mark.parametrize("solved", [exact_win_rate, best_response])
+def test_observation_that_no_agent_is_given_gets_a_notice(solved):
+    with pytest.warns(UserWarning, match="The observation board has no effect"):
+        solved("greedy", rules=Rules(2, pawns=1), observation="board")

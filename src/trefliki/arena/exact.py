@@ -11,6 +11,7 @@ import numpy as np
 
 from trefliki.agents.agent import AgentSpec, SeatedAgent, best_legal
 from trefliki.agents.loading import load_seated, seat_specs
+from trefliki.arena.entrants import notice_unused_observation
 from trefliki.arena.exact_players import ExactPlayer, exact_player
 from trefliki.errors import AgentError, RulesError
 from trefliki.game.board import ACTIONS
@@ -86,6 +87,12 @@ class BestResponse(SeatedAgent):
             digest.update(values.values.data)
         return digest.hexdigest()
 
+    def __repr__(self) -> str:
+        return (
+            f"<BestResponse {self.name!r} with {describe(self.rules)}: win rate "
+            f"{self.win_rate:.4%}, exploitability {100 * self.exploitability:.4f} points>"
+        )
+
 
 def exact_win_rate(
     agent: AgentSpec,
@@ -124,6 +131,7 @@ def exact_win_rate(
     threads = thread_count(threads)
     [opponent] = seat_specs(against, rules)
     agents = [load_seated(spec, observation=observation) for spec in (agent, opponent)]
+    notice_unused_observation(observation, agents)
 
     with limited_threads(threads):
         own, other = (exact_player(one.for_rules(rules), rules) for one in agents)
@@ -161,6 +169,7 @@ def best_response(
     rules = _small_rules(rules)
     threads = thread_count(threads)
     seated = load_seated(agent, observation=observation).for_rules(rules)
+    notice_unused_observation(observation, [seated])
 
     with limited_threads(threads):
         other = exact_player(seated, rules)

@@ -34,7 +34,10 @@ def sides_of(pawns: Any, rules: Rules, winner: Corner | None = None) -> Sides:
     for player, corner in enumerate(rules.corners):
         side = _side(by_player[player], player, rules)
         if has_won(side, packed(rules)) and corner != winner:
-            won = PositionError(f"Player {player} has already won. Leave a pawn outside the home.")
+            cure = "Leave a pawn outside the home"
+            if winner is not None:
+                cure += f", or for a finished game give {player} as the player"
+            won = PositionError(f"Player {player} has already won. {cure}.")
             raise with_reason(won, "alreadyWon", player=player)
         for other, other_corner in enumerate(rules.corners[:player]):
             if shared := side & seen_from(by_corner[other_corner], corner - other_corner):
