@@ -103,15 +103,19 @@ def _without_reasoning(text: str) -> str | None:
     """None if the reasoning was cut off."""
     kept = []
     start = 0
-    is_inside = False
+    depth = 0
     for mark in _REASONING_MARK.finditer(text):
-        if mark["opens"] and not is_inside:
+        if mark["opens"] and not depth:
             kept.append(text[start : mark.start()])
-        elif not is_inside:  # Some chat templates open the reasoning in the prompt.
+        elif not depth:  # Some chat templates open the reasoning in the prompt.
             kept.clear()
-        is_inside = bool(mark["opens"])
+
+        if "channel" in mark[0]:  # Channels follow one another, where tags nest.
+            depth = 1 if mark["opens"] else 0
+        else:
+            depth = depth + 1 if mark["opens"] else max(depth - 1, 0)
         start = mark.end()
-    return None if is_inside else "\n".join([*kept, text[start:]])
+    return None if depth else "\n".join([*kept, text[start:]])
 
 
 def _tidied(text: str) -> str:

@@ -452,3 +452,9 @@ def test_fine_tuning_example_teaches_its_stand_in(python):
     example = Path(__file__).parents[2] / "examples/language_model_rewards.py"
     before, after = map(float, re.findall(r"best move in ([\d.]+)%", python(example.read_text())))
     assert after > before + 8
+
+
+def test_reasoning_inside_reasoning_does_not_end_it():
+    inner = "<thinking>Hm. <reflection>No.</reflection>\nAnswer: 1"
+    assert read_move(inner, STATE) is None
+    assert read_move(f"{inner}</thinking>\nAnswer: 2", STATE) == 2
