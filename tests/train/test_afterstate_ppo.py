@@ -83,3 +83,14 @@ def test_critic_gets_any_second_thread_and_the_users_code_does_not(threads, monk
     make_learner(load_config("quick", own)).improve()
     assert users_threads == {threading.current_thread()}
     assert len(critics_threads | users_threads) == threads
+
+
+def test_critic_that_lags_resumes_exactly():
+    config = load_config("quick", {"games": 64, "batch_size": 64})
+    with torch_settings(1):
+        learner = make_learner(config)
+        learner.improve()
+        resumed = make_learner(config, kept=learner.agent_file())
+        resumed.restore(learner.state())
+        assert resumed.improve() == learner.improve()
+    np.testing.assert_equal(resumed.state(), learner.state())
