@@ -82,7 +82,8 @@ def test_games_play_where_numba_is_switched_off(python, tmp_path):
 
 def test_package_runs_where_numbas_private_names_are_gone(call, tmp_path):
     (tmp_path / "trefliki/__init__.py").write_text(
-        "import numba.core.caching as caching; del caching.FunctionCache"
+        # numba's own modules take the name first.
+        "from numba.core import caching, ccallback; del caching.FunctionCache"
     )
     assert [call(), call()] == [["11", "0"], ["11", "0"]]
 

@@ -91,7 +91,7 @@ def _pool(process: int, threads: int) -> ThreadPoolExecutor:
 
 
 def _is_on_dask_worker() -> bool:
-    if "distributed" not in sys.modules:
+    if sys.modules.get("distributed") is None:
         return False
     from distributed import get_worker
 
