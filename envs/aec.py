@@ -223,7 +223,7 @@ class raw_env(OneGame, AECEnv[str, Observation, Any]):
         elif len(illegal):
             warn_of_forfeit('env.action_space(agent).sample(observation["action_mask"])')
 
-        if episodes.is_over or len(illegal) or episodes.settings.events:
+        if episodes.batch.is_live_game_over() or len(illegal) or episodes.settings.events:
             self._report(mover, episodes.outcome(illegal))
         is_out_of_time = self._max_cycles and self._steps >= self._max_cycles * len(self.agents)
         if is_out_of_time and self._running:

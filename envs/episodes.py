@@ -59,8 +59,6 @@ class Episodes:
     there is a single one, whose game is *live*: it is a `Game` too, with a history.
     """
 
-    game: Game  # The live one.
-
     def __init__(self, settings: Settings, size: int | None = None) -> None:
         self.settings = settings
         self.rules = settings.rules
@@ -121,7 +119,7 @@ class Episodes:
                 if set_up := set_ups[game % len(set_ups)]:
                     self.batch.arrange(game, set_up)
         if self._is_live:
-            self.game = self.batch.go_live()
+            self.batch.go_live()
         self._seat(games, lots.seats)
         self.started = True
 
@@ -226,9 +224,9 @@ class Episodes:
         return self.batch.players
 
     @property
-    def is_over(self) -> bool:
-        """Of the live game, which waits for a move until then."""
-        return not self.game.die
+    def game(self) -> Game:
+        """The live one."""
+        return self.batch.game_with_history(0)
 
     def observe(self) -> NDArray[Any]:
         """Fresh observations for `observers`. Their masks are `masks` until the next call."""

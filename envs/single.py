@@ -70,7 +70,7 @@ class TreflikiEnv(WithOpponents, OneGame, gymnasium.Env[Any, Any]):
         illegal = self._play(action)
         was_illegal = len(illegal) > 0
         observation, info = self._observed(was_illegal)
-        if not (episodes.is_over or was_illegal or episodes.settings.events):
+        if not (episodes.batch.is_live_game_over() or was_illegal or episodes.settings.events):
             return observation, 0.0, False, False, info  # Most steps have nothing more to tell.
 
         if was_illegal and episodes.settings.on_illegal == "forfeit":

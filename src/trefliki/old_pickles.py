@@ -122,7 +122,7 @@ def _episodes(episodes: Any, old: Attributes) -> None:
     if starts is not None and not callable(starts._source):
         starts._source = positions_in(settings.rules, _with_game_ids(starts._source))
 
-    vars(episodes).update(old, batch=batch, lineup=lineup, game=batch._live)
+    vars(episodes).update(old, batch=batch, lineup=lineup)
     episodes.rewards = Rewards(settings.rules, settings.rewards)
     episodes.seats = old["paid"]
     episodes.rng = old["generator"]

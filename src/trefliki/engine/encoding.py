@@ -29,7 +29,6 @@ from trefliki.game.board import (
     Square,
     Squares,
     seen_from,
-    steps_to,
     turned,
 )
 from trefliki.game.options import BareRules, PackedRules
@@ -208,7 +207,7 @@ def _write_square(
 
     The position before the move serves for both squares, as a pawn on the square itself adds 0.
     """
-    steps = steps_to(square)
+    steps = _steps_to(square)
     sums = load_short(tables.EMPTY_SQUARES, (steps, count(entries & square), 0))
     for corners_on in range(1, CORNERS):
         if is_seated(position.corner, corners_on, rules):
@@ -230,16 +229,22 @@ def _share(amount: int, full: int) -> float:
 
 
 @inlined
+def _steps_to(squares: Squares) -> int:
+    """The steps from the yard to the first of some squares, or 0 if there is none."""
+    return count(squares ^ (squares - 1)) & 63  # Without any, all 64 bits of the word are counted.
+
+
+@inlined
 def _steps_of(side: Side) -> tuple[int, int, int, int]:
     """Of each pawn. Always four, since a loop of varying length would be slower."""
     from_second = without_lowest(side)
     from_third = without_lowest(from_second)
     from_fourth = without_lowest(from_third)
     return (
-        steps_to(side),
-        steps_to(from_second),
-        steps_to(from_third),
-        steps_to(from_fourth),
+        _steps_to(side),
+        _steps_to(from_second),
+        _steps_to(from_third),
+        _steps_to(from_fourth),
     )
 
 

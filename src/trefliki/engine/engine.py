@@ -81,6 +81,7 @@ class Engine:
 
         refuse_beyond_memory(size, _BYTES_A_GAME)
         self.every_game = np.arange(size, dtype=np.int64)
+        self._no_actions = np.full(size, NO_ACTION)
         self.rows = np.zeros((size, COLUMNS), np.int64)
         self.deciders: Deciders = np.zeros(size, np.int64)
         self.tapes: Tapes = np.zeros((size, _TAPE_ROOM if taped else 0), np.int16)
@@ -96,7 +97,7 @@ class Engine:
         _deal(self.rows, games, keys, numbers, added, self.next_id, self.corners, drawn)
         self.next_id += len(games)
         if self.tapes.size:
-            self.tapes[games] = 0
+            self.tapes[... if len(games) == len(self.rows) else games] = 0  # The first is quicker.
         if self.tallies is not None:
             self.tallies[games] = 0
         return Lots(drawn[0], drawn[1])
@@ -133,7 +134,7 @@ class Engine:
         move whoever is seated, and needs tapes.
         """
         if actions is None:
-            actions = np.full(len(games), NO_ACTION)
+            actions = self._no_actions[: len(games)]
         if not self.tapes.size:
             advance = self._advance_in_lanes if self.threads == 1 else self._advance_on_threads
             return advance(games, actions)

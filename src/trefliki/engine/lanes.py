@@ -86,7 +86,7 @@ def play_in_lanes(
         if free == every_lane:
             return
 
-        _count_moves(lanes, width)
+        _count_throws(lanes, width)
         if tallies is not None:
             _count_events(lanes, width)
         _play_moves(lanes, width, rules)
@@ -154,12 +154,9 @@ def _leave(lanes: Ints, lane: int, rows: Ints, tallies: Tallies | None) -> None:
 
 
 @inlined
-def _count_moves(lanes: Ints, width: int) -> None:
+def _count_throws(lanes: Ints, width: int) -> None:
     for lane in range(width):
-        chosen = lanes[_at(_CHOSEN, lane)]
-        goes_on = chosen != _STAYS
-        position = _position(lanes, lane, 0)
-        lanes[_at(CAPTURES, lane)] += capture_tally(position, only_if(goes_on, chosen))
+        goes_on = lanes[_at(_CHOSEN, lane)] != _STAYS
         lanes[_at(_COUNTER, lane)] += only_if(goes_on, STRIDE)
         lanes[_at(THROWS, lane)] += goes_on
 
@@ -183,7 +180,9 @@ def _play_moves(lanes: Ints, width: int, rules: PackedRules) -> None:
         # A lane that stays plays an unusable six, which moves nothing. Skipping it would need
         # masked stores, and those are slow on AVX2.
         before = _position(lanes, lane, SIX if stays else die)
-        after = played(before, only_if(not stays, chosen), rules)
+        landing = only_if(not stays, chosen)
+        lanes[_at(CAPTURES, lane)] += capture_tally(before, landing)
+        after = played(before, landing, rules)
         for side in range(CORNERS):
             lanes[_at(OWN + side, lane)] = after.sides[side]
         lanes[_at(CORNER, lane)] = after.corner

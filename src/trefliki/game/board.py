@@ -5,7 +5,7 @@ home. The pawns that are missing wait in the yard.
 """
 
 from trefliki.compiling import inlined
-from trefliki.compiling.bits import index_of, lowest
+from trefliki.compiling.bits import index_of
 
 Corner = int  # 0 for Treflik, then clockwise.
 Player = int  # Counts only the corners that play.
@@ -27,18 +27,11 @@ START: Square = 1
 TRACK: Squares = (1 << TRACK_SQUARES) - 1
 PATH: Squares = (1 << PATH_SQUARES) - 1
 HOME: Squares = PATH & ~TRACK
-_LAST_BIT = -(1 << 63)  # Of a signed word.
 
 
 @inlined
 def progress_of(square: Square) -> int:
     return index_of(square) if square else YARD
-
-
-@inlined
-def steps_to(squares: Squares) -> int:
-    """The steps from the yard to the first of some squares, or 0 if there is none."""
-    return (index_of(lowest(squares | _LAST_BIT)) + 1) & 63
 
 
 @inlined

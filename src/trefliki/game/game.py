@@ -7,7 +7,7 @@ import numpy as np
 
 from trefliki.engine.engine import Engine
 from trefliki.engine.playing import taped_throw
-from trefliki.engine.rows import CORNER, DIE, OPEN_COLUMNS, THROWS, position_at
+from trefliki.engine.rows import CORNER, DIE, LEGAL, OPEN_COLUMNS, THROWS, position_at
 from trefliki.game.board import Player
 from trefliki.game.deciders import ALONE, NO_ACTION
 from trefliki.game.dice import draw, seed_key
@@ -57,7 +57,8 @@ class Game:
     @property
     def state(self) -> State:
         """The position, without the history and the dice to come."""
-        return state_at(self._engine.rules, position_at(self._engine.rows, 0))
+        rows = self._engine.rows
+        return state_at(self._engine.rules, position_at(rows, 0), rows.item(LEGAL))
 
     @property
     def pawns(self) -> Pawns:

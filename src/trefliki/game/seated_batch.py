@@ -1,5 +1,6 @@
 """The `Batch` on which the environments and the matches run."""
 
+import weakref
 from collections.abc import Mapping
 from typing import Any, NamedTuple, cast
 
@@ -91,10 +92,16 @@ class SeatedBatch(Batch):
 
     def deal(self, games: Ints) -> Lots:
         """Set out the next game of the seed in some slots."""
-        if self._live is not None:  # Whoever holds it keeps the game as it ended.
-            self._live._detach()
-            self._live = None
+        self._release_live_game()
         return self._seeding.deal_next(self._engine, games)
+
+    def _release_live_game(self) -> None:
+        """Whoever else still holds it keeps the game as it ended."""
+        if self._live is not None:
+            reference = weakref.ref(self._live)
+            self._live = None
+            if held := reference():
+                held._detach()
 
     def deal_numbered(self, games: Ints, key: int, numbers: Ints) -> Lots:
         """Set out some games of a key. Those with the same number have the same dice."""
@@ -212,10 +219,12 @@ class SeatedBatch(Batch):
             self._engine.lengthen_tapes()
             self._openings = np.zeros((len(self), OPEN_COLUMNS), np.int64)
 
-    def go_live(self) -> Game:
-        """The one game of this batch, just set out, as a `Game` that follows it to its end."""
+    def go_live(self) -> None:
+        """Let a `Game` follow the one game of this batch, which was just set out, to its end."""
         self._live = game_on(self._engine)
-        return self._live
+
+    def is_live_game_over(self) -> bool:
+        return not self._rows.item(DIE)
 
     @property
     def is_live(self) -> bool:

@@ -236,12 +236,14 @@ class State:
         return IllegalActionError(message)
 
 
-def state_at(rules: Rules, position: Position) -> State:
-    """A state without any check. Pickles name this function."""
+def state_at(rules: Rules, position: Position, legal: Squares | None = None) -> State:
+    """A state without any check, and its moves if they are known. Pickles name this function."""
+    if legal is None:
+        legal = landings(position.sides[0], position.die, rules._packed) if position.die else 0
     state = object.__new__(State)
     state._rules = rules
     state._position = position
-    state._legal = landings(position.sides[0], position.die, rules._packed) if position.die else 0
+    state._legal = legal
     return state
 
 
