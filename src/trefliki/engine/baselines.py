@@ -5,7 +5,7 @@ import numpy as np
 from trefliki.compiling import compiled, inlined
 from trefliki.compiling.bits import count, index_of, lowest, lowest_after, only_if, without_lowest
 from trefliki.engine.rows import LEGAL, RANDOM_BITS, position_in
-from trefliki.game.actions import action_of, reaches_home, victim_of
+from trefliki.game.actions import action_of, reaches_home
 from trefliki.game.board import (
     CORNERS,
     PATH_SQUARES,
@@ -33,7 +33,9 @@ def _threats_to(square: Square, corners_on: int) -> Squares:
     return six_behind | only_if(their_square == START, _IN_YARD)
 
 
-_SQUARES = [0, *(1 << progress for progress in range(PATH_SQUARES))]  # From the yard on.
+# These are looked up for speed, by the opponent and by our square, from the yard on.
+_SQUARES = [0, *(1 << progress for progress in range(PATH_SQUARES))]
+_THEIR_SQUARES = np.array([[seen_from(square, on) for square in _SQUARES] for on in range(CORNERS)])
 _THREATS = np.array([[_threats_to(square, on) for square in _SQUARES] for on in range(CORNERS)])
 
 
@@ -81,7 +83,9 @@ def _score(baseline: int, position: Position, landing: Square, rules: PackedRule
     source = max(target - die, YARD)
     enters = landing == START
     comes_home = reaches_home(landing, die)
-    victim, victim_progress = victim_of(sides, landing)
+    victim = 0
+    for corners_on in range(1, CORNERS):
+        victim |= sides[corners_on] & _THEIR_SQUARES[corners_on, target + 1]
     captures = victim != 0
     if baseline == GREEDY:
         return 1000 * captures + 500 * comes_home + 250 * enters + source
@@ -89,7 +93,7 @@ def _score(baseline: int, position: Position, landing: Square, rules: PackedRule
     # The heuristic's score times 60, which makes it a whole number and its ties exact.
     capture_weight = 60 if count(rules.seated) == 2 else 30
     return (
-        capture_weight * captures * (victim_progress + 12)
+        capture_weight * captures * (index_of(victim) + 12)
         + 60 * 12 * (enters + comes_home)
         + 10 * _threat(position, source, rules) * (source + 12)
         - 10 * _threat(position, target, rules) * (target + 12)
@@ -102,7 +106,8 @@ def _threat(position: Position, progress: int, rules: PackedRules) -> int:
     """The die faces, summed over the opponents, with which they could hit a square of ours."""
     faces = 0
     for corners_on in range(1, CORNERS):
-        other = position.sides[corners_on]
-        has_yard = is_seated(position.corner, corners_on, rules) & (count(other) < rules.pawns)
-        faces += count((other | only_if(has_yard, _IN_YARD)) & _THREATS[corners_on, progress + 1])
+        if is_seated(position.corner, corners_on, rules):
+            other = position.sides[corners_on]
+            other |= only_if(count(other) < rules.pawns, _IN_YARD)
+            faces += count(other & _THREATS[corners_on, progress + 1])
     return faces

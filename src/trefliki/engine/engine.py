@@ -93,14 +93,15 @@ class Engine:
 
         Each slot has a seed's key and a game's number. That number first grows by `added`.
         """
-        drawn = np.empty((2, len(games)), np.int64)
-        _deal(self.rows, games, keys, numbers, added, self.next_id, self.corners, drawn)
+        seats = np.empty(len(games), np.int64)
+        bits = np.empty(len(games), np.int64)
+        _deal(self.rows, games, keys, numbers, added, self.next_id, self.corners, seats, bits)
         self.next_id += len(games)
         if self.tapes.size:
             self.tapes[... if len(games) == len(self.rows) else games] = 0  # The first is quicker.
         if self.tallies is not None:
             self.tallies[games] = 0
-        return Lots(drawn[0], drawn[1])
+        return Lots(seats, bits)
 
     def place(self, games: Ints, rows: Ints) -> None:
         """Let games that were just dealt begin from other positions."""
@@ -197,7 +198,8 @@ def _deal(
     added: int,
     first_id: int,
     corners: Ints,
-    drawn: Ints,
+    seats: Ints,
+    bits: Ints,
 ) -> None:
     for at in range(len(games)):
         game = games[at]
@@ -209,8 +211,8 @@ def _deal(
         rows[game, CORNER] = corners[starter]
         rows[game, GAME_ID] = first_id + at
         rows[game, STREAM] = counter
-        drawn[0, at] = seat
-        drawn[1, at] = random_bits(draw(counter - 2 * STRIDE))
+        seats[at] = seat
+        bits[at] = random_bits(draw(counter - 2 * STRIDE))
 
 
 @inlined

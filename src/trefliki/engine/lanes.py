@@ -7,7 +7,7 @@ A set of lanes is a word with a bit for each.
 """
 
 from trefliki.compiling import inlined
-from trefliki.compiling.bits import index_of, lowest, only_if, without_lowest
+from trefliki.compiling.bits import count, index_of, lowest, only_if, without_lowest
 from trefliki.engine.baselines import baseline_landing, random_landing
 from trefliki.engine.playing import (
     EVENT_COUNT,
@@ -43,7 +43,7 @@ from trefliki.game.rules import Position, has_won, landings, played
 from trefliki.support.arrays import Ints
 
 LANES = 32
-_VECTOR = 8  # The most lanes that one instruction serves.
+_FEW = 8  # The most lanes that one instruction serves.
 
 # A lane has the columns of a row, and these.
 _GAME = COLUMNS
@@ -70,10 +70,8 @@ def play_in_lanes(
     """What `play_on` does, for each of some games."""
     for word in range(LANE_WORDS):
         lanes[word] = 0
-    # A few games take fewer lanes, in whole vectors.
-    width = _VECTOR * min((len(games) + _VECTOR - 1) // _VECTOR, LANES // _VECTOR)
-    every_lane = (1 << width) - 1
-    free = every_lane
+    width = LANES
+    free = _first(LANES)
     entered = 0
     all_are_random = True
     while True:
@@ -83,8 +81,12 @@ def play_in_lanes(
             all_are_random &= deciders[game] == RANDOM
             free = without_lowest(free)
             entered += 1
-        if free == every_lane:
+        taken = _first(width) & ~free
+        if not taken:
             return
+        if width == LANES and count(taken) <= _FEW:  # The last games need not pay for every lane.
+            free = _move_to_the_front(lanes, taken)
+            width = _FEW
 
         _count_throws(lanes, width)
         if tallies is not None:
@@ -106,6 +108,26 @@ def play_in_lanes(
 def _at(column: int, lane: int) -> int:
     """Lanes share one flat array, so that LLVM can see that the columns never overlap."""
     return column * LANES + lane
+
+
+@inlined
+def _first(how_many: int) -> int:
+    return (1 << how_many) - 1
+
+
+@inlined
+def _move_to_the_front(lanes: Ints, taken: int) -> int:
+    """Move a few games into the first lanes. Returns those of them that are still free."""
+    free = _first(_FEW) & ~taken
+    behind = taken & ~_first(_FEW)
+    while behind:
+        source = index_of(lowest(behind))
+        target = index_of(lowest(free))
+        for column in range(LANE_WORDS // LANES):
+            lanes[_at(column, target)] = lanes[_at(column, source)]
+        behind = without_lowest(behind)
+        free = without_lowest(free)
+    return free
 
 
 @inlined

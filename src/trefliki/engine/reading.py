@@ -78,14 +78,14 @@ def write_results(
     but: Ints,
     bare: BareRules,
 ) -> None:
-    """For `SeatedBatch.results`. `rewards` comes as zeros, and `but` in rising order."""
+    """For `SeatedBatch.results`. `rewards` comes as zeros."""
     rules = PackedRules(*bare)
-    skipped = 0
     for at in range(len(rows)):
-        is_skipped = skipped < len(but) and but[skipped] == at
-        skipped += is_skipped
-        over[at] = has_won(rows[at, OWN], rules) and not is_skipped
+        over[at] = has_won(rows[at, OWN], rules)
         winners[at] = -1
+    for at in but:
+        over[at] = False
+    for at in range(len(rows)):
         if over[at]:
             winners[at] = player_at(rows[at, CORNER], rules)
             for seat in range(seats.shape[1]):
