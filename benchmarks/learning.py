@@ -16,14 +16,17 @@ from trefliki.arena import evaluate
 from trefliki.train import train
 from trefliki.train.config_file import load_config
 
-RULES, POINTS = trefliki.Rules(players=2), 8
+RULES = trefliki.Rules(players=2)
+POINTS = 8
 Curve = list[tuple[float, float]]  # CPU seconds without the measuring, and the win rate.
 
 
 def stock(seed: int, seconds: float) -> Curve:
     """Its default network and settings, with its 2,048 steps a rollout spread over 16 games."""
     venv = trefliki.sb3_vec_env(16, players=2, seed=seed)
-    model, spent, curve = MaskablePPO("MlpPolicy", venv, n_steps=128, seed=seed), 0.0, []
+    model = MaskablePPO("MlpPolicy", venv, n_steps=128, seed=seed)
+    spent = 0.0
+    curve = []
     for due in np.linspace(0, seconds, POINTS + 1):
         while spent < due:
             began = time.process_time()
@@ -37,9 +40,11 @@ def recipe(config: str, seed: int) -> Curve:
     steps = load_config(config).steps
     overrides = {"seed": seed, "selection.every": steps // POINTS}
     with tempfile.TemporaryDirectory() as folder:
-        began, cpu = time.perf_counter(), time.process_time()
+        began = time.perf_counter()
+        cpu_before = time.process_time()
         run = train(config, folder, overrides=overrides, progress=False)
-        cpu, clock = time.process_time() - cpu, time.perf_counter() - began
+        cpu = time.process_time() - cpu_before
+        clock = time.perf_counter() - began
         result = evaluate(run.agent, rules=RULES, games=200_000, seed=2026)
     print(f"{config}, seed {seed}: {cpu:.0f} CPU seconds, {result.win_rate:.2%} of 200,000 games,")
     print(f"  and {run.exam.win_rate:.2%} in the exam", flush=True)
@@ -49,7 +54,7 @@ def recipe(config: str, seed: int) -> Curve:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks.learning")
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--out", type=Path, default=Path("docs/learning.png"))
+    parser.add_argument("--out", type=Path, default=Path("learning.png"))
     given = parser.parse_args()
     torch.set_num_threads(1)
     with tempfile.TemporaryDirectory() as scratch:  # So that no run pays for compiling.

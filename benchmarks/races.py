@@ -90,7 +90,30 @@ def single(rounds: int) -> None:
         "Trefliki-v0, four players, heuristic": _gymnasium_loop("Trefliki-v0"),
         "CartPole-v1": _gymnasium_loop("CartPole-v1"),
     }
-    race("Steps of a single Gymnasium environment", runners, rounds)
+    race("Steps of a single Gymnasium environment, with action_space.sample", runners, rounds)
+
+    runners = {
+        "Trefliki-v0, four players, heuristic": WORKLOADS["single"](),
+        "CartPole-v1": _quick_cart_pole(),
+    }
+    race("The same with Python's random module, which picks sooner", runners, rounds)
+
+
+def _quick_cart_pole() -> Runner:
+    env = gymnasium.make("CartPole-v1")
+    env.reset(seed=0)
+    rng = random.Random(0)
+
+    def episode() -> int:
+        env.reset()
+        steps = 0
+        while True:
+            _, _, terminated, truncated, _ = env.step(rng.randrange(2))
+            steps += 1
+            if terminated or truncated:
+                return steps
+
+    return timed(episode)
 
 
 def _gymnasium_loop(name: str) -> Runner:

@@ -7,8 +7,8 @@ import torch
 
 import trefliki
 from benchmarks.timing import race, timed
-from benchmarks.workloads import PLAIN_PPO, batched_moves, choices, training_steps, vector_moves
-from trefliki.arena import collect, compare
+from benchmarks.workloads import PLAIN_PPO, WORKLOADS, choices, training_steps, vector_moves
+from trefliki.arena import compare
 
 RULES = trefliki.Rules(players=2)
 
@@ -18,7 +18,8 @@ class StockShape(torch.nn.Module):
 
     def __init__(self, observation_size: int) -> None:
         super().__init__()
-        linear, relu = torch.nn.Linear, torch.nn.ReLU
+        linear = torch.nn.Linear
+        relu = torch.nn.ReLU
         self.scorer = torch.nn.Sequential(linear(32, 32), relu(), linear(32, 1))
         self.critic = torch.nn.Sequential(linear(222, 64), relu(), linear(64, 1))
 
@@ -49,13 +50,10 @@ def tree(rounds: int) -> None:
 
 
 def own(rounds: int) -> None:
-    starts = trefliki.Positions.of(choices(RULES, 20))
     runners = {
-        "with events, rewards and starts": vector_moves(rewards={"capture": 0.1}, starts=starts),
-        "self_play_env": batched_moves(trefliki.self_play_env(1024, players=2)),
-        "collect, with baselines": timed(
-            lambda: len(collect("heuristic", rules=RULES, games=1024).action)
-        ),
+        "with events, rewards and starts": WORKLOADS["vector-own"](),
+        "self_play_env": WORKLOADS["self-play"](),
+        "collect, with baselines": WORKLOADS["collect"](),
     }
     plain = vector_moves()
     for name, runner in runners.items():

@@ -1,4 +1,4 @@
-"""Our side of every race. All of it uses the first release's public names, so it runs on any."""
+"""Our side of every race. It uses public names alone, so that it runs on earlier releases."""
 
 import inspect
 import itertools
@@ -111,6 +111,17 @@ def vector_moves(size: int = 1024, **options: Any) -> Runner:
     return batched_moves(gymnasium.make_vec("Trefliki-v0", size, **{"players": 2, **options}))
 
 
+def own_moves() -> Runner:
+    """With events, rewards and starts."""
+    starts = trefliki.Positions.of(choices(trefliki.Rules(2), 20))
+    return vector_moves(rewards={"capture": 0.1}, starts=starts)
+
+
+def collected_decisions() -> Runner:
+    collect = partial(arena.collect, "heuristic", rules=trefliki.Rules(2), games=1024)
+    return timed(lambda: len(collect(**_ONE_THREAD).action))
+
+
 def match_games(agent: str, games: int, players: int = 2, **options: Any) -> Runner:
     """On one thread."""
     rules = trefliki.Rules(players)
@@ -210,6 +221,8 @@ WORKLOADS: dict[str, Callable[[], Runner]] = {
     "vector-4": partial(vector_moves, players=4),
     "self-play": lambda: batched_moves(trefliki.self_play_env(1024, players=2)),
     "self-play-4": lambda: batched_moves(trefliki.self_play_env(1024)),
+    "vector-own": own_moves,
+    "collect": collected_decisions,
     "vector-ppo": partial(vector_moves, opponents="ppo"),
     "vector-ppo-16": partial(vector_moves, 16, opponents="ppo"),
     "vector-expert": partial(vector_moves, opponents="expert"),

@@ -73,7 +73,7 @@ def test_alphazero_plots_its_grade_by_budget(example, tmp_path, players):
 
 
 def test_optuna_prunes_poor_trials(example):
-    assert re.match(r"Pruned [1-5] of 7 trials", example("optuna_search", 7, 32_768))
+    assert re.match(r"Pruned [1-4] of 6 trials", example("optuna_search", 6, 60_000))
 
 
 @pytest.mark.trainers

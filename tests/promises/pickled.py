@@ -22,6 +22,7 @@ from trefliki.train import Run, Sweep
 SAMPLES = Path("tests/promises/samples")  # Relative, so that no pickle holds a private path.
 RULES = Rules(2)
 SMALL = Rules(2, pawns=2, tries=3)
+ONE_PAWN = Rules(2, pawns=1)
 
 
 def last_pawn(observation):
@@ -34,6 +35,11 @@ def last_number(prompt):
 
 def encode(positions):
     return positions.sides / 43
+
+
+def by_steps(positions):
+    weights = (positions.pawns + 2).sum(axis=2)
+    return weights / weights.sum(axis=1, keepdims=True)
 
 
 class Runner:
@@ -69,7 +75,7 @@ def games():
         "record": Record.of(game),
         "batch": stepped(Batch(SMALL, 5, seed=2), 9),
         "positions": stepped(Batch(RULES, 5, seed=3), 20).positions,
-        "solution": solve(Rules(2, pawns=1)),
+        "solution": solve(ONE_PAWN),
     }
 
 
@@ -82,6 +88,8 @@ def agents():
     loaded["batch agent"] = BatchRunner()
     loaded["text"] = trefliki.text_agent(last_number)
     loaded["perfect"] = load_agent("perfect")
+    loaded["value"] = trefliki.value_agent(by_steps, lookahead=1)
+    loaded["response"] = arena.best_response("greedy", rules=ONE_PAWN)
     return loaded
 
 
@@ -117,6 +125,7 @@ def results():
         "comparison": arena.compare("greedy", "runner", **match),
         "exam": arena.exam("greedy", 300),
         "standings": arena.tournament(["greedy", "random"], **match),
+        "mixed": arena.tournament(["greedy", "random", "runner"], rules=Rules(3), mixed=True),
         "decisions": arena.collect("greedy", rules=SMALL, games=1, observation="board"),
         "analysis": arena.analyse(Record.of(played(Game(SMALL, seed=7), 30))),
         "run": Run.load(SAMPLES / "own-run-2"),
@@ -165,7 +174,7 @@ def future(name, thing):
     if isinstance(thing, Solution):
         return thing.first_player_wins
     if hasattr(thing, "act"):
-        game = Game(SMALL if name == "perfect" else RULES, seed=9)
+        game = Game({"perfect": SMALL, "response": ONE_PAWN}.get(name, RULES), seed=9)
         while game.winner is None:
             game.play(thing.act(game))
         return game.history
