@@ -1,3 +1,4 @@
+import dataclasses
 from dataclasses import dataclass
 from functools import partial
 
@@ -29,7 +30,7 @@ def trajectory(envs, seed, steps=60):
 def test_native_batch_plays_the_single_environments_game(every_rules):
     names = ("random", "runner", "greedy", "heuristic", "ppo")
     for seed, rules in enumerate(every_rules[::3]):
-        options = {name: getattr(rules, name) for name in rules.__annotations__}
+        options = dataclasses.asdict(rules)
         options |= {"opponents": names[seed % 5], "skip_forced": seed % 7 > 0}
         env, envs = gymnasium.make(ID, **options), gymnasium.make_vec(ID, 1, **options)
         one, many, over = env.reset(seed=seed), envs.reset(seed=seed), False

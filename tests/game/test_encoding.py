@@ -1,5 +1,7 @@
 """Both encodings, against the tables of docs/environments.md."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 
@@ -39,7 +41,7 @@ def test_block_describes_its_move():
 def test_batch_and_single_game_observe_alike(every_rules):
     for seed, rules in enumerate(every_rules):
         batch = Batch(rules, 1, seed)
-        env = trefliki.raw_env(**{name: getattr(rules, name) for name in rules.__annotations__})
+        env = trefliki.raw_env(**dataclasses.asdict(rules))
         env.reset(seed=seed)
         for move in range(60):
             if batch.over[0]:

@@ -292,6 +292,7 @@ class _Reading:
             for name, member in vars(cls).items()
             if inspect.isfunction(member) or not name.startswith(("__", "_abc_"))
             if not inspect.ismemberdescriptor(member)
+            if not name.startswith("__annotate")  # Since Python 3.14, annotations are a function.
         }
         return [cls.__name__, self._digest(cls.__bases__), self._digest(self._constants(members))]
 
