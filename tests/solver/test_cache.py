@@ -169,6 +169,7 @@ def test_unusable_cache_folder_names_the_cure(tmp_path, monkeypatch):
 @pytest.mark.filterwarnings("ignore:flock not supported")
 def test_solve_keeps_others_out_on_a_file_system_without_flock(monkeypatch, tmp_path):
     """Such as Lustre, on many clusters."""
+    pytest.importorskip("filelock", minversion="4.4")
 
     def flock(*_):
         raise OSError(errno.ENOSYS, "Function not implemented")
