@@ -29,11 +29,16 @@ def another_seed():
         yield
 
 
+def allow_tf32(is_allowed):
+    torch.backends.cuda.matmul.allow_tf32 = is_allowed
+
+
 SETTINGS = {
     "dtype": partial(changed, torch.set_default_dtype, torch.float64, torch.float32),
     "threads": partial(changed, torch.set_num_threads, 3, torch.get_num_threads()),
     "denormals": partial(changed, torch.set_flush_denormal, True, False),
     "precision": partial(changed, torch.set_float32_matmul_precision, "medium", "highest"),
+    "tf32": partial(changed, allow_tf32, True, False),
     "device": partial(torch.device, "meta"),
     "no_grad": torch.no_grad,
     "inference": torch.inference_mode,
@@ -69,6 +74,23 @@ def test_each_setting_is_set_aside_and_put_back(recipe):
             before = settings_now()
             np.testing.assert_equal(learnt(), expected, name)
             assert settings_now() == before, name
+
+
+@pytest.mark.parametrize("name", ["precision", "tf32"])
+def test_products_get_full_precision_whatever_the_processor(name):
+    """Only one with bfloat16 shows a difference in what is learnt."""
+    with SETTINGS[name](), torch_settings(1):
+        assert torch.get_float32_matmul_precision() == "highest"
+
+
+@pytest.mark.skipif(torch.__version__ < "2.9", reason="Its backends have no precision of their own")
+@pytest.mark.parametrize(("name", "precision"), [("mkldnn", "bf16"), ("cuda", "tf32")])
+def test_precision_of_one_backend_is_set_aside_and_put_back(name, precision):
+    backend = getattr(torch.backends, name).matmul
+    with changed(partial(setattr, backend, "fp32_precision"), precision, backend.fp32_precision):
+        with torch_settings(1):
+            assert backend.fp32_precision == "ieee"
+        assert backend.fp32_precision == precision
 
 
 def test_whole_run_leaves_the_settings_as_they_were(small, tmp_path):

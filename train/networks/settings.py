@@ -34,11 +34,28 @@ def torch_settings(threads: int) -> Iterator[None]:
         if not torch.empty(0).is_cpu:  # Only then, since such a context slows every call down.
             changes.enter_context(torch.device("cpu"))
 
+        _use_full_precision(changes)
         changes.enter_context(torch.autocast("cpu", enabled=False))
         changes.enter_context(torch.autocast("cuda", enabled=False))
         changes.enter_context(torch.inference_mode(False))
         changes.enter_context(torch.enable_grad())
         yield
+
+
+def _use_full_precision(changes: ExitStack) -> None:
+    """Torch can be told to multiply matrices in TF32 or bfloat16, which changes what is learnt."""
+    # Since 2.9 each backend has a setting too. The overall one cannot be read while they differ.
+    if torch.__version__ >= "2.9":
+        on_cpu = torch.backends.mkldnn.matmul  # type: ignore[attr-defined]
+        for backend in (on_cpu, torch.backends.cuda.matmul):
+            changes.callback(setattr, backend, "fp32_precision", backend.fp32_precision)
+            if backend.fp32_precision in ("tf32", "bf16"):
+                backend.fp32_precision = "ieee"
+
+    precision = torch.get_float32_matmul_precision()
+    if precision != "highest":
+        changes.callback(torch.set_float32_matmul_precision, precision)
+        torch.set_float32_matmul_precision("highest")
 
 
 def _flushes_denormals() -> bool:
