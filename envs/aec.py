@@ -145,7 +145,8 @@ class raw_env(OneGame, AECEnv[str, Observation, Any]):
         self._steps = 0
 
         if self._episodes.settings.on_illegal == "random":
-            self.infos = {agent: {"illegal": False} for agent in self.agents}
+            # TorchRL lets no key join an info later, unless that info starts empty.
+            self.infos = {agent: {"illegal": False, "winner": -1} for agent in self.agents}
         if self._episodes.settings.events:
             self._events_since_move = np.zeros((len(self.agents), len(EVENTS)), np.int64)
             self._add_events(np.zeros_like(self._events_since_move))

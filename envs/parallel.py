@@ -132,7 +132,8 @@ class parallel_env(BaseEnv, ParallelEnv[str, Observation, Any]):
             observation["action_mask"][0] |= not is_to_move
             observations[agent] = observation
 
-            info = {"to_move": int(is_to_move)} | self._turns.infos[agent]
+            # The winner has its key from the start, since TorchRL lets none join later.
+            info = {"to_move": int(is_to_move), "winner": -1} | self._turns.infos[agent]
             if "events" in info:
                 info["events"] = named_events(self._turns._latest_events[player])
             if "illegal" in info and agent != mover:

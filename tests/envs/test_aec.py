@@ -189,3 +189,13 @@ def test_one_network_fits_all_rules():
 def test_wrong_option_is_named(options, message):
     with pytest.raises(ValueError, match=message):
         trefliki.env(**options)
+
+
+def test_info_that_marks_illegal_actions_keeps_the_keys_of_the_reset():
+    """TorchRL ignores an info that starts empty, but fails on a new key in any other."""
+    env = trefliki.env(players=2, pawns=1, on_illegal="random")
+    env.reset(seed=0)
+    assert env.infos["player_0"] == {"illegal": False, "winner": -1}
+    while env.game.winner is None:
+        env.step(0)
+    assert env.infos["player_0"] == {"illegal": False, "winner": env.game.winner}

@@ -36,3 +36,16 @@ def test_step_needs_a_running_episode():
         env.step(actions)
     with pytest.raises(trefliki.TreflikiError, match="The episode is over"):
         env.step(actions)
+
+
+@pytest.mark.parametrize("on_illegal", ["forfeit", "random"])
+def test_infos_keep_the_keys_of_the_reset(on_illegal):
+    """TorchRL makes room for those, and fails on any other."""
+    env = trefliki.parallel_env(players=2, pawns=1, on_illegal=on_illegal)
+    _, first_infos = env.reset(seed=0)
+    infos = first_infos
+    while env.agents:
+        assert [info["winner"] for info in infos.values()] == [-1, -1]
+        *_, infos = env.step(dict.fromkeys(env.agents, 0))
+        assert all(infos[agent].keys() == first_infos[agent].keys() for agent in infos)
+    assert [info["winner"] for info in infos.values()] == [env.game.winner] * 2
