@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import io
 import logging
 import warnings
 from collections.abc import Iterator, Mapping
@@ -30,10 +31,13 @@ from trefliki.support.arrays import Floats
 from trefliki.support.messages import shown
 from trefliki.support.user_code import blaming, name_of
 
-_OPSET = 18
 _SAMPLES = 37
 # Batches of several sizes, since a graph may have fixed the size that it was traced with.
 _CHECKED_BATCHES = (slice(None), slice(5, 6), slice(20, 27))
+_EXPORTABLE = (
+    "It must treat each observation on its own. Use torch.where to branch on their values, and "
+    "x.shape[0] in place of len(x), which an older torch takes for a constant."
+)
 
 
 class _ModuleLogits(torch.nn.Module):
@@ -213,8 +217,8 @@ def _checked_graph(network: Any, name: str, samples: Floats, earlier: bytes) -> 
     graph = with_weights(_traced(network, name, samples), weights)
     if not _agrees(graph, samples, expected):
         raise AgentError(
-            f"{name} cannot be written as ONNX: the exported network gives other logits. It must "
-            "treat each observation on its own."
+            f"{name} cannot be written as ONNX: the exported network gives other logits. "
+            f"{_EXPORTABLE}"
         )
     return graph
 
@@ -228,31 +232,48 @@ def _weights(network: torch.nn.Module) -> dict[str, Any]:
 
 
 def _traced(network: torch.nn.Module, name: str, samples: Floats) -> bytes:
-    if not hasattr(torch.export.Dim, "DYNAMIC"):
-        raise AgentError(
-            f"Writing ONNX needs a newer torch than {torch.__version__}: 2.6 or later."
-        )
+    # Each torch's default exporter. Before 2.9, the newer one fails on layers such as BatchNorm.
+    export = _by_dynamo if torch.__version__ >= "2.9" else _by_torchscript
     try:
         with _quietly():
-            program: Any = torch.onnx.export(
-                network,
-                (torch.tensor(samples[:2]),),
-                opset_version=_OPSET,
-                dynamo=True,
-                dynamic_shapes=({0: torch.export.Dim.DYNAMIC},),
-                output_names=["logits"],
-                optimize=False,  # The weights keep their names. onnxruntime optimises anyway.
-                verbose=False,
-            )
-        graph = with_metadata(program.model_proto.SerializeToString(), {})
+            graph = export(network, torch.tensor(samples[:2]))
+        graph = with_metadata(graph, {})
         checked_metadata(graph)
         session_of(graph)
     except Exception as problem:
         raise AgentError(
-            f"{name} cannot be written as ONNX: {_first_cause(problem)}. It must treat each "
-            "observation on its own, and not branch on their values in Python: use torch.where."
+            f"{name} cannot be written as ONNX: {_first_cause(problem)}. {_EXPORTABLE}"
         ) from problem
     return graph
+
+
+def _by_dynamo(network: torch.nn.Module, observations: torch.Tensor) -> bytes:
+    program: Any = torch.onnx.export(
+        network,
+        (observations,),
+        opset_version=18,
+        dynamo=True,
+        dynamic_shapes=({0: torch.export.Dim.DYNAMIC},),
+        output_names=["logits"],
+        optimize=False,  # The weights keep their names. onnxruntime optimises anyway.
+        verbose=False,
+    )
+    return bytes(program.model_proto.SerializeToString())
+
+
+def _by_torchscript(network: torch.nn.Module, observations: torch.Tensor) -> bytes:
+    file: Any = io.BytesIO()
+    torch.onnx.export(
+        network,
+        (observations,),
+        file,
+        opset_version=17,
+        dynamic_axes={"observations": {0: "n"}, "logits": {0: "n"}},
+        input_names=["observations"],
+        output_names=["logits"],
+        do_constant_folding=False,  # The weights keep their names.
+    )
+    return bytes(file.getvalue())
 
 
 def _first_cause(problem: BaseException) -> str:

@@ -32,7 +32,7 @@ class Network(torch.nn.Module):
         )
 
     def forward(self, observations):
-        outputs = self.layers(observations.reshape(len(observations), -1))
+        outputs = self.layers(observations.reshape(observations.shape[0], -1))
         return outputs[:, :4], outputs[:, 4]
 
 
@@ -85,12 +85,6 @@ def own_file(tmp_path_factory):
     return path
 
 
-def test_old_torch_is_named(monkeypatch, tmp_path):
-    monkeypatch.setattr(torch.export, "Dim", object)
-    with pytest.raises(AgentError, match="a newer torch"):
-        export_agent(Network(318), tmp_path / "mine.onnx")
-
-
 def test_module_plays_its_own_moves_whatever_torch_is_set_to(tmp_path):
     module = Network(318)
     generator = torch.get_rng_state()
@@ -122,6 +116,23 @@ def test_new_weights_go_into_an_earlier_graph_while_that_is_right(own_file, monk
     module.layers.append(torch.nn.Tanh())
     with pytest.raises(AgentError, match="cannot be written"):  # It had to trace again.
         onnx_file(module, Encoding(encode), TWO, earlier)
+
+
+class UsesLen(Network):
+    def forward(self, observations):
+        return super().forward(observations.reshape(len(observations), -1))
+
+
+@pytest.mark.skipif(torch.__version__ < "2.13", reason="It may take len(x) for a constant")
+def test_module_that_uses_len_plays_batches_of_any_size(tmp_path):
+    export_agent(UsesLen(318), tmp_path / "a.onnx")
+    assert evaluate(tmp_path / "a.onnx", rules=TWO, games=6).games == 6
+
+
+@pytest.mark.skipif(torch.__version__ >= "2.10", reason="It may follow len(x)")
+def test_older_torch_is_told_the_cure_for_len(tmp_path):
+    with pytest.raises(AgentError, match=r"x.shape\[0\] in place of len\(x\)"):
+        export_agent(UsesLen(318), tmp_path / "a.onnx")
 
 
 def test_work_alone_waits_for_work_alongside():
