@@ -4,6 +4,7 @@ import gzip
 import pickle
 from pathlib import Path
 
+import numpy as np
 import pytest
 from tests.promises.pickled import digest
 
@@ -18,6 +19,8 @@ def stored():
 
 @pytest.mark.parametrize(("name", "content", "expected"), list(stored()))
 def test_pickle_goes_on_as_it_did_in_its_release(name, content, expected):
+    if b"PCG64" in content and np.lib.NumpyVersion(np.__version__) < "2.0.0":
+        pytest.skip("NumPy 1 cannot read a generator that NumPy 2 pickled.")
     thing = pickle.loads(content)
     again = pickle.loads(pickle.dumps(thing))
     assert digest(name, thing) == digest(name, again) == expected
