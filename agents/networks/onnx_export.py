@@ -232,7 +232,7 @@ def _weights(network: torch.nn.Module) -> dict[str, Any]:
 
 
 def _traced(network: torch.nn.Module, name: str, samples: Floats) -> bytes:
-    # Each torch's default exporter. Before 2.9, the newer one fails on layers such as BatchNorm.
+    # Each torch's default exporter. The newer one needs 2.6, and fails there on BatchNorm.
     export = _by_dynamo if torch.__version__ >= "2.9" else _by_torchscript
     try:
         with _quietly():
