@@ -11,17 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trefliki.agents.agent import Agent, BatchAgent, SeatedAgent
+from trefliki.arrays import Ints
 from trefliki.errors import AgentError
-from trefliki.game.board import ACTIONS
 from trefliki.game.encoding import Encoding
 from trefliki.game.game import Game, with_other_dice
-from trefliki.game.options import Rules
 from trefliki.game.positions import Positions
 from trefliki.game.seated_batch import FORFEIT
-from trefliki.support.arrays import Ints
-from trefliki.support.checks import whole_number
-from trefliki.support.identity import label
-from trefliki.support.user_code import blaming
+from trefliki.inputs.checks import whole_number
+from trefliki.inputs.identity import label
+from trefliki.inputs.user_code import blaming
+from trefliki.rules.board import ACTIONS
+from trefliki.rules.options import Rules
 
 Observation = dict[str, NDArray[Any]]
 

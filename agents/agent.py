@@ -6,14 +6,14 @@ from typing import Any, Protocol, SupportsIndex
 import numpy as np
 from numpy.typing import NDArray
 
+from trefliki.arrays import Ints, Masks
 from trefliki.errors import AgentError, ArgumentError
-from trefliki.game.deciders import ASK_CHOICES
 from trefliki.game.game import Game
-from trefliki.game.options import Rules
 from trefliki.game.positions import Positions, as_positions, refuse_unthrown
 from trefliki.game.seated_batch import SeatedBatch
 from trefliki.game.state import State
-from trefliki.support.arrays import Ints, Masks
+from trefliki.rules.deciders import ASK_CHOICES
+from trefliki.rules.options import Rules
 
 AgentSpec = Any  # Anything that `load_agent` takes.
 LOWEST_SCORE = -1e38

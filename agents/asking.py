@@ -7,15 +7,15 @@ import numpy as np
 
 from trefliki.agents.agent import SeatedAgent
 from trefliki.agents.baseline import Baseline
+from trefliki.arrays import Flags, Ints
 from trefliki.errors import AgentError
 from trefliki.game.game import Game
 from trefliki.game.positions import Positions
 from trefliki.game.seated_batch import FORFEIT
 from trefliki.game.tree import masked
-from trefliki.support.arrays import Flags, Ints
-from trefliki.support.checks import as_array, choice
-from trefliki.support.messages import shown
-from trefliki.support.user_code import blaming
+from trefliki.inputs.checks import as_array, choice
+from trefliki.inputs.messages import shown
+from trefliki.inputs.user_code import blaming
 
 
 class Answers(NamedTuple):

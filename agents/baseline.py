@@ -1,15 +1,15 @@
 """The four baselines as agents. `engine/baselines.py` defines their play."""
 
 from trefliki.agents.agent import SeatedAgent, waiting
+from trefliki.arrays import Ints
 from trefliki.engine.baselines import baseline_actions
 from trefliki.engine.rows import RANDOM_BITS, rows_of
-from trefliki.game.deciders import BASELINES
-from trefliki.game.dice import STRIDE, draw, random_bits, seed_key
 from trefliki.game.game import Game
-from trefliki.game.options import packed
 from trefliki.game.positions import Positions
 from trefliki.game.state import State
-from trefliki.support.arrays import Ints
+from trefliki.rules.deciders import BASELINES
+from trefliki.rules.dice import STRIDE, draw, random_bits, seed_key
+from trefliki.rules.options import packed
 
 
 class Baseline(SeatedAgent):

@@ -13,12 +13,12 @@ from trefliki.agents.models import ModelAgent, are_best, is_model, model_agent, 
 from trefliki.agents.networks.agent_file import AgentFile, write_agent_file
 from trefliki.agents.networks.kinds import agent_from
 from trefliki.agents.policy import Policy
+from trefliki.arrays import Floats
 from trefliki.errors import AgentError
 from trefliki.game.encoding import Encoding
-from trefliki.game.options import Rules, checked_rules
 from trefliki.game.samples import sample_positions
+from trefliki.rules.options import Rules, checked_rules
 from trefliki.storage.files import PathLike, user_path
-from trefliki.support.arrays import Floats
 from trefliki.version import __version__
 
 _SAMPLES = 256

@@ -6,8 +6,8 @@ from typing import cast
 from trefliki.agents.judge import Judge
 from trefliki.agents.loading import load_seated
 from trefliki.game.game import Game
-from trefliki.game.options import Rules, is_by_the_sheet
 from trefliki.game.state import State
+from trefliki.rules.options import Rules, is_by_the_sheet
 from trefliki.solver import is_solved, solvable
 
 _PAWNS_SOLVED_IN_SECONDS = 2

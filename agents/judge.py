@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trefliki.agents.agent import SeatedAgent, best_legal
-from trefliki.game.board import ACTIONS
+from trefliki.arrays import Ints
 from trefliki.game.game import Game
 from trefliki.game.positions import Positions, as_positions
 from trefliki.game.state import State
 from trefliki.game.tree import afterstates
-from trefliki.support.arrays import Ints
+from trefliki.rules.board import ACTIONS
 
 Chances = NDArray[np.floating[Any]]
 MOST_LOOKAHEAD = 3

@@ -6,9 +6,9 @@ import numpy as np
 
 from trefliki.agents.agent import SeatedAgent
 from trefliki.agents.asking import ask_batch
-from trefliki.game.deciders import ASK_ALWAYS, ASK_CHOICES, NO_ACTION
+from trefliki.arrays import Ints
 from trefliki.game.seated_batch import FORFEIT, SeatedBatch
-from trefliki.support.arrays import Ints
+from trefliki.rules.deciders import ASK_ALWAYS, ASK_CHOICES, NO_ACTION
 
 # The number of the seat that no agent takes: its games wait for whoever drives the batch.
 CALLER = 0

@@ -21,13 +21,13 @@ from trefliki.agents.networks.value_network import ValueAgent
 from trefliki.agents.perfect import Perfect
 from trefliki.agents.shipped import ShippedJudge, ShippedPolicy
 from trefliki.errors import AgentError
-from trefliki.game.deciders import BASELINES
 from trefliki.game.encoding import Encoding
-from trefliki.game.options import Rules
+from trefliki.inputs.checks import whole_number
+from trefliki.inputs.messages import shown, unknown
+from trefliki.inputs.user_code import as_import, blaming, is_import, resolved
+from trefliki.rules.deciders import BASELINES
+from trefliki.rules.options import Rules
 from trefliki.storage.files import user_path
-from trefliki.support.checks import whole_number
-from trefliki.support.messages import shown, unknown
-from trefliki.support.user_code import as_import, blaming, is_import, resolved
 
 # The built-in agents other than the baselines, each made from a lookahead or None.
 _BUILT_IN: dict[str, Callable[[int | None], SeatedAgent]] = {

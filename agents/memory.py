@@ -7,12 +7,12 @@ from weakref import WeakValueDictionary
 
 from trefliki.agents.adapters import OneByOne
 from trefliki.agents.agent import SeatedAgent, no_history
+from trefliki.arrays import Ints
 from trefliki.errors import AgentError
 from trefliki.game.game import Game
-from trefliki.game.options import Rules
 from trefliki.game.positions import Positions, as_positions
-from trefliki.support.arrays import Ints
-from trefliki.support.user_code import blaming, with_place
+from trefliki.inputs.user_code import blaming, with_place
+from trefliki.rules.options import Rules
 
 
 class Loan:

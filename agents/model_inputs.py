@@ -8,11 +8,11 @@ import gymnasium
 import numpy as np
 
 from trefliki.errors import AgentError, ArgumentError
-from trefliki.game.board import CORNERS, MOST_PAWNS
 from trefliki.game.encoding import Encoding
-from trefliki.game.observation import MOVER_AT, SIDE_SIZE, SIZES
-from trefliki.game.options import Rules
-from trefliki.support.messages import shown
+from trefliki.inputs.messages import shown
+from trefliki.rules.board import CORNERS, MOST_PAWNS
+from trefliki.rules.observation import MOVER_AT, SIDE_SIZE, SIZES
+from trefliki.rules.options import Rules
 
 _CHANGING_WRAPPERS = (gymnasium.ObservationWrapper, gymnasium.ActionWrapper)
 

@@ -17,16 +17,16 @@ from numpy.typing import NDArray
 from trefliki.agents.agent import SeatedAgent, best_legal
 from trefliki.agents.model_inputs import encoding_of, normaliser_of, setting_of
 from trefliki.agents.policy import legal_softmax
+from trefliki.arrays import Flags, Floats, Ints
 from trefliki.errors import AgentError
-from trefliki.game.board import ACTIONS
 from trefliki.game.encoding import Encoding
 from trefliki.game.game import Game
 from trefliki.game.positions import Positions, as_positions
 from trefliki.game.state import State
 from trefliki.game.tree import masked
-from trefliki.support.arrays import Flags, Floats, Ints
-from trefliki.support.messages import shown
-from trefliki.support.user_code import blaming
+from trefliki.inputs.messages import shown
+from trefliki.inputs.user_code import blaming
+from trefliki.rules.board import ACTIONS
 
 HiddenState = tuple[NDArray[Any], ...]  # Each array is (layers, games, units).
 

@@ -4,8 +4,8 @@ from typing import Any
 
 from trefliki.agents.judge import Chances, Judge
 from trefliki.errors import AgentError, RulesError
-from trefliki.game.options import Rules
 from trefliki.game.positions import Positions
+from trefliki.rules.options import Rules
 from trefliki.solver.solution import Solution, solve_unless_large, turn_chances
 
 

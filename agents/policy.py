@@ -5,10 +5,10 @@ from abc import abstractmethod
 import numpy as np
 
 from trefliki.agents.agent import LOWEST_SCORE, SeatedAgent, best_legal
+from trefliki.arrays import Floats, Ints, Masks
 from trefliki.game.game import Game
 from trefliki.game.positions import Positions, as_positions
 from trefliki.game.state import State
-from trefliki.support.arrays import Floats, Ints, Masks
 
 
 class Policy(SeatedAgent):

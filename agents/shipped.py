@@ -8,9 +8,9 @@ from trefliki.agents.judge import Chances, Judge, with_lookahead
 from trefliki.agents.networks.kinds import open_agent
 from trefliki.agents.networks.trained import TrainedAgent
 from trefliki.agents.policy import Policy
-from trefliki.game.options import Rules, is_by_the_sheet
+from trefliki.arrays import Floats, Ints, Masks
 from trefliki.game.positions import Positions
-from trefliki.support.arrays import Floats, Ints, Masks
+from trefliki.rules.options import Rules, is_by_the_sheet
 
 
 class Shipped(SeatedAgent):

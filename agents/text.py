@@ -12,10 +12,10 @@ from trefliki.errors import AgentError, ArgumentError, PositionError
 from trefliki.game.game import Game
 from trefliki.game.positions import Positions
 from trefliki.game.state import State
+from trefliki.inputs.checks import count_of, whole_number
+from trefliki.inputs.messages import shown
+from trefliki.inputs.user_code import blaming
 from trefliki.storage.files import PathLike, user_path
-from trefliki.support.checks import count_of, whole_number
-from trefliki.support.messages import shown
-from trefliki.support.user_code import blaming
 
 Model = Callable[[str], str | Awaitable[str | None] | None]
 

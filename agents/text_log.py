@@ -10,9 +10,9 @@ from typing import Any
 
 from trefliki.agents.adapters import function_name
 from trefliki.errors import ResultsError
+from trefliki.inputs.identity import fingerprint, has_changed, label, member_fingerprints
 from trefliki.storage.files import read_text, unwritable, write_whole
 from trefliki.storage.versioned import check_version, header
-from trefliki.support.identity import fingerprint, has_changed, label, member_fingerprints
 
 VERSION = 1
 _HEADER = header("answer", VERSION)

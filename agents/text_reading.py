@@ -7,7 +7,7 @@ import json
 import re
 from collections.abc import Set
 
-from trefliki.support.checks import int_if_whole
+from trefliki.inputs.checks import int_if_whole
 
 _REASONING = (
     r"(?:\w+:)?(?:think|thinking|thoughts?|reason|reasoning|reflection|analysis|scratchpad"

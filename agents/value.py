@@ -12,9 +12,9 @@ from trefliki.agents.judge import MOST_LOOKAHEAD, Chances, Judge, with_lookahead
 from trefliki.errors import AgentError
 from trefliki.game.positions import Positions
 from trefliki.game.tree import outcomes
-from trefliki.support.checks import as_array, whole_number
-from trefliki.support.messages import shown
-from trefliki.support.user_code import blaming
+from trefliki.inputs.checks import as_array, whole_number
+from trefliki.inputs.messages import shown
+from trefliki.inputs.user_code import blaming
 
 ValueFunction = Callable[[Positions], ArrayLike]
 

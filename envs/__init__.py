@@ -13,8 +13,8 @@ from trefliki.envs.parallel import parallel_env
 from trefliki.envs.settings import BATCHED, USUAL_OPPONENT, WITH_OPPONENTS, Settings
 from trefliki.envs.shaping import shaped
 from trefliki.envs.vector import self_play_env
-from trefliki.support.checks import count_of
-from trefliki.support.extras import require
+from trefliki.inputs.checks import count_of
+from trefliki.system.extras import require
 
 if TYPE_CHECKING:
     from trefliki.envs.sb3 import TreflikiVecEnv

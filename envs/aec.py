@@ -13,19 +13,19 @@ from pettingzoo import AECEnv
 from pettingzoo.utils.env import AECIterable
 
 from trefliki.agents.adapters import Observation
+from trefliki.arrays import Floats, Ints
 from trefliki.envs.base import OneGame
 from trefliki.envs.conventions import reset_needed, warn_of_forfeit
 from trefliki.envs.episodes import Episodes, Outcome
 from trefliki.envs.settings import Settings, action_space, unit_box
 from trefliki.errors import ArgumentError, IllegalActionError
-from trefliki.game.actions import EVENTS
-from trefliki.game.board import ACTIONS
-from trefliki.game.observation import BOARD_SIZE
 from trefliki.game.positions import seen_by
 from trefliki.game.rewards import named_events
-from trefliki.support.arrays import Floats, Ints
-from trefliki.support.checks import count_of
-from trefliki.support.messages import shown, unknown
+from trefliki.inputs.checks import count_of
+from trefliki.inputs.messages import shown, unknown
+from trefliki.rules.actions import EVENTS
+from trefliki.rules.board import ACTIONS
+from trefliki.rules.observation import BOARD_SIZE
 from trefliki.view.screen import RENDER_FPS, RENDER_MODES
 
 _TREFLIKS_CORNER = np.zeros(1, np.int64)

@@ -8,19 +8,19 @@ import gymnasium
 import numpy as np
 
 from trefliki.agents.agent import AgentSpec
+from trefliki.arrays import Flags, Ints
 from trefliki.envs.conventions import Options, reset_needed
 from trefliki.envs.episodes import Episodes, LearnerEpisodes
 from trefliki.envs.settings import BATCHED, EVERY_FORM, WITH_OPPONENTS
 from trefliki.errors import ArgumentError
-from trefliki.game.deciders import ALONE
-from trefliki.game.dice import checked_seed
 from trefliki.game.game import Game
-from trefliki.game.options import OPTIONS, Rules
 from trefliki.game.positions import Positions
-from trefliki.game.records.record import Record
+from trefliki.game.record import Record
 from trefliki.game.state import checked_action
-from trefliki.support.arrays import Flags, Ints
-from trefliki.support.checks import choice
+from trefliki.inputs.checks import choice
+from trefliki.rules.deciders import ALONE
+from trefliki.rules.dice import checked_seed
+from trefliki.rules.options import OPTIONS, Rules
 from trefliki.view.screen import RENDER_MODES, Screen
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from trefliki.errors import ArgumentError, MaskedActionWarning, ResetNeededError
-from trefliki.support.messages import shown, unknown
+from trefliki.inputs.messages import shown, unknown
 
 GYMNASIUM_ID = "Trefliki-v0"
 PETTINGZOO_ID = "trefliki/trefliki-v0"

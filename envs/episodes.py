@@ -16,12 +16,10 @@ from trefliki.agents.agent import AgentSpec
 from trefliki.agents.asking import random_actions
 from trefliki.agents.lineup import CALLER, Lineup
 from trefliki.agents.loading import load_opponents
+from trefliki.arrays import Doubles, Flags, Ints, Masks
 from trefliki.envs.conventions import Options, known_options, reset_needed, warn_of_forfeit
 from trefliki.envs.settings import Settings
 from trefliki.errors import ArgumentError, IllegalActionError
-from trefliki.game.actions import EVENTS
-from trefliki.game.board import ACTIONS
-from trefliki.game.deciders import NO_ACTION
 from trefliki.game.game import Game
 from trefliki.game.indexing import action_array, marked_games
 from trefliki.game.positions import Positions
@@ -30,9 +28,11 @@ from trefliki.game.seated_batch import SeatedBatch
 from trefliki.game.seeding import Seeds
 from trefliki.game.set_up import SetUp
 from trefliki.game.starts import Starts
-from trefliki.support.arrays import Doubles, Flags, Ints, Masks
-from trefliki.support.checks import count_of
-from trefliki.support.machine import refuse_beyond_memory
+from trefliki.inputs.checks import count_of
+from trefliki.rules.actions import EVENTS
+from trefliki.rules.board import ACTIONS
+from trefliki.rules.deciders import NO_ACTION
+from trefliki.system.limits import refuse_beyond_memory
 
 NO_GAMES = np.empty(0, np.int64)
 # For each value of an observation: two steps' worth, and a batched space's bounds with a copy.

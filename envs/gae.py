@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from trefliki.arrays import Floats
 from trefliki.errors import ArgumentError
-from trefliki.support.arrays import Floats
-from trefliki.support.checks import real_number
+from trefliki.inputs.checks import real_number
 
 
 def advantages(

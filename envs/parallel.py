@@ -6,13 +6,13 @@ from gymnasium.spaces import Space
 from pettingzoo import ParallelEnv
 
 from trefliki.agents.adapters import Observation
+from trefliki.arrays import Floats
 from trefliki.envs.aec import env
 from trefliki.envs.base import BaseEnv
 from trefliki.envs.conventions import reset_needed
 from trefliki.errors import ArgumentError
 from trefliki.game.game import Game
 from trefliki.game.rewards import named_events
-from trefliki.support.arrays import Floats
 
 Infos = dict[str, dict[str, Any]]
 

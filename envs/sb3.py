@@ -10,16 +10,16 @@ from numpy.typing import NDArray
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
+from trefliki.arrays import Ints
 from trefliki.envs.base import ManyGames, WithOpponents
 from trefliki.envs.conventions import GYMNASIUM_ID
 from trefliki.envs.episodes import NO_GAMES, LearnerEpisodes
 from trefliki.envs.settings import action_space
 from trefliki.envs.shaping import Shaping
 from trefliki.errors import ArgumentError
-from trefliki.game.actions import EVENTS
-from trefliki.game.dice import seed_key
 from trefliki.game.seeding import Seeding, Seeds
-from trefliki.support.arrays import Ints
+from trefliki.rules.actions import EVENTS
+from trefliki.rules.dice import seed_key
 from trefliki.view.screen import RENDER_FPS
 
 

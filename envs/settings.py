@@ -10,13 +10,13 @@ from gymnasium.vector import AutoresetMode
 
 from trefliki.agents.asking import checked_on_illegal
 from trefliki.errors import ArgumentError
-from trefliki.game.board import ACTIONS
 from trefliki.game.encoding import Encoding
-from trefliki.game.options import OPTIONS, Rules, checked_rules, rules_from
 from trefliki.game.rewards import checked_rewards
-from trefliki.support.checks import choice, count_of, switch, whole_number
-from trefliki.support.threads import MOST_THREADS
-from trefliki.support.user_code import resolved
+from trefliki.inputs.checks import choice, count_of, switch, whole_number
+from trefliki.inputs.user_code import resolved
+from trefliki.rules.board import ACTIONS
+from trefliki.rules.options import OPTIONS, Rules, checked_rules, rules_from
+from trefliki.system.threads import MOST_THREADS
 
 # The keywords beside the rule options, by the forms that take them.
 EVERY_FORM = ("rules", "observation", "rewards", "events", "starts", "on_illegal")

@@ -7,14 +7,14 @@ import gymnasium
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 
+from trefliki.arrays import Floats
 from trefliki.envs.vector import self_play_env
 from trefliki.errors import ArgumentError, ResetNeededError
-from trefliki.game.board import CORNERS, MOST_PAWNS, PATH_SQUARES
-from trefliki.game.observation import MOVER_AT, SIDE_SIZE, SIZES
-from trefliki.support.arrays import Floats
-from trefliki.support.checks import real_number
-from trefliki.support.messages import shown
-from trefliki.support.user_code import blaming, name_of
+from trefliki.inputs.checks import real_number
+from trefliki.inputs.messages import shown
+from trefliki.inputs.user_code import blaming, name_of
+from trefliki.rules.board import CORNERS, MOST_PAWNS, PATH_SQUARES
+from trefliki.rules.observation import MOVER_AT, SIDE_SIZE, SIZES
 
 Potential = Callable[[Floats], Any]
 

@@ -5,13 +5,13 @@ from typing import Any
 import gymnasium
 
 from trefliki.agents.agent import AgentSpec
+from trefliki.arrays import Flags
 from trefliki.envs.base import OneGame, WithOpponents
 from trefliki.envs.conventions import warn_of_forfeit
 from trefliki.envs.episodes import LearnerEpisodes
 from trefliki.envs.settings import USUAL_OPPONENT, WITH_OPPONENTS, Settings, action_space
-from trefliki.game.actions import EVENTS
 from trefliki.game.rewards import named_events
-from trefliki.support.arrays import Flags
+from trefliki.rules.actions import EVENTS
 from trefliki.view.screen import RENDER_FPS, RENDER_MODES
 
 

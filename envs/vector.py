@@ -9,17 +9,17 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike
 
 from trefliki.agents.agent import AgentSpec
+from trefliki.arrays import Flags, Floats, Ints, Masks
 from trefliki.envs.base import ManyGames, WithOpponents
 from trefliki.envs.conventions import checked_options
 from trefliki.envs.episodes import NO_GAMES, Episodes, LearnerEpisodes, Outcome
 from trefliki.envs.settings import BATCHED, USUAL_OPPONENT, WITH_OPPONENTS, Settings, action_space
 from trefliki.errors import ResetNeededError
-from trefliki.game.actions import EVENTS
-from trefliki.game.board import ACTIONS
 from trefliki.game.indexing import marked_games
 from trefliki.game.seeding import Seeds
-from trefliki.support.arrays import Flags, Floats, Ints, Masks
-from trefliki.support.checks import count_of
+from trefliki.inputs.checks import count_of
+from trefliki.rules.actions import EVENTS
+from trefliki.rules.board import ACTIONS
 from trefliki.view.screen import RENDER_FPS
 
 Infos = dict[str, Any]

@@ -14,7 +14,7 @@ import pytest
 from hypothesis import strategies as st
 
 import trefliki
-from trefliki.game.options import HOUSE_RULES
+from trefliki.rules.options import HOUSE_RULES
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Some tests import onnxruntime by themselves.
 

@@ -1,6 +1,5 @@
 import pytest
-
-from trefliki.support import machine
+from trefliki.system import limits as machine
 
 
 @pytest.mark.parametrize(

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from trefliki.agents.networks.agent_file import AgentFile
 from trefliki.errors import FolderError
-from trefliki.game.dice import STRIDE
-from trefliki.game.options import Rules
+from trefliki.rules.dice import STRIDE
+from trefliki.rules.options import Rules
 from trefliki.storage.files import write_whole
 from trefliki.storage.versioned import check_version
 

@@ -8,10 +8,10 @@ from pydantic.fields import FieldInfo
 
 from trefliki.arena.options import MOST_GAMES
 from trefliki.game.encoding import Encoding
-from trefliki.game.options import Rules
-from trefliki.support.checks import int_if_whole
-from trefliki.support.threads import MOST_THREADS, thread_count
-from trefliki.support.user_code import is_import
+from trefliki.inputs.checks import int_if_whole
+from trefliki.inputs.user_code import is_import
+from trefliki.rules.options import Rules
+from trefliki.system.threads import MOST_THREADS, thread_count
 from trefliki.train.keys import (
     NAMES_AGENTS,
     NAMES_CODE,

@@ -16,11 +16,11 @@ from pydantic import ValidationError
 
 from trefliki.agents.loading import is_built_in
 from trefliki.errors import ConfigError
-from trefliki.game.options import PRESETS, Rules
+from trefliki.inputs.messages import shown
+from trefliki.inputs.user_code import is_import, resolved
+from trefliki.rules.options import PRESETS, Rules
 from trefliki.storage.files import read_text, user_path
 from trefliki.storage.versioned import check_version
-from trefliki.support.messages import shown
-from trefliki.support.user_code import is_import, resolved
 from trefliki.train.config import FORMAT_VERSION, Config
 from trefliki.train.keys import described, is_description
 from trefliki.train.recipes import ConfigSource, config_path

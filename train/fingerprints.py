@@ -15,9 +15,9 @@ from trefliki.arena.entrants import enter
 from trefliki.errors import ArgumentError, ConfigError
 from trefliki.game.positions import Positions
 from trefliki.game.starts import Starts
+from trefliki.inputs.identity import fingerprint, has_changed
+from trefliki.inputs.user_code import resolved
 from trefliki.storage.versioned import JsonResult
-from trefliki.support.identity import fingerprint, has_changed
-from trefliki.support.user_code import resolved
 from trefliki.train.config import Config
 from trefliki.train.folder import FINGERPRINTS
 

@@ -17,10 +17,10 @@ from pydantic import (
 from trefliki.game.positions import Positions
 from trefliki.game.rewards import checked_rewards
 from trefliki.game.starts import Starts
-from trefliki.support.checks import int_if_whole
-from trefliki.support.identity import label
-from trefliki.support.messages import shown
-from trefliki.support.user_code import name_of
+from trefliki.inputs.checks import int_if_whole
+from trefliki.inputs.identity import label
+from trefliki.inputs.messages import shown
+from trefliki.inputs.user_code import name_of
 
 _LARGEST = 1e30  # Torch works in 32 bits.
 

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from trefliki.errors import ArgumentError
+from trefliki.inputs.checks import switch
+from trefliki.inputs.messages import shown
 from trefliki.storage.files import PathLike, user_path
 from trefliki.storage.folders import locked_folder
-from trefliki.support.checks import switch
-from trefliki.support.extras import require
-from trefliki.support.messages import shown
-from trefliki.support.stopping import note_on_stop
-from trefliki.support.threads import limited_threads
+from trefliki.system.extras import require
+from trefliki.system.stopping import note_on_stop
+from trefliki.system.threads import limited_threads
 from trefliki.train.config import Config
 from trefliki.train.config_file import load_config
 from trefliki.train.curve import Point

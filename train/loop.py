@@ -14,10 +14,10 @@ import numpy as np
 
 from trefliki.agents.networks.agent_file import file_content, file_in, write_agent_file
 from trefliki.errors import AgentError, ConfigError, FolderError
-from trefliki.game.rules import fair_share
-from trefliki.support.machine import machine_memory
-from trefliki.support.progress import progress_bar
-from trefliki.support.stopping import DeferredStop, note_on_stop
+from trefliki.rules.rules import fair_share
+from trefliki.system.limits import machine_memory
+from trefliki.system.progress import progress_bar
+from trefliki.system.stopping import DeferredStop, note_on_stop
 from trefliki.train.checkpoint import SIZE_LIMIT, Saved, load_checkpoint, save_checkpoint
 from trefliki.train.config import Config, is_due
 from trefliki.train.config_file import config_text, shareable

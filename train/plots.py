@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trefliki.errors import ArgumentError
-from trefliki.game.rules import fair_share
+from trefliki.inputs.checks import choice
+from trefliki.inputs.messages import printable, shown
+from trefliki.rules.rules import fair_share
 from trefliki.storage.files import replacing
 from trefliki.storage.folders import unless_open
-from trefliki.support.checks import choice
-from trefliki.support.extras import require
-from trefliki.support.messages import printable, shown
+from trefliki.system.extras import require
 from trefliki.train.across_seeds import interval_of_mean
 from trefliki.train.curve import Point, curve_in
 from trefliki.train.run import Run

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from trefliki.errors import ConfigError
+from trefliki.inputs.messages import shown, unknown
 from trefliki.storage.files import PathLike, user_path
-from trefliki.support.messages import shown, unknown
 
 _SHIPPED = files("trefliki.configs")
 

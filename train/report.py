@@ -7,11 +7,11 @@ from trefliki.agents.networks.agent_file import file_in
 from trefliki.arena.evaluation import evaluate
 from trefliki.arena.exams.grading import Exam, exam
 from trefliki.arena.results import Evaluation
-from trefliki.game.deciders import BASELINES
-from trefliki.game.dice import seed_key
+from trefliki.rules.deciders import BASELINES
+from trefliki.rules.dice import seed_key
 from trefliki.storage.versioned import JsonResult
-from trefliki.support.progress import progress_bar
-from trefliki.support.threads import limited_threads
+from trefliki.system.progress import progress_bar
+from trefliki.system.threads import limited_threads
 from trefliki.train.config import Config
 from trefliki.train.folder import REPORT, RESULT
 

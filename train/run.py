@@ -7,8 +7,8 @@ from trefliki.agents.networks.agent_file import file_in
 from trefliki.arena.exams.grading import Exam, win_rate_row
 from trefliki.arena.results import Evaluation
 from trefliki.errors import FolderError
-from trefliki.game.options import Rules
-from trefliki.game.rules import fair_share
+from trefliki.rules.options import Rules
+from trefliki.rules.rules import fair_share
 from trefliki.storage.files import PathLike, user_path
 from trefliki.train.curve import Point, curve_in
 from trefliki.train.folder import config_in, holds_run

@@ -11,8 +11,8 @@ from trefliki.agents.networks.kinds import agent_from
 from trefliki.agents.networks.trained import TrainedAgent
 from trefliki.agents.policy import Policy
 from trefliki.arena.evaluation import evaluate
-from trefliki.game.dice import seed_key
 from trefliki.game.samples import sample_positions
+from trefliki.rules.dice import seed_key
 from trefliki.train.checkpoint import Saved, restored_file, saved_file
 from trefliki.train.config import Config
 from trefliki.train.curve import Point, Row

@@ -15,11 +15,11 @@ import safetensors
 import safetensors.numpy
 
 from trefliki.agents.networks.onnx_graph import checked_metadata, with_metadata
+from trefliki.arrays import Floats
 from trefliki.errors import AgentFileError
-from trefliki.game.options import Rules
+from trefliki.inputs.messages import shown
+from trefliki.rules.options import Rules
 from trefliki.storage.files import PathLike, read_bytes, user_path, write_whole
-from trefliki.support.arrays import Floats
-from trefliki.support.messages import shown
 
 SIZE_LIMIT = 256 * 1024**2
 HEADER_LIMIT = 1024**2

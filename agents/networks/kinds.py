@@ -18,7 +18,7 @@ from trefliki.agents.networks.trained import TrainedAgent
 from trefliki.agents.networks.value_network import ValueAgent
 from trefliki.errors import AgentFileError
 from trefliki.game.encoding import Encoding
-from trefliki.support.messages import shown
+from trefliki.inputs.messages import shown
 
 _KINDS: dict[str, Callable[[AgentFile, str], TrainedAgent]] = {
     "mlp": MlpAgent,

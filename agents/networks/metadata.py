@@ -6,10 +6,10 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from trefliki.errors import AgentFileError
-from trefliki.game.observation import VERSION
-from trefliki.game.options import Rules
+from trefliki.inputs.messages import shown
+from trefliki.rules.observation import VERSION
+from trefliki.rules.options import Rules
 from trefliki.storage.versioned import check_version
-from trefliki.support.messages import shown
 
 FORMAT_VERSION = 1
 

@@ -3,13 +3,13 @@
 from trefliki.agents.networks.agent_file import AgentFile
 from trefliki.agents.networks.trained import TrainedAgent
 from trefliki.agents.policy import Policy
+from trefliki.arrays import Floats, Masks
 from trefliki.engine.networks.layers import Stack
 from trefliki.errors import AgentFileError
-from trefliki.game.board import ACTIONS
-from trefliki.game.observation import SIZES
 from trefliki.game.positions import Positions
-from trefliki.support.arrays import Floats, Masks
-from trefliki.support.messages import shown
+from trefliki.inputs.messages import shown
+from trefliki.rules.board import ACTIONS
+from trefliki.rules.observation import SIZES
 
 
 class MlpAgent(TrainedAgent, Policy):

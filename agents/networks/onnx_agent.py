@@ -11,15 +11,15 @@ from trefliki.agents.networks.agent_file import AgentFile
 from trefliki.agents.networks.onnx_graph import require_onnx
 from trefliki.agents.networks.trained import TrainedAgent
 from trefliki.agents.policy import Policy
+from trefliki.arrays import Floats, Masks
 from trefliki.errors import AgentError, AgentFileError
-from trefliki.game.board import ACTIONS
 from trefliki.game.encoding import Encoding
-from trefliki.game.observation import SIZES
-from trefliki.game.options import Rules
 from trefliki.game.positions import Positions
 from trefliki.game.samples import sample_positions
-from trefliki.support.arrays import Floats, Masks
-from trefliki.support.messages import shown
+from trefliki.inputs.messages import shown
+from trefliki.rules.board import ACTIONS
+from trefliki.rules.observation import SIZES
+from trefliki.rules.options import Rules
 
 OWN_ENCODING = "own"
 ANY_SIZE = 0  # Of an axis whose size the graph leaves open.

@@ -22,14 +22,14 @@ from trefliki.agents.networks.onnx_graph import (
     with_weights,
 )
 from trefliki.agents.networks.torch_turns import alone
+from trefliki.arrays import Floats
 from trefliki.errors import AgentError
-from trefliki.game.board import ACTIONS
 from trefliki.game.encoding import Encoding
-from trefliki.game.options import Rules
 from trefliki.game.samples import sample_positions
-from trefliki.support.arrays import Floats
-from trefliki.support.messages import shown
-from trefliki.support.user_code import blaming, name_of
+from trefliki.inputs.messages import shown
+from trefliki.inputs.user_code import blaming, name_of
+from trefliki.rules.board import ACTIONS
+from trefliki.rules.options import Rules
 
 _SAMPLES = 37
 # Batches of several sizes, since a graph may have fixed the size that it was traced with.

@@ -7,8 +7,8 @@ from typing import Any
 from numpy.typing import NDArray
 
 from trefliki.errors import AgentFileError
-from trefliki.support.extras import require
-from trefliki.support.messages import shown
+from trefliki.inputs.messages import shown
+from trefliki.system.extras import require
 
 _STANDARD_DOMAINS = ("", "ai.onnx", "ai.onnx.ml")
 

@@ -7,17 +7,17 @@ import numpy as np
 from trefliki.agents.networks.agent_file import AgentFile
 from trefliki.agents.networks.trained import TrainedAgent
 from trefliki.agents.policy import Policy
+from trefliki.arrays import Floats, Ints, Masks
 from trefliki.engine.engine import engine_of
 from trefliki.engine.networks.layers import Stack
 from trefliki.engine.networks.scoring import UNIT_ROWS, play, score_rows
 from trefliki.engine.networks.seats import play_seats
 from trefliki.engine.rows import rows_of
 from trefliki.errors import AgentFileError
-from trefliki.game.observation import BLOCK_SIZE, BOARD_SIZE, SIDE_SIZE
-from trefliki.game.options import packed
 from trefliki.game.positions import Positions
 from trefliki.game.seated_batch import SeatedBatch
-from trefliki.support.arrays import Floats, Ints, Masks
+from trefliki.rules.observation import BLOCK_SIZE, BOARD_SIZE, SIDE_SIZE
+from trefliki.rules.options import packed
 
 # A scorer may also see the squares that a move leaves and reaches, each as one of 45.
 SQUARES_SIZE = 2 * SIDE_SIZE

@@ -5,8 +5,8 @@ import warnings
 from trefliki.agents.agent import SeatedAgent
 from trefliki.agents.networks.agent_file import AgentFile
 from trefliki.errors import AgentFileError, OtherRulesWarning
-from trefliki.game.options import Rules, changed_options, describe
-from trefliki.support.messages import shown
+from trefliki.inputs.messages import shown
+from trefliki.rules.options import Rules, changed_options, describe
 
 
 class TrainedAgent(SeatedAgent):

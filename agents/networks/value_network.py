@@ -7,6 +7,7 @@ import numpy as np
 from trefliki.agents.judge import MOST_LOOKAHEAD, Judge
 from trefliki.agents.networks.agent_file import AgentFile
 from trefliki.agents.networks.trained import TrainedAgent
+from trefliki.arrays import Floats, Ints
 from trefliki.engine.engine import engine_of
 from trefliki.engine.networks.layers import Stack
 from trefliki.engine.networks.search import UNIT_ROWS, chances_of, play
@@ -14,12 +15,11 @@ from trefliki.engine.networks.seats import play_seats
 from trefliki.engine.networks.value_inputs import ENCODING, INPUTS, ones_of
 from trefliki.engine.rows import rows_of
 from trefliki.errors import AgentFileError
-from trefliki.game.board import CORNERS
-from trefliki.game.options import packed
 from trefliki.game.positions import Positions
 from trefliki.game.seated_batch import SeatedBatch
-from trefliki.support.arrays import Floats, Ints
-from trefliki.support.messages import shown
+from trefliki.inputs.messages import shown
+from trefliki.rules.board import CORNERS
+from trefliki.rules.options import packed
 
 __all__ = ["ENCODING", "INPUTS", "ValueAgent", "sparse_inputs"]
 

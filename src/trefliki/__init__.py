@@ -12,15 +12,15 @@ from trefliki.agents import (
 )
 from trefliki.envs import advantages, env, parallel_env, raw_env, sb3_vec_env, self_play_env, shaped
 from trefliki.errors import IllegalActionError, TreflikiError
-from trefliki.game.actions import EVENTS
 from trefliki.game.batch import Batch
 from trefliki.game.game import Game
 from trefliki.game.history import Throw
-from trefliki.game.options import Rules
 from trefliki.game.positions import Positions
-from trefliki.game.records.record import Record
+from trefliki.game.record import Record
 from trefliki.game.state import Move, State
 from trefliki.old_pickles import accept_old_pickles
+from trefliki.rules.actions import EVENTS
+from trefliki.rules.options import Rules
 from trefliki.version import __version__
 from trefliki.view.screen import notebook_picture
 

@@ -16,16 +16,16 @@ import numpy as np
 
 from trefliki.agents.agent import Agent
 from trefliki.errors import AgentError, ArgumentError
-from trefliki.game.board import ACTIONS, CORNERS, MOST_PAWNS, SIX
 from trefliki.game.game import Game
-from trefliki.game.observation import SIZES
-from trefliki.game.options import HOUSE_RULES, Rules, checked_rules, rules_from
 from trefliki.game.positions import Positions, seen_by
-from trefliki.game.rules import WIN, loss
 from trefliki.game.state import State
-from trefliki.support.extras import require
-from trefliki.support.messages import shown
-from trefliki.support.user_code import blaming
+from trefliki.inputs.messages import shown
+from trefliki.inputs.user_code import blaming
+from trefliki.rules.board import ACTIONS, CORNERS, MOST_PAWNS, SIX
+from trefliki.rules.observation import SIZES
+from trefliki.rules.options import HOUSE_RULES, Rules, checked_rules, rules_from
+from trefliki.rules.rules import WIN, loss
+from trefliki.system.extras import require
 
 require("openspiel", "trefliki.openspiel")
 pyspiel: Any = importlib.import_module("pyspiel")

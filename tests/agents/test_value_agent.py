@@ -8,7 +8,7 @@ import trefliki
 from trefliki import Batch, Game, Rules, TreflikiError, load_agent, value_agent
 from trefliki.agents import value
 from trefliki.arena import analyse, collect, evaluate, exam
-from trefliki.support.identity import fingerprint, has_changed
+from trefliki.inputs.identity import fingerprint, has_changed
 
 
 def in_mid_game(rules, size=60, moves=70):

@@ -2,7 +2,7 @@
 
 from trefliki import Game, Rules
 from trefliki.engine.networks.value_inputs import INPUTS, MOST_ONES, list_ones
-from trefliki.game.options import packed
+from trefliki.rules.options import packed
 
 
 def listed(game, misses=0):

@@ -7,7 +7,7 @@ import pytest
 
 from trefliki import Positions, Record, Rules, State, TreflikiError, load_agent
 from trefliki.arena import Evaluation, compare, evaluate, tournament
-from trefliki.game.observation import FEATURES_SIZE
+from trefliki.rules.observation import FEATURES_SIZE
 
 TWO = Rules(2)
 

@@ -11,7 +11,7 @@ import pytest
 from trefliki import Positions, Rules, State, TreflikiError, value_agent
 from trefliki.arena import compare, evaluate, tournament
 from trefliki.arena.match import Deals
-from trefliki.support.threads import in_order, limited_threads, thread_count
+from trefliki.system.threads import in_order, limited_threads, thread_count
 
 SMALL = Rules(2, pawns=2)
 

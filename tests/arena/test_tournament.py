@@ -15,8 +15,8 @@ from sb3_contrib import MaskablePPO
 from trefliki import Rules, TreflikiError, __version__
 from trefliki.arena import Standings, evaluate, tournament
 from trefliki.storage.folders import locked_folder
-from trefliki.support.cluster import run_jobs
-from trefliki.support.threads import thread_count
+from trefliki.system.cluster import run_jobs
+from trefliki.system.threads import thread_count
 
 AGENT_FILE = Path(__file__).parents[1] / "promises/samples/run-1/agent.safetensors"
 TWO = Rules(2)
@@ -196,7 +196,7 @@ def test_cluster_is_borrowed_quietly_and_the_death_of_its_last_worker_is_no_hang
         remote = tournament(agents, **mixed, scheduler=cluster.address, threads=2)
     assert remote.to_json() == tournament(agents, **mixed).to_json()
 
-    monkeypatch.setattr("trefliki.support.cluster.SECONDS_WITHOUT_WORKERS", 2)
+    monkeypatch.setattr("trefliki.system.cluster.SECONDS_WITHOUT_WORKERS", 2)
     fetch = distributed.Future.result
 
     def fetch_too_late(future, *arguments):

@@ -11,7 +11,7 @@ import trefliki
 from trefliki import Game, IllegalActionError, Positions, Rules, State
 from trefliki.envs.settings import BATCHED, EVERY_FORM, WITH_OPPONENTS
 from trefliki.errors import ArgumentError, MaskedActionWarning
-from trefliki.game.options import OPTIONS
+from trefliki.rules.options import OPTIONS
 
 TWO = Rules(2)
 LATE = Positions.of([State(TWO, [[43, 42, 30, 20], [43, 42, 30, 9]], 0, 1)])

@@ -4,9 +4,9 @@ import pytest
 from trefliki import Batch, Game, IllegalActionError, Positions, Record, Rules, load_agent
 from trefliki.engine.rows import RANDOM_BITS
 from trefliki.errors import ArgumentError
-from trefliki.game.deciders import NO_ACTION, RANDOM
-from trefliki.game.records.record import states_of
+from trefliki.game.record import states_of
 from trefliki.game.seated_batch import SeatedBatch
+from trefliki.rules.deciders import NO_ACTION, RANDOM
 
 
 def test_batch_agrees_with_game_throw_by_throw(every_rules):

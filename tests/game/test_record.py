@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from trefliki import Game, Record, Rules
 from trefliki.errors import RecordError
-from trefliki.game.records.record import bytes_of, record_from
+from trefliki.game.record import bytes_of, record_from
 
 
 @pytest.fixture(scope="module")

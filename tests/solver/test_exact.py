@@ -13,7 +13,7 @@ from trefliki.cli import app
 from trefliki.errors import AgentError, RulesError
 from trefliki.solver import count_states
 from trefliki.solver.match import ExactMatch, FixedPolicy
-from trefliki.support.threads import limited_threads
+from trefliki.system.threads import limited_threads
 
 pytestmark = pytest.mark.filterwarnings("ignore::trefliki.errors.OtherRulesWarning")
 

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 import trefliki
-from trefliki.support.identity import fingerprint, has_changed, label, labels
+from trefliki.inputs.identity import fingerprint, has_changed, label, labels
 
 CODE = """
 import dataclasses, functools, numpy as np
@@ -126,7 +126,7 @@ def test_running_a_thing_does_not_change_it():
 
 
 def test_a_fingerprint_is_the_same_in_another_process():
-    script = f"{CODE}\nfrom trefliki.support.identity import fingerprint\nprint(fingerprint(thing))"
+    script = f"{CODE}\nfrom trefliki.inputs.identity import fingerprint\nprint(fingerprint(thing))"
     environment = os.environ | {"PYTHONHASHSEED": "7"}
     printed = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
     assert has_changed(printed.strip(), fingerprint(made(CODE))) is False

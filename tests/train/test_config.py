@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from trefliki import BatchAgent, Rules
 from trefliki.errors import ConfigError
-from trefliki.support.threads import limited_threads
+from trefliki.system.threads import limited_threads
 from trefliki.train.config import Config, keys_of
 from trefliki.train.config_file import config_text, load_config, parse_settings, parse_value
 from trefliki.train.folder import config_in

@@ -11,7 +11,7 @@ from safetensors.numpy import load_file
 
 from trefliki import Positions, Rules, State
 from trefliki.errors import ConfigError
-from trefliki.support.threads import thread_count
+from trefliki.system.threads import thread_count
 from trefliki.train import train
 from trefliki.train.config import Config, keys_of
 from trefliki.train.config_file import load_config

@@ -6,7 +6,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 from trefliki import Game, Record, Rules
-from trefliki.game.records.record import bytes_of, record_until
+from trefliki.game.record import bytes_of, record_until
 from trefliki.web.app import create_app
 from trefliki.web.live_games import MOST_GAMES
 from trefliki.web.server import _listening

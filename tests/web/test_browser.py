@@ -13,7 +13,7 @@ import trefliki
 from trefliki import Game, Record, Rules, State, load_agent
 from trefliki.arena import analyse
 from trefliki.game.history import Throw
-from trefliki.game.records.record import bytes_of
+from trefliki.game.record import bytes_of
 from trefliki.view.geometry import pawn_cells
 from trefliki.view.scenery import BOARD_CELLS
 

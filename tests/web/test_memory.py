@@ -8,7 +8,7 @@ from fastapi.testclient import TestClient
 
 from trefliki import BatchAgent, Game, Record, Rules
 from trefliki.cli.terminal_game import play
-from trefliki.game.records.record import bytes_of
+from trefliki.game.record import bytes_of
 from trefliki.web.app import create_app
 
 SEEN = []  # The player and the length of the history, at each question to any copy.

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 
 from trefliki.agents.networks.torch_turns import alone
-from trefliki.game.dice import seed_key
-from trefliki.support.arrays import Ints
+from trefliki.arrays import Ints
+from trefliki.rules.dice import seed_key
 from trefliki.train.config import Config
 from trefliki.train.networks.settings import device_of
 

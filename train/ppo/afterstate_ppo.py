@@ -17,12 +17,12 @@ import torch
 from stable_baselines3.common.vec_env import VecEnv
 
 from trefliki.agents.judge import Judge
+from trefliki.arrays import Flags, Floats, Ints
 from trefliki.envs import gae
-from trefliki.game.board import ACTIONS
 from trefliki.game.positions import Positions
 from trefliki.game.rewards import Rewards
 from trefliki.game.tree import joined
-from trefliki.support.arrays import Flags, Floats, Ints
+from trefliki.rules.board import ACTIONS
 from trefliki.train.checkpoint import Saved
 from trefliki.train.config import Config
 from trefliki.train.networks.seeding import minibatches, rng_for

@@ -10,12 +10,12 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 from trefliki.agents.judge import Judge
 from trefliki.agents.loading import load_judge
+from trefliki.arrays import Ints
 from trefliki.envs.sb3 import TreflikiVecEnv
 from trefliki.envs.shaping import shaped
 from trefliki.errors import ConfigError
 from trefliki.game.batch import Batch
-from trefliki.game.dice import seed_key
-from trefliki.support.arrays import Ints
+from trefliki.rules.dice import seed_key
 from trefliki.train.config import Config
 from trefliki.train.ppo.league import League
 from trefliki.train.ppo.sections import has_own_network

@@ -15,13 +15,13 @@ from trefliki.agents.loading import load_seated
 from trefliki.agents.networks.agent_file import AgentFile
 from trefliki.agents.networks.kinds import agent_from
 from trefliki.agents.networks.trained import TrainedAgent
+from trefliki.arrays import Ints
 from trefliki.envs.episodes import NO_GAMES, LearnerEpisodes, Outcome
 from trefliki.envs.settings import WITH_OPPONENTS, Settings
 from trefliki.errors import ConfigError
 from trefliki.game.positions import Positions
 from trefliki.game.rewards import Rewards
-from trefliki.game.rules import fair_share
-from trefliki.support.arrays import Ints
+from trefliki.rules.rules import fair_share
 from trefliki.train.checkpoint import Saved, restored_file, saved_file
 from trefliki.train.config import Config
 from trefliki.train.networks.seeding import rng_for

@@ -12,9 +12,9 @@ from trefliki.agents.networks.agent_file import AgentFile
 from trefliki.agents.networks.onnx_export import onnx_file
 from trefliki.agents.networks.onnx_graph import require_onnx
 from trefliki.errors import ConfigError
-from trefliki.game.board import ACTIONS
-from trefliki.support.messages import shown
-from trefliki.support.user_code import blaming, name_of, resolved
+from trefliki.inputs.messages import shown
+from trefliki.inputs.user_code import blaming, name_of, resolved
+from trefliki.rules.board import ACTIONS
 from trefliki.train.config import Config
 from trefliki.train.networks.layers import log_softmax, relu_stack
 from trefliki.train.networks.state import arrays_of, load_arrays, tensors_of

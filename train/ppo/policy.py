@@ -15,7 +15,7 @@ from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.type_aliases import Schedule
 
 from trefliki.agents.networks.agent_file import AgentFile
-from trefliki.game.board import ACTIONS
+from trefliki.rules.board import ACTIONS
 
 MASKED_LOGIT = -1e8
 

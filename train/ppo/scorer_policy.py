@@ -12,8 +12,8 @@ from stable_baselines3.common.type_aliases import Schedule
 from trefliki.agents.export import stacked
 from trefliki.agents.networks.agent_file import AgentFile
 from trefliki.agents.networks.scorer import SQUARES_SIZE, sees_squares
-from trefliki.game.board import ACTIONS, PATH_SQUARES
-from trefliki.game.observation import BLOCK_SIZE, BOARD_SIZE, IS_LEGAL, SIDE_SIZE, SOURCE, TARGET
+from trefliki.rules.board import ACTIONS, PATH_SQUARES
+from trefliki.rules.observation import BLOCK_SIZE, BOARD_SIZE, IS_LEGAL, SIDE_SIZE, SOURCE, TARGET
 from trefliki.train.config import Config
 from trefliki.train.networks.layers import hidden_widths, load_stack, log_softmax, relu_stack
 from trefliki.train.ppo.policy import MASKED_LOGIT, ActorCritic

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
 
-from trefliki.game.actions import EVENTS
+from trefliki.rules.actions import EVENTS
 from trefliki.train.keys import (
     AgentOrNone,
     Code,

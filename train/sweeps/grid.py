@@ -8,10 +8,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from trefliki.errors import ConfigError
-from trefliki.game.options import Rules, describe
 from trefliki.game.positions import Positions
-from trefliki.support.identity import label, numbered
-from trefliki.support.messages import shown
+from trefliki.inputs.identity import label, numbered
+from trefliki.inputs.messages import shown
+from trefliki.rules.options import Rules, describe
 from trefliki.train.config import Config
 from trefliki.train.config_file import flattened, load_config, plain
 from trefliki.train.keys import code_name

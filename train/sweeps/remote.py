@@ -11,11 +11,11 @@ from trefliki.agents.loading import is_path
 from trefliki.agents.networks.agent_file import ONNX_FILE_NAME, file_in
 from trefliki.arena.entrants import enter
 from trefliki.errors import ClusterError
+from trefliki.inputs.user_code import AT_HAND, is_import, resolved
 from trefliki.storage.files import write_whole
 from trefliki.storage.versioned import from_json
-from trefliki.support.cluster import run_jobs
-from trefliki.support.progress import progress_bar
-from trefliki.support.user_code import AT_HAND, is_import, resolved
+from trefliki.system.cluster import run_jobs
+from trefliki.system.progress import progress_bar
 from trefliki.train.config_file import config_text
 from trefliki.train.folder import CHECKPOINT, CONFIG, REPORT, RESULT, VERSIONS
 from trefliki.train.report import Report

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 
-from trefliki.game.rules import fair_share
+from trefliki.rules.rules import fair_share
 from trefliki.storage.folders import write_csv
 from trefliki.storage.versioned import JsonResult
 from trefliki.train.across_seeds import Interval, interval_of_mean

@@ -8,8 +8,8 @@ from typing import Any
 from trefliki.errors import FolderError
 from trefliki.storage.files import PathLike, user_path
 from trefliki.storage.folders import contents, locked_folder
-from trefliki.support.extras import require
-from trefliki.support.stopping import note_on_stop
+from trefliki.system.extras import require
+from trefliki.system.stopping import note_on_stop
 from trefliki.train.config import Config
 from trefliki.train.config_file import checked_overrides
 from trefliki.train.fingerprints import Fingerprints

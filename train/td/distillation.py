@@ -9,10 +9,10 @@ import numpy as np
 import torch
 
 from trefliki.agents.judge import Judge
-from trefliki.game.board import SIX
+from trefliki.arrays import Ints
 from trefliki.game.positions import Positions
 from trefliki.game.tree import joined, outcomes, taken
-from trefliki.support.arrays import Ints
+from trefliki.rules.board import SIX
 from trefliki.train.td.self_play import restarted
 from trefliki.train.td.values import Dataset, Samples, ValueModel
 

@@ -9,9 +9,9 @@ from trefliki.agents.loading import load_judge
 from trefliki.agents.networks.agent_file import AgentFile
 from trefliki.agents.networks.torch_turns import alongside
 from trefliki.errors import ConfigError
-from trefliki.game.options import CHARACTERS, HOUSE_RULES, Rules
 from trefliki.game.positions import Positions
 from trefliki.game.tree import from_stored_form, stored_form
+from trefliki.rules.options import CHARACTERS, HOUSE_RULES, Rules
 from trefliki.train.checkpoint import Saved
 from trefliki.train.config import Config
 from trefliki.train.networks.seeding import rng_for

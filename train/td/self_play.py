@@ -8,10 +8,10 @@ That has the fixed point of plain TD(λ), and none of its noise from the dice.
 import numpy as np
 
 from trefliki.agents.judge import Judge
-from trefliki.game.board import SIX, YARD
-from trefliki.game.options import Rules
 from trefliki.game.positions import Positions
 from trefliki.game.tree import joined, outcomes, taken
+from trefliki.rules.board import SIX, YARD
+from trefliki.rules.options import Rules
 from trefliki.train.td.values import Samples
 
 

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
+from trefliki.arrays import Floats, Ints
 from trefliki.compiling import compiled_in_place
 from trefliki.compiling.vectors import WIDTH, like, load, store
-from trefliki.support.arrays import Floats, Ints
 
 
 class SparseRows(NamedTuple):

@@ -15,10 +15,10 @@ from trefliki.agents.export import stacked
 from trefliki.agents.judge import Judge
 from trefliki.agents.networks.agent_file import AgentFile
 from trefliki.agents.networks.value_network import ENCODING, INPUTS, ValueAgent, sparse_inputs
-from trefliki.game.board import CORNERS
+from trefliki.arrays import Flags, Floats, Ints
 from trefliki.game.positions import Positions
-from trefliki.support.arrays import Flags, Floats, Ints
-from trefliki.support.threads import in_parts
+from trefliki.rules.board import CORNERS
+from trefliki.system.threads import in_parts
 from trefliki.train.checkpoint import Saved
 from trefliki.train.config import Config
 from trefliki.train.networks.layers import hidden_widths, load_stack, log_softmax, relu_stack

@@ -12,14 +12,14 @@ from trefliki.agents.judge import Judge
 from trefliki.agents.loading import load_judge
 from trefliki.arena.luck.forecast import forecast
 from trefliki.arena.regret import JudgedMoves
+from trefliki.arrays import Doubles, Ints
 from trefliki.errors import RecordError
 from trefliki.game.history import Throw, legal_throws
 from trefliki.game.positions import Positions
-from trefliki.game.records.record import Record, states_of
+from trefliki.game.record import Record, states_of
+from trefliki.inputs.messages import shown
 from trefliki.storage.files import PathLike
 from trefliki.storage.versioned import as_json
-from trefliki.support.arrays import Doubles, Ints
-from trefliki.support.messages import shown
 from trefliki.view.tables import Summarised, Summary
 from trefliki.view.words import move_words, throw_words, titles
 

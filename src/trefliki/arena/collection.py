@@ -16,23 +16,23 @@ from trefliki.arena.decisions import Decisions
 from trefliki.arena.entrants import enter, may_share_threads, told_apart
 from trefliki.arena.match import portions
 from trefliki.arena.options import MOST_GAMES
+from trefliki.arrays import Doubles, Floats, Ints
 from trefliki.errors import AgentError
-from trefliki.game.board import ACTIONS
-from trefliki.game.deciders import ASK_CHOICES
-from trefliki.game.dice import checked_seed, seed_key
 from trefliki.game.encoding import Encoding
-from trefliki.game.options import Rules, rules_or_default, stored_options
 from trefliki.game.positions import Positions
 from trefliki.game.rewards import Rewards, checked_rewards
 from trefliki.game.seated_batch import SeatedBatch
 from trefliki.game.starts import Starts
 from trefliki.game.tree import joined
-from trefliki.support.arrays import Doubles, Floats, Ints
-from trefliki.support.checks import count_of
-from trefliki.support.machine import refuse_beyond_memory
-from trefliki.support.progress import progress_bar
-from trefliki.support.threads import in_order, thread_count
-from trefliki.support.user_code import resolved
+from trefliki.inputs.checks import count_of
+from trefliki.inputs.user_code import resolved
+from trefliki.rules.board import ACTIONS
+from trefliki.rules.deciders import ASK_CHOICES
+from trefliki.rules.dice import checked_seed, seed_key
+from trefliki.rules.options import Rules, rules_or_default, stored_options
+from trefliki.system.limits import refuse_beyond_memory
+from trefliki.system.progress import progress_bar
+from trefliki.system.threads import in_order, thread_count
 from trefliki.version import __version__
 
 _GAMES_AT_ONCE = 1024

@@ -11,7 +11,7 @@ from trefliki.arena.entrants import Entrant
 from trefliki.arena.options import MatchOptions
 from trefliki.arena.playing import Referee
 from trefliki.arena.statistics import Estimate, Sums, Z, adjusted, as_rate, counted
-from trefliki.game.options import Rules, describe
+from trefliki.rules.options import Rules, describe
 from trefliki.storage.versioned import JsonResult
 from trefliki.version import __version__
 from trefliki.view.tables import Summarised, Summary, rate_row

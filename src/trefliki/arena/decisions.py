@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from trefliki.arrays import Flags, Floats, Ints, Masks
 from trefliki.errors import ResultsError
-from trefliki.game.options import Rules
 from trefliki.game.positions import Positions
 from trefliki.game.tree import with_game_ids
+from trefliki.rules.options import Rules
 from trefliki.storage.files import PathLike, replacing, user_path
 from trefliki.storage.versioned import from_json, header
-from trefliki.support.arrays import Flags, Floats, Ints, Masks
-from trefliki.support.machine import machine_memory
+from trefliki.system.limits import machine_memory
 from trefliki.view.tables import Summarised, Summary
 
 VERSION = 2  # Version 1 has no `reward`, `pawns`, `die` or `misses`.

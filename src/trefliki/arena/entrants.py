@@ -14,9 +14,9 @@ from trefliki.agents.loading import load_seated
 from trefliki.agents.networks.scorer import ScorerAgent
 from trefliki.agents.text import TextAgent
 from trefliki.game.encoding import Encoding
-from trefliki.game.options import Rules
-from trefliki.support.identity import label, numbered
-from trefliki.support.user_code import is_import, source_digest
+from trefliki.inputs.identity import label, numbered
+from trefliki.inputs.user_code import is_import, source_digest
+from trefliki.rules.options import Rules
 
 _UNENCODED = (Baseline, Judge, ScorerAgent, ObjectAgent, TextAgent)  # They see the game itself.
 

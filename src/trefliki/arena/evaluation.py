@@ -11,7 +11,7 @@ from trefliki.arena.playing import Referee
 from trefliki.arena.results import Evaluation
 from trefliki.arena.totals import Totals
 from trefliki.errors import FolderError
-from trefliki.game.options import Rules
+from trefliki.rules.options import Rules
 from trefliki.storage.files import PathLike
 from trefliki.storage.folders import locked_folder
 

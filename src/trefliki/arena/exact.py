@@ -13,21 +13,20 @@ from trefliki.agents.agent import AgentSpec, SeatedAgent, best_legal
 from trefliki.agents.loading import load_seated, seat_specs
 from trefliki.arena.entrants import notice_unused_observation
 from trefliki.arena.exact_players import ExactPlayer, exact_player
+from trefliki.arrays import Ints
 from trefliki.errors import AgentError, RulesError
-from trefliki.game.board import ACTIONS
-from trefliki.game.options import Rules, describe, rules_or_default
 from trefliki.game.positions import Positions
 from trefliki.game.tree import afterstates
+from trefliki.inputs.checks import switch
+from trefliki.inputs.messages import printable
+from trefliki.rules.board import ACTIONS
+from trefliki.rules.options import Rules, describe, rules_or_default
 from trefliki.solver.layout import sit_opposite
 from trefliki.solver.match import BEST, ExactMatch, MatchValues
-from trefliki.solver.reports import part_of
 from trefliki.solver.size import count_states, in_gb
-from trefliki.support.arrays import Ints
-from trefliki.support.checks import switch
-from trefliki.support.machine import machine_memory
-from trefliki.support.messages import printable
-from trefliki.support.progress import progress_bar
-from trefliki.support.threads import limited_threads, thread_count
+from trefliki.system.limits import machine_memory
+from trefliki.system.progress import part_of, progress_bar
+from trefliki.system.threads import limited_threads, thread_count
 
 _MOST_PAWNS = 3
 _SECONDS_WORTH_A_NOTICE = 60

@@ -10,13 +10,13 @@ import numpy as np
 from trefliki.agents.agent import SeatedAgent, refuse_memory
 from trefliki.agents.asking import ask_batch
 from trefliki.arena.entrants import may_share_threads
+from trefliki.arrays import Ints
 from trefliki.errors import AgentError
-from trefliki.game.board import SIX, YARD
-from trefliki.game.deciders import RANDOM
-from trefliki.game.options import Rules
 from trefliki.game.positions import Positions
+from trefliki.rules.board import SIX, YARD
+from trefliki.rules.deciders import RANDOM
+from trefliki.rules.options import Rules
 from trefliki.solver.match import UNIFORM, FixedPolicy, Play
-from trefliki.support.arrays import Ints
 
 _TRIAL_GAMES = 128
 _TRIAL_THROWS = 120

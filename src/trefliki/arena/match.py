@@ -16,14 +16,14 @@ from numpy.typing import NDArray
 
 from trefliki.agents.agent import SeatedAgent
 from trefliki.agents.lineup import Lineup
+from trefliki.arrays import Ints
 from trefliki.errors import AgentError
-from trefliki.game.options import Rules
 from trefliki.game.positions import Positions
-from trefliki.game.records.record import Record
+from trefliki.game.record import Record
 from trefliki.game.seated_batch import SeatedBatch
 from trefliki.game.starts import Starts
 from trefliki.game.state import State
-from trefliki.support.arrays import Ints
+from trefliki.rules.options import Rules
 
 DEALS_AT_ONCE = 1024
 

@@ -23,13 +23,13 @@ from trefliki.arena.playing import Played, Portion, Referee
 from trefliki.arena.precision import deals_for_precision
 from trefliki.arena.seeds import match_key
 from trefliki.errors import ArgumentError
-from trefliki.game.dice import checked_seed
 from trefliki.game.encoding import Encoding
-from trefliki.game.options import Rules, rules_or_default
 from trefliki.game.starts import Starts
-from trefliki.support.checks import count_of, real_number, switch
-from trefliki.support.progress import progress_bar
-from trefliki.support.threads import limited_threads, thread_count
+from trefliki.inputs.checks import count_of, real_number, switch
+from trefliki.rules.dice import checked_seed
+from trefliki.rules.options import Rules, rules_or_default
+from trefliki.system.progress import progress_bar
+from trefliki.system.threads import limited_threads, thread_count
 
 DEFAULT_GAMES = 12_000  # A whole number of deals at every table.
 MOST_GAMES = 10**12

@@ -23,8 +23,8 @@ from trefliki.arena.luck.regression import RawScores
 from trefliki.arena.match import Deals, Match, portions
 from trefliki.arena.regret import Regret
 from trefliki.arena.statistics import Scores
-from trefliki.support.arrays import Ints
-from trefliki.support.threads import in_order
+from trefliki.arrays import Ints
+from trefliki.system.threads import in_order
 
 # The most games of a piece: enough that Python's share is small, and few enough to share out.
 _GAMES_WITH_DEEP_SEARCH = 32

@@ -10,8 +10,8 @@ from dataclasses import replace
 from trefliki.arena.match import Match, portions
 from trefliki.arena.playing import Played, Portion, Referee
 from trefliki.arena.statistics import deals_needed
-from trefliki.game.dice import seed_key
-from trefliki.support.progress import progress_bar
+from trefliki.rules.dice import seed_key
+from trefliki.system.progress import progress_bar
 
 _SMALLEST_PILOT = 100
 _LARGEST_PILOT = 100 * 2**8

@@ -16,10 +16,10 @@ from trefliki.agents.judge import Chances, Judge
 from trefliki.arena.match import Deals
 from trefliki.arena.results import AgainstPerfect, CostlyMove
 from trefliki.arena.statistics import Sums, Z, adjusted, as_rate
+from trefliki.arrays import Doubles, Ints
 from trefliki.game.positions import Positions
 from trefliki.game.seated_batch import FORFEIT
 from trefliki.solver.size import as_good
-from trefliki.support.arrays import Doubles, Ints
 
 MISTAKES_KEPT = 10
 _CANDIDATES = 1000  # Among which those are sought, since one mistake may come many times.

@@ -6,9 +6,9 @@ from typing import Any
 
 from trefliki.arena.entrants import Entrant
 from trefliki.arena.statistics import Estimate
-from trefliki.game.board import ACTIONS
 from trefliki.game.game import Game
-from trefliki.game.options import Rules, describe
+from trefliki.rules.board import ACTIONS
+from trefliki.rules.options import Rules, describe
 from trefliki.storage.versioned import JsonResult, set_fields
 from trefliki.view.tables import Summarised, Summary, rate_row
 

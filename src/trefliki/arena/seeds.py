@@ -4,7 +4,7 @@ Each match of a tournament has a key that no ordinary seed leads to. Stored resu
 with which `evaluate` plays the match again, so a range of seeds beyond 64 bits stands for the keys.
 """
 
-from trefliki.game.dice import seed_key
+from trefliki.rules.dice import seed_key
 
 _SEEDS_OF_KEYS = range(10**20, 10**20 + 2**63)
 

@@ -13,8 +13,8 @@ from trefliki.arena.playing import Played
 from trefliki.arena.regret import Regret
 from trefliki.arena.results import Evaluation, LuckAdjusted, SeatResult
 from trefliki.arena.statistics import Sums, adjusted, as_rate, counted
-from trefliki.game.options import Rules
-from trefliki.game.rules import fair_share
+from trefliki.rules.options import Rules
+from trefliki.rules.rules import fair_share
 from trefliki.version import __version__
 
 

@@ -29,9 +29,9 @@ from trefliki.cli import (
     train,
 )
 from trefliki.errors import TreflikiError
+from trefliki.inputs.messages import printable
 from trefliki.storage.files import is_full
-from trefliki.support.messages import printable
-from trefliki.support.stopping import signals_raised
+from trefliki.system.stopping import signals_raised
 from trefliki.version import __version__
 from trefliki.view.console import spell_plainly
 

@@ -12,7 +12,7 @@ from trefliki.cli.options import (
     with_match_options,
     with_rules,
 )
-from trefliki.game.options import Rules
+from trefliki.rules.options import Rules
 
 
 @with_rules()

@@ -18,9 +18,9 @@ from trefliki.cli.options import (
     with_rules,
 )
 from trefliki.errors import ArgumentError
-from trefliki.game.options import Rules
-from trefliki.support.stopping import note_on_stop
-from trefliki.support.threads import limited_threads, thread_count
+from trefliki.rules.options import Rules
+from trefliki.system.stopping import note_on_stop
+from trefliki.system.threads import limited_threads, thread_count
 
 SaveGames = Annotated[
     Path | None, typer.Option(help="Write a record of every game into this folder.")

@@ -15,7 +15,7 @@ from trefliki.cli.options import (
     show,
     with_rules,
 )
-from trefliki.game.options import Rules
+from trefliki.rules.options import Rules
 
 ExamJudge = Annotated[
     str | None,

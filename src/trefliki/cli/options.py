@@ -11,9 +11,9 @@ from typing import Annotated, Any, NamedTuple
 import typer
 
 from trefliki.errors import ArgumentError
-from trefliki.game.options import HOUSE_RULES, Rules, rules_from
-from trefliki.support.checks import int_if_whole
-from trefliki.support.messages import shown
+from trefliki.inputs.checks import int_if_whole
+from trefliki.inputs.messages import shown
+from trefliki.rules.options import HOUSE_RULES, Rules, rules_from
 
 Command = Callable[..., None]
 Keywords = dict[str, Any]

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from trefliki.cli.options import number, with_rules
-from trefliki.game.options import Rules
+from trefliki.rules.options import Rules
 
 
 @with_rules()

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from trefliki.cli.options import SavedGame, number
-from trefliki.game.records.record import Record
-from trefliki.support.messages import printable
+from trefliki.game.record import Record
+from trefliki.inputs.messages import printable
 from trefliki.view.screen import RENDER_FPS
 
 

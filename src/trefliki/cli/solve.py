@@ -3,9 +3,9 @@
 from json import dumps
 
 from trefliki.cli.options import Json, Threads, with_rules
-from trefliki.game.options import Rules, describe, stored_options
-from trefliki.support.messages import printable
-from trefliki.support.stopping import note_on_stop
+from trefliki.inputs.messages import printable
+from trefliki.rules.options import Rules, describe, stored_options
+from trefliki.system.stopping import note_on_stop
 
 
 @with_rules(players=2, needs="pawns")

@@ -14,11 +14,11 @@ from trefliki.agents.loading import load_opponents
 from trefliki.errors import FolderError, TreflikiError
 from trefliki.game.game import Game
 from trefliki.game.history import legal_throws
-from trefliki.game.options import Rules
-from trefliki.game.records.record import Record
+from trefliki.game.record import Record
+from trefliki.inputs.checks import whole_number
+from trefliki.inputs.messages import printable
+from trefliki.rules.options import Rules
 from trefliki.storage.files import PathLike, user_path
-from trefliki.support.checks import whole_number
-from trefliki.support.messages import printable
 from trefliki.view.text import LETTERS, STYLES, board_text
 from trefliki.view.words import move_words, throw_words, titles
 

@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from trefliki.cli.options import Json, Keywords, Scheduler, show, with_match_options, with_rules
-from trefliki.game.options import Rules
-from trefliki.support.messages import printable
-from trefliki.support.stopping import note_on_stop
+from trefliki.inputs.messages import printable
+from trefliki.rules.options import Rules
+from trefliki.system.stopping import note_on_stop
 
 Agents = Annotated[list[str], typer.Argument(help="Two or more agents, as for eval.")]
 Mixed = Annotated[

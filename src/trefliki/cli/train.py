@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from trefliki.cli.options import ConfigName, Settings
-from trefliki.game.options import changed_options
-from trefliki.support.user_code import is_import
+from trefliki.inputs.user_code import is_import
+from trefliki.rules.options import changed_options
 
 if TYPE_CHECKING:
     from trefliki.train import Run

@@ -16,7 +16,7 @@ from typing import Any
 import numba
 
 # Compiled code takes functions and constants from these, and from its own package.
-_SHARED_PACKAGES = ("trefliki.compiling", "trefliki.engine", "trefliki.game")
+_SHARED_PACKAGES = ("trefliki.compiling", "trefliki.engine", "trefliki.rules")
 
 
 def keep_in_cache(dispatcher: Any, function: Callable[..., Any]) -> None:

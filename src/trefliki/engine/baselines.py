@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from trefliki.arrays import Ints
 from trefliki.compiling import compiled, inlined
 from trefliki.compiling.bits import count, index_of, lowest, lowest_after, only_if, without_lowest
 from trefliki.engine.rows import LEGAL, RANDOM_BITS, position_in
-from trefliki.game.actions import action_of, reaches_home
-from trefliki.game.board import (
+from trefliki.rules.actions import action_of, reaches_home
+from trefliki.rules.board import (
     CORNERS,
     PATH_SQUARES,
     SIX,
@@ -16,11 +17,10 @@ from trefliki.game.board import (
     Squares,
     seen_from,
 )
-from trefliki.game.deciders import GREEDY, RANDOM, RUNNER
-from trefliki.game.dice import one_of
-from trefliki.game.options import PackedRules
-from trefliki.game.rules import Position, is_seated
-from trefliki.support.arrays import Ints
+from trefliki.rules.deciders import GREEDY, RANDOM, RUNNER
+from trefliki.rules.dice import one_of
+from trefliki.rules.options import PackedRules
+from trefliki.rules.rules import Position, is_seated
 
 _BELOW_ANY_SCORE = -(2**30)
 _IN_YARD = 1 << PATH_SQUARES  # Beside a side's squares.

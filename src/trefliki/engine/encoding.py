@@ -1,18 +1,19 @@
-"""Writing observations and masks. `game/observation.py` says where each value lies."""
+"""Writing observations and masks. `rules/observation.py` says where each value lies."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from trefliki.arrays import Floats, Ints, Masks
 from trefliki.compiling import compiled_in_place, inlined
 from trefliki.compiling.bits import count, index_of, lowest, only_if, without_lowest
 from trefliki.compiling.vectors import like, load_short, smaller, store
 from trefliki.engine import feature_tables as tables
 from trefliki.engine.rows import CORNER, LEGAL, position_in
-from trefliki.game import observation as layout
-from trefliki.game.actions import action_of, landing_of, victim_of
-from trefliki.game.board import (
+from trefliki.rules import observation as layout
+from trefliki.rules.actions import action_of, landing_of, victim_of
+from trefliki.rules.board import (
     ACTIONS,
     CORNER_GAP,
     CORNERS,
@@ -31,10 +32,9 @@ from trefliki.game.board import (
     seen_from,
     turned,
 )
-from trefliki.game.options import BareRules, PackedRules
-from trefliki.game.rules import Position, has_won, is_seated, origin
-from trefliki.support.arrays import Floats, Ints, Masks
-from trefliki.support.threads import in_parts
+from trefliki.rules.options import BareRules, PackedRules
+from trefliki.rules.rules import Position, has_won, is_seated, origin
+from trefliki.system.threads import in_parts
 
 MOVERS = np.empty(0, np.int64)  # In the place of the observers' corners.
 _LONGEST_RUN = MOST_PAWNS * PATH_SQUARES

@@ -10,6 +10,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from trefliki.arrays import Ints
 from trefliki.compiling import compiled_in_place, inlined
 from trefliki.compiling.bits import wrapped
 from trefliki.compiling.memory import scratch
@@ -32,12 +33,11 @@ from trefliki.engine.rows import (
     STREAM,
     THROWS,
 )
-from trefliki.game.deciders import NO_ACTION
-from trefliki.game.dice import STRIDE, draw, first_counter, lots, random_bits
-from trefliki.game.options import BareRules, PackedRules, Rules, packed
-from trefliki.support.arrays import Ints
-from trefliki.support.machine import refuse_beyond_memory
-from trefliki.support.threads import in_parts
+from trefliki.rules.deciders import NO_ACTION
+from trefliki.rules.dice import STRIDE, draw, first_counter, lots, random_bits
+from trefliki.rules.options import BareRules, PackedRules, Rules, packed
+from trefliki.system.limits import refuse_beyond_memory
+from trefliki.system.threads import in_parts
 
 _TAPE_ROOM = 512  # Enough for most games.
 _BYTES_A_GAME = 8 * (COLUMNS + 12)  # With what dealing and stepping take for a moment.

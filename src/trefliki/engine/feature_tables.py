@@ -7,10 +7,11 @@ docs/environments.md says what each value means.
 import numpy as np
 from numpy.typing import NDArray
 
+from trefliki.arrays import Floats
 from trefliki.compiling.vectors import SHORT
-from trefliki.game import observation as layout
-from trefliki.game.actions import reaches_home
-from trefliki.game.board import (
+from trefliki.rules import observation as layout
+from trefliki.rules.actions import reaches_home
+from trefliki.rules.board import (
     CORNER_GAP,
     CORNERS,
     HOME_SQUARES,
@@ -19,7 +20,6 @@ from trefliki.game.board import (
     TRACK_SQUARES,
     YARD,
 )
-from trefliki.support.arrays import Floats
 
 # Each of a square's first values is a sum, cut off at a limit and divided by its fullest.
 _DANGER, _DANGER_BY_STEPS, _SECOND_THROW, _FARTHER, _PREY, _FARTHER_PREY, _IS_START = range(7)

@@ -6,6 +6,7 @@ processor has them. Between passes, a game that has come to rest makes way for t
 A set of lanes is a word with a bit for each.
 """
 
+from trefliki.arrays import Ints
 from trefliki.compiling import inlined
 from trefliki.compiling.bits import count, index_of, lowest, only_if, without_lowest
 from trefliki.engine.baselines import baseline_landing, random_landing
@@ -35,12 +36,11 @@ from trefliki.engine.rows import (
     STREAM,
     THROWS,
 )
-from trefliki.game.board import CORNERS, SIX
-from trefliki.game.deciders import RANDOM
-from trefliki.game.dice import STRIDE, draw, face, random_bits
-from trefliki.game.options import PackedRules
-from trefliki.game.rules import Position, has_won, landings, played
-from trefliki.support.arrays import Ints
+from trefliki.rules.board import CORNERS, SIX
+from trefliki.rules.deciders import RANDOM
+from trefliki.rules.dice import STRIDE, draw, face, random_bits
+from trefliki.rules.options import PackedRules
+from trefliki.rules.rules import Position, has_won, landings, played
 
 LANES = 32
 _FEW = 8  # The most lanes that one instruction serves.

@@ -7,6 +7,7 @@ A die that is on the tape before its throw is scripted.
 import numpy as np
 from numpy.typing import NDArray
 
+from trefliki.arrays import Ints
 from trefliki.compiling import inlined
 from trefliki.compiling.bits import count, only_if, without_lowest
 from trefliki.engine.baselines import baseline_landing
@@ -22,13 +23,12 @@ from trefliki.engine.rows import (
     position_in,
     put_position,
 )
-from trefliki.game.actions import EVENTS, landing_of, reaches_home, victim_of
-from trefliki.game.board import START, Corner, Square, Squares
-from trefliki.game.deciders import ASK_ALWAYS, ASK_CHOICES
-from trefliki.game.dice import STRIDE, draw, face, random_bits
-from trefliki.game.options import PackedRules
-from trefliki.game.rules import Position, has_won, landings, played
-from trefliki.support.arrays import Ints
+from trefliki.rules.actions import EVENTS, landing_of, reaches_home, victim_of
+from trefliki.rules.board import START, Corner, Square, Squares
+from trefliki.rules.deciders import ASK_ALWAYS, ASK_CHOICES
+from trefliki.rules.dice import STRIDE, draw, face, random_bits
+from trefliki.rules.options import PackedRules
+from trefliki.rules.rules import Position, has_won, landings, played
 
 Tapes = NDArray[np.int16]  # (games, room). Without any room, nothing is kept.
 Tallies = Ints  # (games, EVENTS). Where they are None, numba leaves the counting out.

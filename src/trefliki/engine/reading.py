@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from trefliki.arrays import Doubles, Flags, Ints
 from trefliki.compiling import compiled, compiled_in_place, inlined
 from trefliki.compiling.bits import count, lowest, without_lowest
 from trefliki.engine.rows import (
@@ -14,7 +15,7 @@ from trefliki.engine.rows import (
     RANDOM_BITS,
     put_position,
 )
-from trefliki.game.board import (
+from trefliki.rules.board import (
     ACTIONS,
     CORNERS,
     PATH_SQUARES,
@@ -24,11 +25,10 @@ from trefliki.game.board import (
     seen_from,
     turned,
 )
-from trefliki.game.deciders import NO_ACTION
-from trefliki.game.dice import STRIDE, draw, random_bits
-from trefliki.game.options import BareRules, PackedRules
-from trefliki.game.rules import Position, has_won, landings, needs_six, player_at
-from trefliki.support.arrays import Doubles, Flags, Ints
+from trefliki.rules.deciders import NO_ACTION
+from trefliki.rules.dice import STRIDE, draw, random_bits
+from trefliki.rules.options import BareRules, PackedRules
+from trefliki.rules.rules import Position, has_won, landings, needs_six, player_at
 
 NONE_WRONG = -1  # In the place of the first wrong index.
 

@@ -2,9 +2,9 @@
 
 from typing import Protocol
 
+from trefliki.arrays import Ints
 from trefliki.compiling import inlined
-from trefliki.game.rules import Position
-from trefliki.support.arrays import Ints
+from trefliki.rules.rules import Position
 
 # A `Position`, which is all that a search needs.
 OWN, LEFT, ACROSS, RIGHT, CORNER, MISSES, DIE = range(7)

@@ -5,6 +5,7 @@ A *turn* is a position before its throw. Finished games are turns too.
 
 import numpy as np
 
+from trefliki.arrays import Flags, Floats, Ints
 from trefliki.compiling import compiled, inlined
 from trefliki.compiling.bits import count, lowest, only_if, without_lowest
 from trefliki.engine.playing import Tapes, landing_in, taped_throw
@@ -19,13 +20,12 @@ from trefliki.engine.rows import (
     position_in,
     put_position,
 )
-from trefliki.game.actions import action_of
-from trefliki.game.board import ACTIONS, SIX, Squares
-from trefliki.game.deciders import NO_ACTION
-from trefliki.game.dice import STRIDE, draw, random_bits
-from trefliki.game.options import BareRules, PackedRules
-from trefliki.game.rules import Position, has_won, landings, played, thrown
-from trefliki.support.arrays import Flags, Floats, Ints
+from trefliki.rules.actions import action_of
+from trefliki.rules.board import ACTIONS, SIX, Squares
+from trefliki.rules.deciders import NO_ACTION
+from trefliki.rules.dice import STRIDE, draw, random_bits
+from trefliki.rules.options import BareRules, PackedRules
+from trefliki.rules.rules import Position, has_won, landings, played, thrown
 
 MOST_OUTCOMES = SIX * ACTIONS  # Of one turn.
 

@@ -1,1 +1,1 @@
-"""The game itself: rules, one game, many games, and what an agent sees of them."""
+"""The classes that users see: one game or many, their states, and their records."""

@@ -6,21 +6,21 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from trefliki.arrays import Ints
 from trefliki.engine.encoding import MOVERS
 from trefliki.engine.engine import Engine
 from trefliki.engine.rows import THROWS
 from trefliki.errors import ArgumentError, IllegalActionError
-from trefliki.game.deciders import ASK_ALWAYS, BASELINES
 from trefliki.game.game import Game, game_on
 from trefliki.game.indexing import action_array, marked_games
-from trefliki.game.options import Rules
 from trefliki.game.positions import Positions
 from trefliki.game.seeding import Seeding
 from trefliki.game.tree import masked
-from trefliki.support.arrays import Ints
-from trefliki.support.checks import choice, count_of
-from trefliki.support.messages import shown
-from trefliki.support.threads import MOST_THREADS
+from trefliki.inputs.checks import choice, count_of
+from trefliki.inputs.messages import shown
+from trefliki.rules.deciders import ASK_ALWAYS, BASELINES
+from trefliki.rules.options import Rules
+from trefliki.system.threads import MOST_THREADS
 
 
 class Batch(Positions):

@@ -1,8 +1,8 @@
 """A state in plain English, for a reader who has never seen the game."""
 
-from trefliki.game.board import CORNER_GAP, TRACK_SQUARES, YARD, Player
-from trefliki.game.options import HOUSE_RULES, Rules, changed_options
-from trefliki.game.placement import Pawns
+from trefliki.rules.board import CORNER_GAP, TRACK_SQUARES, YARD, Player
+from trefliki.rules.options import HOUSE_RULES, Rules, changed_options
+from trefliki.rules.placement import Pawns
 
 
 def rules_text(rules: Rules) -> str:

@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trefliki.errors import ArgumentError
-from trefliki.game.observation import SIZES
-from trefliki.game.options import Rules
 from trefliki.game.positions import Positions
 from trefliki.game.samples import sample_positions
-from trefliki.support.checks import choice
-from trefliki.support.messages import shown
-from trefliki.support.user_code import blaming, name_of, resolved
+from trefliki.inputs.checks import choice
+from trefliki.inputs.messages import shown
+from trefliki.inputs.user_code import blaming, name_of, resolved
+from trefliki.rules.observation import SIZES
+from trefliki.rules.options import Rules
 
 _NUMBERS = "biuf"  # NumPy's kinds of them.
 

@@ -5,19 +5,19 @@ from typing import SupportsIndex
 
 import numpy as np
 
+from trefliki.arrays import Ints
 from trefliki.engine.engine import Engine
 from trefliki.engine.playing import taped_throw
 from trefliki.engine.rows import CORNER, DIE, LEGAL, OPEN_COLUMNS, THROWS, position_at
-from trefliki.game.board import Player
-from trefliki.game.deciders import ALONE, NO_ACTION
-from trefliki.game.dice import draw, seed_key
 from trefliki.game.history import Throw, after_throw
-from trefliki.game.options import Rules, rules_or_default
-from trefliki.game.placement import Pawns
-from trefliki.game.rules import Position
 from trefliki.game.set_up import SetUp
 from trefliki.game.state import State, checked_action, move_to, state_at
-from trefliki.support.arrays import Ints
+from trefliki.rules.board import Player
+from trefliki.rules.deciders import ALONE, NO_ACTION
+from trefliki.rules.dice import draw, seed_key
+from trefliki.rules.options import Rules, rules_or_default
+from trefliki.rules.placement import Pawns
+from trefliki.rules.rules import Position
 
 
 class Game:

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from trefliki.game.board import Player
 from trefliki.game.state import State
+from trefliki.rules.board import Player
 
 
 class Throw(NamedTuple):

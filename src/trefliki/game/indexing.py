@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from trefliki.arrays import Ints
 from trefliki.engine.reading import NONE_WRONG, take_actions
 from trefliki.errors import ArgumentError, IllegalActionError
-from trefliki.game.board import ACTIONS
-from trefliki.support.arrays import Ints
-from trefliki.support.checks import as_array
-from trefliki.support.messages import shown
+from trefliki.inputs.checks import as_array
+from trefliki.inputs.messages import shown
+from trefliki.rules.board import ACTIONS
 
 _LARGEST = np.iinfo(np.int64).max
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from trefliki.arrays import Flags, Floats, Ints, Masks
 from trefliki.engine.encoding import MOVERS, masks_of, observed
 from trefliki.engine.engine import Engine, new_game_ids
 from trefliki.engine.reading import (
@@ -29,17 +30,16 @@ from trefliki.engine.rows import (
 )
 from trefliki.engine.tree import first_unthrown, play_each, throw_each
 from trefliki.errors import ArgumentError, PositionError, TreflikiError
-from trefliki.game.board import CORNERS
-from trefliki.game.dice import draw, random_bits
 from trefliki.game.game import Game, game_on
 from trefliki.game.indexing import integers, picked_places, repeats_among
-from trefliki.game.observation import SIZES
-from trefliki.game.options import BareRules, Rules, checked_rules, describe
-from trefliki.game.rules import payoffs
 from trefliki.game.state import State, state_at
-from trefliki.support.arrays import Flags, Floats, Ints, Masks
-from trefliki.support.checks import as_array, choice, whole_number
-from trefliki.support.messages import shown
+from trefliki.inputs.checks import as_array, choice, whole_number
+from trefliki.inputs.messages import shown
+from trefliki.rules.board import CORNERS
+from trefliki.rules.dice import draw, random_bits
+from trefliki.rules.observation import SIZES
+from trefliki.rules.options import BareRules, Rules, checked_rules, describe
+from trefliki.rules.rules import payoffs
 
 
 class Positions:

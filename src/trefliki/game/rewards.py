@@ -4,13 +4,13 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from trefliki.arrays import Ints
 from trefliki.errors import ArgumentError
-from trefliki.game.actions import EVENTS
-from trefliki.game.options import Rules
-from trefliki.game.rules import WIN, loss
-from trefliki.support.arrays import Ints
-from trefliki.support.checks import choice, real_number
-from trefliki.support.messages import shown
+from trefliki.inputs.checks import choice, real_number
+from trefliki.inputs.messages import shown
+from trefliki.rules.actions import EVENTS
+from trefliki.rules.options import Rules
+from trefliki.rules.rules import WIN, loss
 
 _FORFEIT = -1.0
 _LARGEST = 1e30

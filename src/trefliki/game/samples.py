@@ -4,11 +4,11 @@ import functools
 
 import numpy as np
 
-from trefliki.game.board import ACTIONS
-from trefliki.game.deciders import ASK_ALWAYS
-from trefliki.game.options import Rules
 from trefliki.game.positions import Positions
 from trefliki.game.seated_batch import SeatedBatch
+from trefliki.rules.board import ACTIONS
+from trefliki.rules.deciders import ASK_ALWAYS
+from trefliki.rules.options import Rules
 
 _GAMES = 8
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from trefliki.arrays import Doubles, Flags, Floats, Ints, Masks
 from trefliki.engine.encoding import WRITERS, masks_of, observed
 from trefliki.engine.engine import Engine, Lots
 from trefliki.engine.playing import Deciders
@@ -26,16 +27,15 @@ from trefliki.engine.rows import (
 )
 from trefliki.engine.tree import read_tapes
 from trefliki.game.batch import Batch
-from trefliki.game.board import ACTIONS
-from trefliki.game.deciders import NO_ACTION
-from trefliki.game.dice import one_of
 from trefliki.game.game import Game, game_on
-from trefliki.game.observation import SIZES
-from trefliki.game.options import Rules
 from trefliki.game.positions import Positions, positions_in
 from trefliki.game.seeding import Seeds
 from trefliki.game.set_up import SetUp
-from trefliki.support.arrays import Doubles, Flags, Floats, Ints, Masks
+from trefliki.rules.board import ACTIONS
+from trefliki.rules.deciders import NO_ACTION
+from trefliki.rules.dice import one_of
+from trefliki.rules.observation import SIZES
+from trefliki.rules.options import Rules
 
 FORFEIT = ACTIONS  # In the place of the action that a player failed to give.
 # Checkpoints hold these columns of a game's row, with its deciders in the place of its id.

@@ -5,11 +5,11 @@ from typing import Any, cast
 
 import numpy as np
 
+from trefliki.arrays import Ints
 from trefliki.engine.engine import Engine, Lots
 from trefliki.errors import ArgumentError
-from trefliki.game.dice import seed_key
-from trefliki.support.arrays import Ints
-from trefliki.support.messages import shown
+from trefliki.inputs.messages import shown
+from trefliki.rules.dice import seed_key
 
 # Slot `s` plays game number `s + n * _NEXT_GAME` of a seed as its n-th, whatever the batch's size.
 _NEXT_GAME = 1 << 32

@@ -6,13 +6,13 @@ from typing import Any
 from trefliki.engine.engine import Engine
 from trefliki.engine.rows import STREAM, put_position
 from trefliki.errors import PositionError
-from trefliki.game.board import SIX, turned
-from trefliki.game.dice import lots
-from trefliki.game.options import Rules
-from trefliki.game.placement import corner_of, sides_of
-from trefliki.game.rules import Position
-from trefliki.support.checks import whole_number
-from trefliki.support.messages import shown
+from trefliki.inputs.checks import whole_number
+from trefliki.inputs.messages import shown
+from trefliki.rules.board import SIX, turned
+from trefliki.rules.dice import lots
+from trefliki.rules.options import Rules
+from trefliki.rules.placement import corner_of, sides_of
+from trefliki.rules.rules import Position
 
 
 class SetUp:

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from trefliki.arrays import Ints
 from trefliki.errors import ArgumentError, PositionError
-from trefliki.game.dice import one_of
-from trefliki.game.options import Rules, describe
 from trefliki.game.positions import Positions
 from trefliki.game.tree import stored_form
-from trefliki.support.arrays import Ints
-from trefliki.support.user_code import blaming, name_of, resolved, source_digest
+from trefliki.inputs.user_code import blaming, name_of, resolved, source_digest
+from trefliki.rules.dice import one_of
+from trefliki.rules.options import Rules, describe
 
 _GAMES_THAT_SEED = 64
 

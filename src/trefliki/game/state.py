@@ -5,16 +5,18 @@ from typing import Any, NamedTuple, SupportsIndex
 
 import numpy as np
 
+from trefliki.arrays import Floats, Ints
 from trefliki.compiling.bits import lowest, without_lowest
 from trefliki.engine.encoding import MOVERS, observed
 from trefliki.errors import IllegalActionError, PositionError
-from trefliki.game.actions import action_of, landing_of, victim_of
-from trefliki.game.board import ACTIONS, CORNERS, SIX, Player, Square, Squares, progress_of, turned
 from trefliki.game.description import pawns_text, place_text, rules_text
-from trefliki.game.observation import SIZES
-from trefliki.game.options import Rules, checked_rules
-from trefliki.game.placement import Pawns, corner_of, pawns_of, sides_of
-from trefliki.game.rules import (
+from trefliki.inputs.checks import choice, whole_number
+from trefliki.rules.actions import action_of, landing_of, victim_of
+from trefliki.rules.board import ACTIONS, CORNERS, SIX, Player, Square, Squares, progress_of, turned
+from trefliki.rules.observation import SIZES
+from trefliki.rules.options import Rules, checked_rules
+from trefliki.rules.placement import Pawns, corner_of, pawns_of, sides_of
+from trefliki.rules.rules import (
     Position,
     has_won,
     landings,
@@ -24,8 +26,6 @@ from trefliki.game.rules import (
     played,
     thrown,
 )
-from trefliki.support.arrays import Floats, Ints
-from trefliki.support.checks import choice, whole_number
 
 
 class Move(NamedTuple):

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from trefliki.arrays import Flags, Ints
 from trefliki.engine.engine import new_game_ids
 from trefliki.engine.rows import GAME_ID, OPEN_COLUMNS, POSITION_COLUMNS, RANDOM_BITS
 from trefliki.engine.tree import are_masked, best_by_throw, every_move, every_throw
-from trefliki.game.board import SIX
-from trefliki.game.options import Rules
 from trefliki.game.positions import Positions, positions_in
-from trefliki.support.arrays import Flags, Ints
+from trefliki.rules.board import SIX
+from trefliki.rules.options import Rules
 
 
 class Afterstates(NamedTuple):

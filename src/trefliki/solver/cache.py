@@ -8,14 +8,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from trefliki.errors import FolderError, RulesError
-from trefliki.game.options import HOUSE_RULES, changed_options, describe
+from trefliki.rules.options import HOUSE_RULES, changed_options, describe
 from trefliki.solver.iteration import cost_of, fill
 from trefliki.solver.layout import Layout, sit_opposite
 from trefliki.solver.size import in_gb
 from trefliki.solver.table_file import TableFile
-from trefliki.storage.cache_folder import cache_folder
 from trefliki.storage.files import is_full
-from trefliki.support.machine import machine_memory
+from trefliki.storage.folders import cache_folder
+from trefliki.system.limits import machine_memory
 
 _CELLS_A_MINUTE = 4 * 10**8  # Roughly, on two cores and an ordinary disk.
 

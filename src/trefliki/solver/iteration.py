@@ -5,15 +5,14 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from trefliki.game.options import describe
+from trefliki.rules.options import describe
 from trefliki.solver.grids import Decided, Grid
 from trefliki.solver.layer import Layer, Pair
 from trefliki.solver.layout import Block, Layout
 from trefliki.solver.plan import Plan
-from trefliki.solver.reports import ReportDone, part_of
 from trefliki.solver.table_file import TableFile
 from trefliki.solver.transitions import Transitions
-from trefliki.support.progress import progress_bar
+from trefliki.system.progress import ReportDone, part_of, progress_bar
 
 _SECONDS_BETWEEN_SAVES = 300
 # The change falls nearly fourfold with each sweep, so one more leaves a tenth of this as error.

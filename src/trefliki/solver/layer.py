@@ -10,16 +10,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from trefliki.arrays import Ints
 from trefliki.compiling import compiled_in_place
 from trefliki.compiling.vectors import WIDTH
-from trefliki.game.board import TRACK_SQUARES
+from trefliki.rules.board import TRACK_SQUARES
 from trefliki.solver.grids import Readable, Values, Writable
 from trefliki.solver.layout import Block, Layout
 from trefliki.solver.plan import Plan
-from trefliki.solver.reports import ReportDone
 from trefliki.solver.transitions import NO_MOVE, Transitions
 from trefliki.solver.update import BEST, STRETCH, Captures, Player, Workspace, update
-from trefliki.support.arrays import Ints
+from trefliki.system.progress import ReportDone
 
 # The values of a block's two lines: when the row player throws, and when the other one does.
 Pair = Sequence[Readable]

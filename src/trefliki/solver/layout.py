@@ -13,12 +13,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trefliki.arrays import Doubles, Flags, Ints
 from trefliki.engine.rows import ACROSS, LEFT, OWN, RIGHT, rows_of
-from trefliki.game.board import CORNERS, PATH_SQUARES, TRACK_SQUARES, Side
-from trefliki.game.options import CHARACTERS, Rules
 from trefliki.game.positions import Positions
+from trefliki.rules.board import CORNERS, PATH_SQUARES, TRACK_SQUARES, Side
+from trefliki.rules.options import CHARACTERS, Rules
 from trefliki.solver.grids import Values
-from trefliki.support.arrays import Doubles, Flags, Ints
 
 # A value is the thrower's winning chances less the other player's. By the version of the format:
 # its type, what a certain win counts as, and the type in which it is worked out. The sum of six

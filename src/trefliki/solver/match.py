@@ -9,18 +9,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trefliki.game.board import SIX
-from trefliki.game.options import Rules
+from trefliki.arrays import Doubles
 from trefliki.game.positions import Positions
+from trefliki.rules.board import SIX
+from trefliki.rules.options import Rules
 from trefliki.solver.grids import Decided, GridInMemory, Values
 from trefliki.solver.iteration import BYTES_BESIDE_THE_VALUES
 from trefliki.solver.layer import Layer, Pair, Strategy
 from trefliki.solver.layout import Block, gap_from, layout_of, two_sides
 from trefliki.solver.questions import FixedPolicy, Questions
-from trefliki.solver.reports import ReportDone, part_of
 from trefliki.solver.transitions import Transitions
 from trefliki.solver.update import BEST, LISTED, UNIFORM
-from trefliki.support.arrays import Doubles
+from trefliki.system.progress import ReportDone, part_of
 
 __all__ = ["BEST", "UNIFORM", "ExactMatch", "FixedPolicy", "MatchValues", "Play"]
 

@@ -8,11 +8,11 @@ a ring. So do the *fuller* rows, which have one more pawn home and are solved al
 
 import numpy as np
 
+from trefliki.arrays import Ints
 from trefliki.compiling.vectors import WIDTH
-from trefliki.game.board import SIX
+from trefliki.rules.board import SIX
 from trefliki.solver.layout import Block, Layout
-from trefliki.support.arrays import Ints
-from trefliki.support.threads import thread_count
+from trefliki.system.threads import thread_count
 
 _CELLS_WORTH_THREADS = 10**6
 _MOST_THREADS = 16

@@ -7,20 +7,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from trefliki.arrays import Ints
 from trefliki.compiling import compiled
 from trefliki.compiling.vectors import WIDTH
 from trefliki.engine.engine import new_game_ids
 from trefliki.engine.rows import GAME_ID, LEGAL, OPEN_COLUMNS, RANDOM_BITS, put_position
-from trefliki.game.board import CORNERS, SIX, seen_from, turned
-from trefliki.game.dice import STRIDE, draw, random_bits
-from trefliki.game.options import PackedRules, Rules, packed
 from trefliki.game.positions import Positions, positions_in
-from trefliki.game.rules import Position, landings
+from trefliki.rules.board import CORNERS, SIX, seen_from, turned
+from trefliki.rules.dice import STRIDE, draw, random_bits
+from trefliki.rules.options import PackedRules, Rules, packed
+from trefliki.rules.rules import Position, landings
 from trefliki.solver.layout import Layout, gap_from
-from trefliki.solver.reports import ReportDone
 from trefliki.solver.transitions import Transitions
-from trefliki.support.arrays import Ints
-from trefliki.support.threads import in_order, thread_count
+from trefliki.system.progress import ReportDone
+from trefliki.system.threads import in_order, thread_count
 
 _POSITIONS_AT_ONCE = 2**15
 

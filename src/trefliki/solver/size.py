@@ -4,8 +4,8 @@ import itertools
 from math import comb
 
 from trefliki.errors import RulesError
-from trefliki.game.board import HOME_SQUARES, TRACK_SQUARES
-from trefliki.game.options import Rules, checked_rules, describe
+from trefliki.rules.board import HOME_SQUARES, TRACK_SQUARES
+from trefliki.rules.options import Rules, checked_rules, describe
 from trefliki.solver.layout import MOST_PAWNS_IN_32_BITS
 
 

@@ -6,21 +6,21 @@ from pathlib import Path
 
 import numpy as np
 
+from trefliki.arrays import Doubles
 from trefliki.errors import RulesError
-from trefliki.game.board import YARD
-from trefliki.game.options import Rules, describe
-from trefliki.game.placement import corner_of, sides_of
 from trefliki.game.positions import Positions
 from trefliki.game.state import State
 from trefliki.game.tree import outcomes
+from trefliki.inputs.checks import switch
+from trefliki.rules.board import YARD
+from trefliki.rules.options import Rules, describe
+from trefliki.rules.placement import corner_of, sides_of
 from trefliki.solver.cache import table_path, whole_table
 from trefliki.solver.grids import Values
 from trefliki.solver.layout import Layout, gap_from, layout_of, two_sides
 from trefliki.solver.size import count_states, refuse_unsolvable, solvable
 from trefliki.solver.table_file import TableFile
-from trefliki.support.arrays import Doubles
-from trefliki.support.checks import switch
-from trefliki.support.threads import limited_threads, thread_count
+from trefliki.system.threads import limited_threads, thread_count
 
 _MOST_PAWNS_SOLVED_UNASKED = 3
 

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from trefliki.game.options import stored_options
+from trefliki.rules.options import stored_options
 from trefliki.solver.grids import Grid, Values
 from trefliki.solver.layout import Block, Layout
-from trefliki.support.machine import machine_memory
+from trefliki.system.limits import machine_memory
 
 HEADER_BYTES = 4096
 _BYTES_CHECKED_EVERY_TIME = 10**8

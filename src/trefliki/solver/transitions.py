@@ -2,14 +2,14 @@
 
 import numpy as np
 
+from trefliki.arrays import Doubles, Flags, Ints
 from trefliki.compiling import compiled, inlined
 from trefliki.compiling.bits import lowest
-from trefliki.game.actions import landing_of
-from trefliki.game.board import ACTIONS, CORNERS, SIX, TRACK_SQUARES, Side, turned
-from trefliki.game.options import PackedRules, packed
-from trefliki.game.rules import Position, landings, moved, played
+from trefliki.rules.actions import landing_of
+from trefliki.rules.board import ACTIONS, CORNERS, SIX, TRACK_SQUARES, Side, turned
+from trefliki.rules.options import PackedRules, packed
+from trefliki.rules.rules import Position, landings, moved, played
 from trefliki.solver.layout import Layout
-from trefliki.support.arrays import Doubles, Flags, Ints
 
 NO_MOVE = -1
 

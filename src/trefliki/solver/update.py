@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from trefliki.arrays import Ints
 from trefliki.compiling import compiled_in_place, inlined
 from trefliki.compiling.bits import index_of, lowest, without_lowest
 from trefliki.compiling.vectors import (
@@ -29,9 +30,8 @@ from trefliki.compiling.vectors import (
     transpose,
     where_above,
 )
-from trefliki.game.board import ACTIONS, SIX, TRACK, Squares
+from trefliki.rules.board import ACTIONS, SIX, TRACK, Squares
 from trefliki.solver.grids import Values
-from trefliki.support.arrays import Ints
 
 STRETCH = 1024  # Columns that are worked through together, while they lie in the processor's cache.
 _COLLISION = -(1 << 31)  # In the place of a sum.

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from trefliki.errors import ArgumentError, FolderError, TreflikiError
-from trefliki.support.messages import shown
+from trefliki.inputs.messages import shown
 
 PathLike = str | os.PathLike[str]
 

@@ -2,15 +2,24 @@
 
 import csv
 import io
+import os
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import platformdirs
+
 from trefliki.errors import FolderError
 from trefliki.storage.files import PathLike, user_path, write_whole
 
 _LITTER = ("thumbs.db", "desktop.ini", "__macosx", "nohup.out")
+
+
+def cache_folder() -> Path:
+    """The user's cache, which holds the solver's tables and the judges' games."""
+    folder = os.environ.get("TREFLIKI_CACHE") or platformdirs.user_cache_dir("trefliki")
+    return user_path(folder).absolute()
 
 
 @contextmanager

@@ -7,10 +7,9 @@ from dataclasses import fields
 from typing import Any, ClassVar, Self, TypeVar
 
 from trefliki.errors import ResultsError, TreflikiError
+from trefliki.inputs.checks import int_if_whole
+from trefliki.inputs.messages import shown, with_reason
 from trefliki.storage.files import PathLike, read_bytes, user_path, write_whole
-from trefliki.support.checks import int_if_whole
-from trefliki.support.messages import shown
-from trefliki.support.reasons import with_reason
 
 FORMAT_VERSION = 1
 SIZE_LIMIT = 256 * 1024**2

@@ -11,9 +11,9 @@ from rich.text import Text
 
 from trefliki.errors import ArgumentError
 from trefliki.game.game import Game
-from trefliki.game.records.record import Record, waits_for_move
+from trefliki.game.record import Record, waits_for_move
+from trefliki.inputs.checks import whole_number
 from trefliki.storage.files import PathLike, replacing, user_path
-from trefliki.support.checks import whole_number
 from trefliki.view.picture import picture
 from trefliki.view.text import board_text
 from trefliki.view.words import titles

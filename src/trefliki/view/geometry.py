@@ -4,11 +4,11 @@ A *cell* is a column and a row of an 11 by 11 grid, counted from the top left. T
 written out, and the others are the same quarter turned clockwise.
 """
 
-from trefliki.game.board import CORNER_GAP, CORNERS, TRACK_SQUARES, YARD
 from trefliki.game.game import Game
 from trefliki.game.history import Throw
-from trefliki.game.options import Rules
 from trefliki.game.state import State
+from trefliki.rules.board import CORNER_GAP, CORNERS, TRACK_SQUARES, YARD
+from trefliki.rules.options import Rules
 
 Cell = tuple[int, int]
 

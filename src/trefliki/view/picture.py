@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from trefliki.game.game import Game
 from trefliki.game.history import last_move
-from trefliki.game.options import CHARACTERS
+from trefliki.rules.options import CHARACTERS
 from trefliki.view.geometry import CENTRE, pawn_cells, route, yard_centre
 from trefliki.view.pieces import COLOURS, INK, NIGHT, PIECE_CELLS, SNOW, die, figure
 from trefliki.view.scenery import BOARD_CELLS, RIBBON_DROP, scenery

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from trefliki.errors import ArgumentError
-from trefliki.game.records.record import Record
+from trefliki.game.record import Record
 from trefliki.storage.files import PathLike, replacing, user_path
-from trefliki.support.extras import require
+from trefliki.system.extras import require
 from trefliki.view.pieces import COLOURS
 from trefliki.view.words import titles
 

@@ -3,7 +3,7 @@
 import math
 import random
 
-from trefliki.game.board import CORNERS
+from trefliki.rules.board import CORNERS
 from trefliki.view.geometry import CENTRE, HOMES, PATHS, SIDE, TRACK, YARDS, yard_centre
 from trefliki.view.pieces import COLOURS, GOLD, NIGHT, SNOW, fir_outline
 from trefliki.view.shapes import Shape, around, box, mirrored, mixed, oval, placed, star

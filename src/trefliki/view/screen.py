@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from trefliki.errors import ArgumentError
 from trefliki.game.game import Game
-from trefliki.support.extras import require
-from trefliki.support.messages import unknown
+from trefliki.inputs.messages import unknown
+from trefliki.system.extras import require
 
 if TYPE_CHECKING:
     from trefliki.view.window import Window

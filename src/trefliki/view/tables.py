@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from trefliki.support.messages import printable
+from trefliki.inputs.messages import printable
 
 _NEVER_WRAPS = 1_000_000  # Columns. The text is the same on any terminal, and in a file.
 

@@ -4,7 +4,7 @@ from rich.text import Text
 
 from trefliki.game.game import Game
 from trefliki.game.history import last_move
-from trefliki.game.options import CHARACTERS
+from trefliki.rules.options import CHARACTERS
 from trefliki.view.geometry import CENTRE, HOMES, PATHS, SIDE, TRACK, YARDS, Cell, pawn_cells
 from trefliki.view.words import status, throw_words
 

@@ -2,8 +2,8 @@
 
 from trefliki.game.game import Game
 from trefliki.game.history import Throw
-from trefliki.game.options import Rules
-from trefliki.support.messages import printable
+from trefliki.inputs.messages import printable
+from trefliki.rules.options import Rules
 from trefliki.view.geometry import place_of
 
 

@@ -6,13 +6,13 @@ from typing import Any
 
 from trefliki.agents.judge import Judge
 from trefliki.arena.analysis import Analysis
-from trefliki.game.board import PATH_SQUARES, YARD
 from trefliki.game.game import Game
 from trefliki.game.history import Throw, legal_throws
-from trefliki.game.options import CHARACTERS, HOUSE_RULES, PRESETS, Rules, changed_options
-from trefliki.game.records.record import bytes_of, last_state, states_of
+from trefliki.game.record import bytes_of, last_state, states_of
 from trefliki.game.state import State
-from trefliki.support.messages import printable
+from trefliki.inputs.messages import printable
+from trefliki.rules.board import PATH_SQUARES, YARD
+from trefliki.rules.options import CHARACTERS, HOUSE_RULES, PRESETS, Rules, changed_options
 from trefliki.view.geometry import CENTRE, PATHS, pawn_cells, place_of, route, yard_centre
 from trefliki.view.pieces import COLOURS, PIECE_CELLS
 from trefliki.view.scenery import BOARD_CELLS, RIBBON_DROP

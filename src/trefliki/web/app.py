@@ -20,11 +20,10 @@ from trefliki.agents.agent import refuse_memory
 from trefliki.agents.hints import hint, judge_at_hand
 from trefliki.arena.analysis import analyse
 from trefliki.errors import ArgumentError, RecordError, TreflikiError
-from trefliki.game.options import Rules, rules_from
 from trefliki.game.positions import Positions
-from trefliki.game.records.record import SIZE_LIMIT, Record, bytes_of, record_from
-from trefliki.support.messages import printable
-from trefliki.support.reasons import reason_of, with_reason
+from trefliki.game.record import SIZE_LIMIT, Record, bytes_of, record_from
+from trefliki.inputs.messages import printable, reason_of, with_reason
+from trefliki.rules.options import Rules, rules_from
 from trefliki.web.answers import Json, analysis_answer, game_answer, setup_answer, study_answer
 from trefliki.web.art import ART, drawing
 from trefliki.web.guard import guard

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache, partial
 from itertools import combinations
 
-from trefliki.game.board import CORNERS, SIX
+from trefliki.rules.board import CORNERS, SIX
 from trefliki.view.pieces import PIECE_CELLS, die, figure
 from trefliki.view.scenery import BOARD_CELLS, scenery
 from trefliki.view.shapes import Shape, svg

@@ -11,7 +11,7 @@ from fastapi import Request, Response
 from fastapi.responses import JSONResponse
 from starlette.middleware.base import RequestResponseEndpoint
 
-from trefliki.game.records.record import SIZE_LIMIT
+from trefliki.game.record import SIZE_LIMIT
 
 _TOO_LARGE = 413
 _EVERY_ADDRESS = ("0.0.0.0", "::")

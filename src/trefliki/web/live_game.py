@@ -9,7 +9,7 @@ from trefliki.errors import IllegalActionError, TreflikiError
 from trefliki.game.game import Game, opening_of
 from trefliki.game.history import after_throw, states_through
 from trefliki.game.positions import as_positions
-from trefliki.game.records.record import Record, record_until
+from trefliki.game.record import Record, record_until
 from trefliki.game.state import State
 from trefliki.web.seats import Seat
 

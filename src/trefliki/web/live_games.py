@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from threading import Lock
 
 from trefliki.errors import TreflikiError
-from trefliki.game.dice import seed_key
 from trefliki.game.game import Game
-from trefliki.game.options import Rules
-from trefliki.game.records.record import Record, bytes_of, waits_for_move
-from trefliki.support.reasons import with_reason
+from trefliki.game.record import Record, bytes_of, waits_for_move
+from trefliki.inputs.messages import with_reason
+from trefliki.rules.dice import seed_key
+from trefliki.rules.options import Rules
 from trefliki.web.live_game import LiveGame
 from trefliki.web.seats import Seat
 

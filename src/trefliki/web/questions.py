@@ -5,11 +5,11 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from trefliki.errors import PositionError
-from trefliki.game.board import CORNERS
-from trefliki.game.options import rules_from
-from trefliki.game.placement import sides_of
 from trefliki.game.state import State
-from trefliki.support.reasons import with_reason
+from trefliki.inputs.messages import with_reason
+from trefliki.rules.board import CORNERS
+from trefliki.rules.options import rules_from
+from trefliki.rules.placement import sides_of
 
 
 class _Strict(BaseModel):

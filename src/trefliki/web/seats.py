@@ -11,10 +11,9 @@ from trefliki.agents.hints import is_perfect_at_hand
 from trefliki.agents.loading import AGENT_NAMES, is_built_in, load_seated
 from trefliki.errors import AgentError
 from trefliki.game.game import Game
-from trefliki.game.options import Rules
-from trefliki.support.messages import printable, unknown
-from trefliki.support.reasons import with_reason
-from trefliki.support.user_code import blaming
+from trefliki.inputs.messages import printable, unknown, with_reason
+from trefliki.inputs.user_code import blaming
+from trefliki.rules.options import Rules
 
 
 class Seat(NamedTuple):

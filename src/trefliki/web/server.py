@@ -5,10 +5,10 @@ import socket
 from collections.abc import Iterable
 
 from trefliki.errors import ArgumentError
-from trefliki.support.checks import whole_number
-from trefliki.support.extras import require
-from trefliki.support.messages import shown
-from trefliki.support.stopping import winding_down
+from trefliki.inputs.checks import whole_number
+from trefliki.inputs.messages import shown
+from trefliki.system.extras import require
+from trefliki.system.stopping import winding_down
 
 
 def serve(

@@ -10,9 +10,9 @@ from trefliki.agents.asking import ask_batch
 from trefliki.agents.judge import Chances, Judge
 from trefliki.arena.entrants import may_share_threads
 from trefliki.arena.exams.workload import in_portions
+from trefliki.arrays import Flags, Ints
 from trefliki.game.positions import Positions
 from trefliki.game.tree import with_game_ids
-from trefliki.support.arrays import Flags, Ints
 
 _FEWEST_OF_OURS_AT_ONCE = 128  # Few enough to share a short exam among threads.
 _USERS_AT_ONCE = 8192  # Their observations take 10 MB.

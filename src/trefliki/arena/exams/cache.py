@@ -15,9 +15,9 @@ from trefliki.agents.judge import Judge
 from trefliki.arena.exams.choices import VERSION, Choices, play_games
 from trefliki.arena.exams.exam_file import columns_of, in_asking_order, write_columns
 from trefliki.errors import FolderError
-from trefliki.game.options import Rules, stored_options
-from trefliki.storage.cache_folder import cache_folder
-from trefliki.support.identity import fingerprint, has_changed
+from trefliki.inputs.identity import fingerprint, has_changed
+from trefliki.rules.options import Rules, stored_options
+from trefliki.storage.folders import cache_folder
 
 _SPOT_CHECKS = 64
 _ROUNDING = 1e-5  # Processors, and batches of other sizes, differ in a network's last digits.

@@ -8,13 +8,13 @@ import numpy as np
 from trefliki.agents.agent import best_legal
 from trefliki.agents.judge import Judge
 from trefliki.arena.exams.workload import in_portions
-from trefliki.game.deciders import ASK_CHOICES
-from trefliki.game.dice import seed_key
-from trefliki.game.options import Rules
+from trefliki.arrays import Doubles, Ints
 from trefliki.game.positions import Positions
 from trefliki.game.seated_batch import SeatedBatch
 from trefliki.game.tree import joined
-from trefliki.support.arrays import Doubles, Ints
+from trefliki.rules.deciders import ASK_CHOICES
+from trefliki.rules.dice import seed_key
+from trefliki.rules.options import Rules
 
 VERSION = 1  # It fixes the dice, the numbers of games, and the order of the positions.
 EXACT_GAMES = 1500

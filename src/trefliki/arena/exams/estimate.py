@@ -16,9 +16,9 @@ import numpy as np
 from trefliki.arena.exams.choices import Choices, games_of
 from trefliki.arena.regret import total_loss_interval
 from trefliki.arena.statistics import Estimate
-from trefliki.game.options import Rules, is_by_the_sheet
-from trefliki.game.rules import fair_share
-from trefliki.support.arrays import Doubles, Ints
+from trefliki.arrays import Doubles, Ints
+from trefliki.rules.options import Rules, is_by_the_sheet
+from trefliki.rules.rules import fair_share
 
 NO_INTERVAL = (0.0, 1.0)
 

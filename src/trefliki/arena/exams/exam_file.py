@@ -10,10 +10,10 @@ import numpy as np
 
 from trefliki.agents.perfect import Perfect
 from trefliki.arena.exams.choices import VERSION, Choices, play_games
-from trefliki.game.dice import STRIDE
-from trefliki.game.options import Rules
 from trefliki.game.positions import Positions
 from trefliki.game.tree import with_random_bits
+from trefliki.rules.dice import STRIDE
+from trefliki.rules.options import Rules
 from trefliki.storage.files import replacing
 
 FILE_NAME = f"exam-{VERSION}.npz"

@@ -11,12 +11,12 @@ from trefliki.arena.entrants import Entrant, enter
 from trefliki.arena.exams.cache import judges_choices
 from trefliki.arena.exams.choices import Choices
 from trefliki.arena.exams.exam_file import SHIPPED_RULES, read_shipped
+from trefliki.arrays import Doubles, Ints
 from trefliki.errors import FolderError
-from trefliki.game.options import Rules, checked_rules, is_by_the_sheet
 from trefliki.game.positions import Positions
-from trefliki.support.arrays import Doubles, Ints
-from trefliki.support.checks import switch
-from trefliki.support.threads import limited_threads, thread_count
+from trefliki.inputs.checks import switch
+from trefliki.rules.options import Rules, checked_rules, is_by_the_sheet
+from trefliki.system.threads import limited_threads, thread_count
 
 _PAWNS_SOLVED_ON_THE_SPOT = 2  # Three take most of a minute, and 810 MB of the cache.
 

@@ -16,15 +16,15 @@ from trefliki.arena.exams.exam_file import SHIPPED_RULES
 from trefliki.arena.exams.examiner import Examiner, exam_rules
 from trefliki.arena.regret import JudgedMoves
 from trefliki.arena.results import CostlyMove, mistake_lines
+from trefliki.arrays import Doubles
 from trefliki.game.encoding import Encoding
-from trefliki.game.options import Rules, describe
-from trefliki.game.rules import fair_share
 from trefliki.game.seated_batch import FORFEIT
+from trefliki.inputs.checks import count_of, switch
+from trefliki.rules.options import Rules, describe
+from trefliki.rules.rules import fair_share
 from trefliki.solver.size import as_good
 from trefliki.storage.versioned import JsonResult, set_fields
-from trefliki.support.arrays import Doubles
-from trefliki.support.checks import count_of, switch
-from trefliki.support.threads import limited_threads, thread_count
+from trefliki.system.threads import limited_threads, thread_count
 from trefliki.version import __version__
 from trefliki.view.tables import Summarised, Summary, rate_row
 

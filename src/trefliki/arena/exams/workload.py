@@ -7,8 +7,8 @@ from typing import TypeVar
 from trefliki.agents.agent import SeatedAgent
 from trefliki.arena.entrants import may_share_threads
 from trefliki.arena.match import portions
-from trefliki.support.progress import progress_bar
-from trefliki.support.threads import in_order
+from trefliki.system.progress import progress_bar
+from trefliki.system.threads import in_order
 
 Result = TypeVar("Result")
 

@@ -17,10 +17,10 @@ from trefliki.arena.luck.forecast import Forecast, forecast, lower_actions
 from trefliki.arena.luck.regression import RawScores
 from trefliki.arena.luck.terms import TERMS, add_terms
 from trefliki.arena.match import Deals, Match
-from trefliki.game.deciders import RANDOM
-from trefliki.game.options import Rules
+from trefliki.arrays import Doubles, Ints
 from trefliki.game.positions import Positions
-from trefliki.support.arrays import Doubles, Ints
+from trefliki.rules.deciders import RANDOM
+from trefliki.rules.options import Rules
 
 _TURNS_AT_ONCE = 4096
 

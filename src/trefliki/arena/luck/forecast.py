@@ -9,11 +9,11 @@ import numpy as np
 
 from trefliki.agents.agent import SeatedAgent
 from trefliki.agents.judge import Chances, Judge
-from trefliki.game.board import ACTIONS, SIX
-from trefliki.game.deciders import RANDOM
+from trefliki.arrays import Doubles, Ints
 from trefliki.game.positions import Positions
 from trefliki.game.tree import outcomes, thrown_at
-from trefliki.support.arrays import Doubles, Ints
+from trefliki.rules.board import ACTIONS, SIX
+from trefliki.rules.deciders import RANDOM
 
 
 class Forecast(NamedTuple):

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trefliki.arena.statistics import Scores
-from trefliki.support.arrays import Doubles
+from trefliki.arrays import Doubles
 
 _DEALS_FOR_A_TERM = 12
 _RIDGE = 1e-3  # For terms that are always 0.

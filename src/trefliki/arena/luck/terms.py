@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from trefliki.arrays import Doubles, Ints
 from trefliki.compiling import compiled, inlined
 from trefliki.compiling.bits import count, index_of, lowest, without_lowest
 from trefliki.engine.rows import CORNER, position_in, rows_of
-from trefliki.game.board import (
+from trefliki.game.positions import Positions
+from trefliki.rules.board import (
     CORNERS,
     HOME,
     SIX,
@@ -15,8 +17,6 @@ from trefliki.game.board import (
     seen_from,
     turned,
 )
-from trefliki.game.positions import Positions
-from trefliki.support.arrays import Doubles, Ints
 
 # Progress on the track, pawns on it and pawns at home: each the agent's, and then the others'.
 _PROGRESS, _ON_TRACK, _AT_HOME = 0, 2, 4

@@ -10,7 +10,7 @@ from typing import Any
 
 from trefliki.agents.agent import AgentSpec, SeatedAgent
 from trefliki.arena.options import MatchOptions
-from trefliki.support.identity import fingerprint, has_changed, member_fingerprints
+from trefliki.inputs.identity import fingerprint, has_changed, member_fingerprints
 
 # A fingerprint by each member's name, or None for one that changes in play.
 Members = dict[str, str | None]

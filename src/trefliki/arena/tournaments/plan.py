@@ -11,7 +11,7 @@ from trefliki.arena.match import portions
 from trefliki.arena.seeds import tournament_match_seed
 from trefliki.arena.tournaments.fingerprints import Fingerprints
 from trefliki.errors import ArgumentError
-from trefliki.game.options import Rules
+from trefliki.rules.options import Rules
 from trefliki.storage.versioned import set_fields
 
 # The numbers of a match's agents: the one that is measured, and then its opponents clockwise. A

@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trefliki.arena.statistics import UNSEEN_DEALS, Mean, Z
-from trefliki.support.arrays import Doubles, Ints
+from trefliki.arrays import Doubles, Ints
 
 _ELO = 400 / math.log(10)
 _LEVEL = 0.05

@@ -10,12 +10,12 @@ import numpy as np
 from trefliki.arena.results import Evaluation
 from trefliki.arena.tournaments.standings import RESULTS_FILE, Standings, ranked_table, title_of
 from trefliki.errors import MissingExtraError
-from trefliki.game.options import describe
-from trefliki.game.rules import fair_share
+from trefliki.inputs.messages import printable
+from trefliki.rules.options import describe
+from trefliki.rules.rules import fair_share
 from trefliki.storage.files import write_whole
 from trefliki.storage.folders import unless_open, write_csv
-from trefliki.support.extras import require
-from trefliki.support.messages import printable
+from trefliki.system.extras import require
 
 _RATINGS_FILE = "ratings.csv"
 _MATCHES_FILE = "matches.csv"

@@ -12,7 +12,7 @@ from trefliki.arena.tournaments.plan import Part, Plan, under_names
 from trefliki.arena.tournaments.reports import REPORT_FILES
 from trefliki.arena.tournaments.standings import RESULTS_FILE
 from trefliki.errors import FolderError, ResultsError
-from trefliki.game.options import describe
+from trefliki.rules.options import describe
 from trefliki.storage.files import write_whole
 from trefliki.storage.versioned import as_json, read_json
 from trefliki.version import __version__

@@ -29,14 +29,14 @@ from trefliki.arena.tournaments.resume import TournamentFolder
 from trefliki.arena.tournaments.scoring import standings_of
 from trefliki.arena.tournaments.standings import Standings
 from trefliki.errors import ArgumentError
-from trefliki.game.options import Rules
+from trefliki.inputs.checks import switch
+from trefliki.inputs.identity import numbered
+from trefliki.inputs.messages import shown
+from trefliki.rules.options import Rules
 from trefliki.storage.files import PathLike
 from trefliki.storage.folders import locked_folder
-from trefliki.support.checks import switch
-from trefliki.support.cluster import run_jobs
-from trefliki.support.identity import numbered
-from trefliki.support.messages import shown
-from trefliki.support.progress import progress_bar
+from trefliki.system.cluster import run_jobs
+from trefliki.system.progress import progress_bar
 from trefliki.version import __version__
 
 Agents = Iterable[AgentSpec] | Mapping[str, AgentSpec]

@@ -22,7 +22,7 @@ from trefliki.arena.totals import Totals
 from trefliki.arena.tournaments.plan import Part, Plan, Seating
 from trefliki.arena.tournaments.ratings import MixedMatches, Ranking, rate_mixed, rate_pairs
 from trefliki.arena.tournaments.standings import Standings
-from trefliki.game.rules import fair_share
+from trefliki.rules.rules import fair_share
 from trefliki.version import __version__
 
 Matches = Mapping[Seating, Totals]

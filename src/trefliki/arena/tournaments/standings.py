@@ -7,8 +7,8 @@ from trefliki.arena.entrants import Entrant
 from trefliki.arena.results import Evaluation
 from trefliki.arena.statistics import Estimate
 from trefliki.arena.tournaments.ratings import Difference, Rating
-from trefliki.game.options import Rules, describe
-from trefliki.game.rules import fair_share
+from trefliki.rules.options import Rules, describe
+from trefliki.rules.rules import fair_share
 from trefliki.storage.versioned import JsonResult, set_fields
 from trefliki.view.tables import Summarised, Summary
 

@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trefliki.arrays import Floats, Ints
 from trefliki.compiling import compiled_in_place, inlined
 from trefliki.compiling.bits import index_of, lowest, without_lowest
 from trefliki.compiling.memory import aligned_zeros, scratch
 from trefliki.compiling.vectors import WIDTH, larger, like, load, nonzero, store
-from trefliki.game.observation import FEATURES_SIZE
-from trefliki.support.arrays import Floats, Ints
+from trefliki.rules.observation import FEATURES_SIZE
 
 _PAIR = 2 * WIDTH  # Two vectors of sums keep the processor busy, and still fit its registers.
 START, INPUTS, OUTPUTS = range(3)  # The columns of `shapes`.

@@ -5,6 +5,7 @@ Layer 0 reads the board, and layer 1 one move's block and squares. Their sum goe
 
 import numpy as np
 
+from trefliki.arrays import Floats, Ints
 from trefliki.compiling import compiled_in_place, inlined
 from trefliki.compiling.vectors import WIDTH, larger, load, store
 from trefliki.engine.encoding import write_blocks, write_board
@@ -12,10 +13,9 @@ from trefliki.engine.networks.layers import LINEAR, OUTPUTS, RELU, Network, dens
 from trefliki.engine.networks.seats import waits_for
 from trefliki.engine.playing import Deciders, Tallies, Tapes, play_on
 from trefliki.engine.rows import LEGAL, position_in
-from trefliki.game.board import ACTIONS, PATH_SQUARES
-from trefliki.game.observation import BLOCK_SIZE, BOARD_SIZE, IS_LEGAL, SIDE_SIZE, SOURCE, TARGET
-from trefliki.game.options import BareRules, PackedRules
-from trefliki.support.arrays import Floats, Ints
+from trefliki.rules.board import ACTIONS, PATH_SQUARES
+from trefliki.rules.observation import BLOCK_SIZE, BOARD_SIZE, IS_LEGAL, SIDE_SIZE, SOURCE, TARGET
+from trefliki.rules.options import BareRules, PackedRules
 
 # The rows of the units. The hidden layers take turns in rows 0 and 1.
 _OBSERVATION, _MOVE, _BOARD, _SCORES = range(2, 6)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trefliki.arrays import Floats, Ints
 from trefliki.compiling import compiled, inlined
 from trefliki.compiling.bits import lowest_after
 from trefliki.engine.networks.layers import Network, dense, floor_of, sparse_first_layer
@@ -16,11 +17,10 @@ from trefliki.engine.networks.value_inputs import MOST_ONES, list_ones
 from trefliki.engine.playing import Deciders, Tallies, Tapes, play_on
 from trefliki.engine.rows import CORNER, LEGAL, OWN, POSITION_COLUMNS, position_in, put_position
 from trefliki.engine.tree import MOST_OUTCOMES, best_of, put_moves, put_throws
-from trefliki.game.actions import action_of
-from trefliki.game.board import ACTIONS, CORNERS, SIX
-from trefliki.game.options import BareRules, PackedRules
-from trefliki.game.rules import has_won, is_seated
-from trefliki.support.arrays import Floats, Ints
+from trefliki.rules.actions import action_of
+from trefliki.rules.board import ACTIONS, CORNERS, SIX
+from trefliki.rules.options import BareRules, PackedRules
+from trefliki.rules.rules import has_won, is_seated
 
 # A group of leaves goes through each layer together, so that one need not wait for another.
 _GROUP = 16

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
+from trefliki.arrays import Ints
 from trefliki.compiling import inlined
 from trefliki.engine.engine import Engine
 from trefliki.engine.rows import CORNER, LEGAL
-from trefliki.game.options import PackedRules
-from trefliki.game.rules import player_at
-from trefliki.support.arrays import Ints
-from trefliki.support.threads import in_parts
+from trefliki.rules.options import PackedRules
+from trefliki.rules.rules import player_at
+from trefliki.system.threads import in_parts
 
 
 def play_seats(

@@ -7,10 +7,11 @@ a new house rule that the network is to see needs a new layout beside it.
 
 import numpy as np
 
+from trefliki.arrays import Ints
 from trefliki.compiling import compiled, inlined
 from trefliki.compiling.bits import count, index_of, lowest, without_lowest
 from trefliki.engine.rows import position_in
-from trefliki.game.board import (
+from trefliki.rules.board import (
     CORNERS,
     HOME_SQUARES,
     MOST_PAWNS,
@@ -22,9 +23,8 @@ from trefliki.game.board import (
     seen_from,
     turned,
 )
-from trefliki.game.options import PackedRules
-from trefliki.game.rules import Position, is_seated
-from trefliki.support.arrays import Ints
+from trefliki.rules.options import PackedRules
+from trefliki.rules.rules import Position, is_seated
 
 ENCODING = "pairs"
 

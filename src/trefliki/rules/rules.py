@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from trefliki.compiling import inlined
 from trefliki.compiling.bits import count, only_if
-from trefliki.game.board import (
+from trefliki.rules.board import (
     HOME,
     PATH,
     SIX,
@@ -23,7 +23,7 @@ from trefliki.game.board import (
     seen_from,
     turned,
 )
-from trefliki.game.options import PackedRules, Rules
+from trefliki.rules.options import PackedRules, Rules
 
 WIN = 1.0
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trefliki.errors import ArgumentError, TreflikiError
-from trefliki.support.messages import shown, unknown
+from trefliki.inputs.messages import shown, unknown
 
 _LARGEST_FLOAT = 1e308
 

@@ -10,7 +10,7 @@ import secrets
 from trefliki.compiling import inlined
 from trefliki.compiling.bits import wrapped
 from trefliki.errors import ArgumentError
-from trefliki.support.checks import whole_number
+from trefliki.inputs.checks import whole_number
 
 _HALF_BITS = 32
 _HALF = (1 << _HALF_BITS) - 1

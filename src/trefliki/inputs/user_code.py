@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from trefliki.errors import AgentError, ArgumentError, TreflikiError
-from trefliki.support.messages import unknown
+from trefliki.inputs.messages import unknown
 
 _IMPORT = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 _NOT_THE_USERS = ("trefliki.", "importlib", "contextlib", "pkgutil")

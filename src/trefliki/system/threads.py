@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
-from trefliki.support.checks import count_of
+from trefliki.inputs.checks import count_of
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")

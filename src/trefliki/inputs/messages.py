@@ -3,6 +3,9 @@
 import difflib
 import reprlib
 from collections.abc import Iterable
+from typing import Any, TypeVar
+
+Raised = TypeVar("Raised", bound=BaseException)
 
 _JOINERS = "\u200c\u200d"  # They hold emoji and some scripts together.
 
@@ -32,3 +35,13 @@ def unknown(kind: str, name: object, choices: Iterable[str]) -> str:
     near = difflib.get_close_matches(str(name)[:80].lower(), by_lower, n=1)
     hint = f" Did you mean {by_lower[near[0]]!r}?" if near else ""
     return f"Unknown {kind} {shown(name)}.{hint} The choices are: {', '.join(choices)}."
+
+
+def with_reason(error: Raised, reason: str, **values: Any) -> Raised:
+    """An error with its reason as a key and values, which the page can put into any language."""
+    vars(error)["_reason"] = {"reason": reason, "values": values}
+    return error
+
+
+def reason_of(error: BaseException) -> dict[str, Any] | None:
+    return vars(error).get("_reason")

@@ -27,7 +27,7 @@ from typing import Any
 
 import numpy as np
 
-from trefliki.support.user_code import is_installed, module_of, name_of, resolved, source_digest
+from trefliki.inputs.user_code import is_installed, module_of, name_of, resolved, source_digest
 
 _NUMBERS = (bool, int, float, complex, Decimal, Fraction)
 _PLAIN = (type(None), *_NUMBERS, str, bytes, range, slice, PurePath, Enum, np.dtype)

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from trefliki.errors import RecordError
-from trefliki.game.board import Player
 from trefliki.game.game import Game, opening_of
 from trefliki.game.history import Throw, states_through
-from trefliki.game.options import Rules
-from trefliki.game.placement import Pawns
 from trefliki.game.state import State
+from trefliki.inputs.messages import shown
+from trefliki.rules.board import Player
+from trefliki.rules.options import Rules
+from trefliki.rules.placement import Pawns
 from trefliki.storage.files import PathLike, read_bytes, user_path, write_whole
-from trefliki.support.messages import shown
 
 SIZE_LIMIT = 1 << 20
 
@@ -126,7 +126,7 @@ def waits_for_move(record: Record) -> bool:
 
 def record_from(content: bytes, source: str) -> Record:
     """The record that a file holds. `source` is what messages call the file."""
-    from trefliki.game.records.record_file import parsed  # It loads pydantic.
+    from trefliki.game.record_file import parsed  # It loads pydantic.
 
     names, opening, throws, end = parsed(content, source)
     return Record(
@@ -140,7 +140,7 @@ def record_from(content: bytes, source: str) -> Record:
 
 
 def bytes_of(record: Record) -> bytes:
-    from trefliki.game.records.record_file import Content, text_of
+    from trefliki.game.record_file import Content, text_of
 
     opening = State(record.rules, *record._opening)
     text = text_of(Content(record.names, opening, record.throws, last_state(record)))

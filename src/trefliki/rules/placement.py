@@ -5,12 +5,11 @@ from typing import Any
 
 from trefliki.compiling.bits import index_of, lowest, without_lowest
 from trefliki.errors import PositionError
-from trefliki.game.board import CORNERS, PATH_SQUARES, YARD, Corner, Side, Sides, seen_from, turned
-from trefliki.game.options import Rules, packed
-from trefliki.game.rules import Position, has_won
-from trefliki.support.checks import whole_number
-from trefliki.support.messages import shown
-from trefliki.support.reasons import with_reason
+from trefliki.inputs.checks import whole_number
+from trefliki.inputs.messages import shown, with_reason
+from trefliki.rules.board import CORNERS, PATH_SQUARES, YARD, Corner, Side, Sides, seen_from, turned
+from trefliki.rules.options import Rules, packed
+from trefliki.rules.rules import Position, has_won
 
 Pawns = tuple[tuple[int, ...], ...]
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from trefliki.errors import ClusterError, TreflikiError
-from trefliki.support.extras import require
-from trefliki.support.messages import shown
-from trefliki.support.user_code import is_installed, module_of
+from trefliki.inputs.messages import shown
+from trefliki.inputs.user_code import is_installed, module_of
+from trefliki.system.extras import require
 from trefliki.version import __version__
 
 Job = TypeVar("Job")

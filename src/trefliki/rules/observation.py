@@ -3,7 +3,7 @@
 This is their version v0. Changing a value makes it v1.
 """
 
-from trefliki.game.board import ACTIONS, CORNERS, PATH_SQUARES, SIX
+from trefliki.rules.board import ACTIONS, CORNERS, PATH_SQUARES, SIX
 
 VERSION = "v0"
 

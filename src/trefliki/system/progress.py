@@ -3,9 +3,9 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
-from trefliki.support.messages import printable
+from trefliki.inputs.messages import printable
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -13,6 +13,10 @@ if TYPE_CHECKING:
 
 _SECONDS_BETWEEN_LOG_LINES = 30
 _LONGEST_NOTE = 200
+
+
+class ReportDone(Protocol):
+    def __call__(self, done: float, note: str = "", /) -> None: ...
 
 
 class Report:
@@ -62,6 +66,15 @@ def progress_bar(title: str, total: float, visible: bool = True) -> Iterator[Rep
     finally:
         with suppress(OSError):  # The terminal may be gone.
             bar.stop()
+
+
+def part_of(report: ReportDone, start: float, size: float) -> ReportDone:
+    """The report, from 0 to 1, of a part that begins at `start` and makes up `size` of the work."""
+
+    def report_part(share: float, note: str = "", /) -> None:
+        report(start + size * share, note)
+
+    return report_part
 
 
 def _new_bar() -> "Progress":

@@ -2,8 +2,8 @@
 
 from trefliki.compiling import inlined
 from trefliki.compiling.bits import count, index_of, lowest_after, only_if
-from trefliki.game.board import HOME, START, TRACK, Side, Sides, Square, Squares
-from trefliki.game.rules import moved, origin
+from trefliki.rules.board import HOME, START, TRACK, Side, Sides, Square, Squares
+from trefliki.rules.rules import moved, origin
 
 EVENTS = ("capture", "captured", "enter", "home", "squares")
 

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from trefliki.errors import RulesError
-from trefliki.game.board import CORNERS, MOST_PAWNS, Corner
-from trefliki.support.checks import whole_number
-from trefliki.support.messages import shown, unknown
+from trefliki.inputs.checks import whole_number
+from trefliki.inputs.messages import shown, unknown
+from trefliki.rules.board import CORNERS, MOST_PAWNS, Corner
 
 CHARACTERS = ("Treflik", "Treflinka", "Mikołaj", "Rudolf")
 PRESETS: dict[str, dict[str, Any]] = {

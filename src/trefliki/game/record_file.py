@@ -7,14 +7,13 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import BaseModel, ConfigDict, Field, StrictInt
 
 from trefliki.errors import PositionError, RecordError
-from trefliki.game.board import SIX
 from trefliki.game.history import Throw, after_throw, legal_throws
-from trefliki.game.options import Rules, stored_options
-from trefliki.game.placement import sides_of
 from trefliki.game.state import State
+from trefliki.inputs.messages import shown, with_reason
+from trefliki.rules.board import SIX
+from trefliki.rules.options import Rules, stored_options
+from trefliki.rules.placement import sides_of
 from trefliki.storage.versioned import from_json, header
-from trefliki.support.messages import shown
-from trefliki.support.reasons import with_reason
 
 # Only a record that ends before a throw needs it. The others stay readable by older releases.
 _NEWEST_VERSION = 2

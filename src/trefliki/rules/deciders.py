@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trefliki.game.board import ACTIONS
+from trefliki.rules.board import ACTIONS
 
 RANDOM, RUNNER, GREEDY, HEURISTIC = range(4)
 ASK_CHOICES = 4  # The game stops where there is a choice, and plays forced moves itself.

@@ -1,1 +1,0 @@
-"""Games as they were played, and their file."""

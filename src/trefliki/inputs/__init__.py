@@ -1,0 +1,1 @@
+"""What users hand in: their values and their code, checked and named in messages."""

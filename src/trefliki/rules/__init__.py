@@ -1,0 +1,1 @@
+"""The game on paper: the board, the options, the dice, the moves, and what a player sees."""

@@ -1,1 +1,0 @@
-"""What any program needs: checks, messages, progress, signals, threads and users' code."""

@@ -1,0 +1,1 @@
+"""What work runs on: threads, clusters, memory, signals, extras and the progress bar."""
