@@ -8,11 +8,11 @@ from typing import Any, cast
 import numpy as np
 
 from trefliki.agents.agent import LOWEST_SCORE
-from trefliki.agents.model_inputs import normaliser_of, setting_of
-from trefliki.agents.models import ModelAgent, are_best, is_model, model_agent, q_network_of
 from trefliki.agents.networks.agent_file import AgentFile, write_agent_file
 from trefliki.agents.networks.kinds import agent_from
 from trefliki.agents.policy import Policy
+from trefliki.agents.sb3.agent import ModelAgent, are_best, is_model, model_agent, q_network_of
+from trefliki.agents.sb3.inputs import setting_of
 from trefliki.arrays import Floats
 from trefliki.errors import AgentError
 from trefliki.game.encoding import Encoding
@@ -47,14 +47,14 @@ def export_agent(
     is_onnx = path.suffix.lower() == ".onnx"
     encoding = None if observation is None else Encoding.of(observation)
     if rules is not None:
-        checked_rules(rules)
+        rules = checked_rules(rules)
 
     if isinstance(model, type):
         raise AgentError(f"{model.__name__} is a class. Export the trained instance of it.")
     if is_model(model) and hasattr(getattr(model, "policy", model), "obs_to_tensor"):
-        file = _model_file(model, encoding, rules or setting_of(model, "rules"), is_onnx)
+        file = _model_file(model, encoding, rules, is_onnx)
     elif hasattr(model, "state_dict") and is_onnx:
-        from trefliki.agents.networks.onnx_export import onnx_file
+        from trefliki.agents.onnx.export import onnx_file
 
         file = onnx_file(model, encoding, rules)
     else:
@@ -81,14 +81,15 @@ def stacked(stack: str, modules: Iterable[Any]) -> dict[str, Floats]:
 
 def _model_file(model: Any, own: Encoding | None, rules: Rules | None, is_onnx: bool) -> AgentFile:
     seated = model_agent(model, own or Encoding("features"))
-    _refuse_what_no_file_holds(model, seated)
+    _refuse_what_no_file_holds(seated)
+    rules = rules or setting_of(model, "rules")
     if own is not None and own.name != seated.encoding.name:
         warnings.warn(
             f"The observation {own.name} is ignored: this model learnt on {seated.encoding.name}.",
             stacklevel=3,
         )
     if is_onnx:
-        from trefliki.agents.networks.onnx_export import policy_onnx_file
+        from trefliki.agents.onnx.export import policy_onnx_file
 
         file = policy_onnx_file(seated.policy, seated.encoding, rules)
     else:
@@ -97,13 +98,13 @@ def _model_file(model: Any, own: Encoding | None, rules: Rules | None, is_onnx: 
     return file
 
 
-def _refuse_what_no_file_holds(model: Any, seated: ModelAgent) -> None:
+def _refuse_what_no_file_holds(seated: ModelAgent) -> None:
     if seated.has_memory:
         raise AgentError(
             "A recurrent model needs its memory, and an agent file sees only the position. Seat "
             "the model itself: load_agent(model)."
         )
-    if getattr(normaliser_of(model), "norm_obs", False):
+    if seated.normaliser:
         raise AgentError(
             "This model learnt from observations that VecNormalize had rescaled, which an agent "
             "file does not hold. They already lie between 0 and 1: train with norm_obs=False."

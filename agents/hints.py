@@ -8,9 +8,8 @@ from trefliki.agents.loading import load_seated
 from trefliki.game.game import Game
 from trefliki.game.state import State
 from trefliki.rules.options import Rules, is_by_the_sheet
-from trefliki.solver import is_solved, solvable
-
-_PAWNS_SOLVED_IN_SECONDS = 2
+from trefliki.solver import is_solved
+from trefliki.solver.size import is_quickly_solved
 
 
 def hint(game: Game | State) -> dict[int, float]:
@@ -27,7 +26,7 @@ def judge_at_hand(rules: Rules) -> Judge:
 
 
 def is_perfect_at_hand(rules: Rules) -> bool:
-    return solvable(rules) and (rules.pawns <= _PAWNS_SOLVED_IN_SECONDS or is_solved(rules))
+    return is_quickly_solved(rules) or is_solved(rules)
 
 
 @functools.cache

@@ -81,4 +81,4 @@ class Judge(SeatedAgent):
 
 def with_lookahead(name: str, lookahead: int | None) -> str:
     """With a lookahead other than its own a judge plays other moves, and so has another name."""
-    return name if lookahead is None else f"{name} (lookahead {lookahead})"
+    return name if lookahead is None else f"{name}@lookahead={lookahead}"

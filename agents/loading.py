@@ -1,42 +1,39 @@
 """`load_agent`: from a name, a path, an import or an object to something that plays."""
 
-import copy
 import inspect
 import os
 import re
-from collections.abc import Callable
+import sys
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
-from trefliki.agents.adapters import Blindfolded, FunctionAgent, ObjectAgent
-from trefliki.agents.agent import Agent, AgentSpec, SeatedAgent
+import numpy as np
+
+from trefliki.agents.agent import Agent, AgentSpec, BatchAgent, SeatedAgent
 from trefliki.agents.baseline import Baseline
 from trefliki.agents.judge import MOST_LOOKAHEAD, Judge
-from trefliki.agents.memory import with_memory
-from trefliki.agents.models import is_model, model_agent
+from trefliki.agents.memory import MemoryAgent, remembers
+from trefliki.agents.mixture import Mixture, members_of
+from trefliki.agents.naming import AGENT_NAMES, Named, is_built_in
 from trefliki.agents.networks.agent_file import file_in
 from trefliki.agents.networks.kinds import open_agent
-from trefliki.agents.networks.value_network import ValueAgent
-from trefliki.agents.perfect import Perfect
-from trefliki.agents.shipped import ShippedJudge, ShippedPolicy
+from trefliki.agents.own import Blindfolded, FunctionAgent, ObjectAgent, OwnAgent
+from trefliki.agents.sampling import Sampled
+from trefliki.agents.sb3.agent import is_model, model_agent
+from trefliki.agents.shipped import Perfect, ShippedJudge, ShippedPolicy
 from trefliki.errors import AgentError
 from trefliki.game.encoding import Encoding
-from trefliki.inputs.checks import whole_number
+from trefliki.inputs.checks import as_array, as_list, is_listing, real_number, whole_number
+from trefliki.inputs.labels import label
 from trefliki.inputs.messages import shown, unknown
 from trefliki.inputs.user_code import as_import, blaming, is_import, resolved
 from trefliki.rules.deciders import BASELINES
 from trefliki.rules.options import Rules
 from trefliki.storage.files import user_path
 
-# The built-in agents other than the baselines, each made from a lookahead or None.
-_BUILT_IN: dict[str, Callable[[int | None], SeatedAgent]] = {
-    "ppo": lambda _: ShippedPolicy("ppo"),
-    "expert": partial(ShippedJudge, "expert"),
-    "master": partial(ShippedJudge, "master"),
-    "perfect": lambda _: Perfect(),
-}
-AGENT_NAMES = (*BASELINES, *_BUILT_IN)
+_HIGHEST_TEMPERATURE = 1e6
 
 
 def load_agent(
@@ -45,18 +42,24 @@ def load_agent(
     *,
     observation: Any = "features",
     lookahead: int | None = None,
+    temperature: float = 0.0,
+    epsilon: float = 0.0,
 ) -> Agent:
     """Something whose `act(game)` returns a legal action, and never sees the dice to come.
 
     Args:
         agent: A built-in name; the path of an agent file or run folder; `"package.module:name"`;
-            an object with `act(game)`, or a class that makes one; a function from the PettingZoo
-            observation dict to an action; or a model or policy of Stable-Baselines3, such as
-            `MaskablePPO`, `PPO`, `A2C`, `DQN` or `RecurrentPPO`, which plays its best legal action.
-        seed: Fixes the choices of `random`.
+            an object with `act(game)`, or a class or a partial that makes one; a function from the
+            PettingZoo observation dict to an action; a torch module from observations to logits;
+            or a model or policy of Stable-Baselines3. A text may end in options, as in
+            `"ppo@temperature=1"` or `"expert@lookahead=0@epsilon=0.1"`.
+        seed: Fixes the draws of `act`. At a table, the game's own seed does that.
         observation: The encoding that a function is called with, or that your own network learnt
             on: `"features"`, `"board"`, or your own function of `Positions`.
         lookahead: The throws that a value network searches, 0 to 3, in place of its own number.
+        temperature: A policy's moves are drawn from the softmax of its logits divided by this. At
+            1 it plays as it did in training, and at 0 it plays its likeliest move.
+        epsilon: The share of any agent's choices that are uniform over the legal moves.
 
     Returns:
         The agent. All but your own objects also have `act_batch(positions)`. A policy has
@@ -65,36 +68,80 @@ def load_agent(
     Raises:
         AgentError: It cannot be found or read, or would play other moves than it learnt.
     """
-    if lookahead is not None:
-        lookahead = whole_number("lookahead", lookahead, 0, MOST_LOOKAHEAD)
-    encoding = Encoding.of(observation)
-    found = resolved(agent, "agent", AgentError)
-    if is_import(found):
-        raise AgentError(f"{agent} names another import, {found}. Name that one directly.")
+    seated = load_seated(agent, observation, lookahead, temperature, epsilon)
+    adapter = seated.first if isinstance(seated, MemoryAgent) else seated
+    if isinstance(adapter, ObjectAgent):  # The user goes on using the object's own attributes.
+        return Blindfolded(adapter.own)
+    return seated if seed is None else seated.seeded(seed)
 
-    is_stored = isinstance(found, str | os.PathLike)
-    loaded = _stored(found, seed, encoding, lookahead) if is_stored else _own(found, encoding)
-    took_lookahead = is_stored and isinstance(loaded, ShippedJudge | ValueAgent)
-    if lookahead is not None and not took_lookahead:
-        raise AgentError(
-            "lookahead is for a value network by its name or path, such as 'expert', not "
-            f"{shown(agent)}."
-        )
-    return loaded
+
+def mixture(agents: Sequence[AgentSpec], weights: Sequence[float] | None = None) -> BatchAgent:
+    """An agent of which one member is drawn for each seat of each game, and plays it to its end.
+
+    Args:
+        agents: One or more of anything that `load_agent` takes. Load one that needs an
+            `observation` yourself.
+        weights: How often each is drawn, in proportion. By default all equally often.
+    """
+    if not is_listing(agents) or not len(agents):
+        raise AgentError(f"mixture takes a list of one or more agents, not {shown(agents)}.")
+    listed = [load_seated(spec) for spec in agents]
+    names = [agent.name for agent in listed]
+    shares = _shares(weights, names)
+    if weights is not None:
+        names = [f"{name} {share:.3g}" for name, share in zip(names, shares, strict=True)]
+
+    # A member that is a mixture itself hands its share on to its own members.
+    members = [
+        (member, share * part)
+        for agent, share in zip(listed, shares, strict=True)
+        for member, part in members_of(agent)
+        if share
+    ]
+    playing, chances = zip(*members, strict=True)
+    return Mixture(f"mixture({', '.join(names)})", playing, np.array(chances))
 
 
 def load_seated(
-    agent: AgentSpec, seed: int | None = None, observation: Any = "features"
+    spec: AgentSpec,
+    observation: Any = "features",
+    lookahead: int | None = None,
+    temperature: float = 0.0,
+    epsilon: float = 0.0,
 ) -> SeatedAgent:
-    """As `load_agent`, with a user's own object adapted to be seated."""
-    loaded = load_agent(agent, seed, observation=observation)
-    if isinstance(loaded, Blindfolded):
-        loaded = ObjectAgent(loaded.__wrapped__)
-    seated = cast(SeatedAgent, loaded)
-    if is_import(agent) and seated.is_users_code:
-        seated = copy.copy(seated)
-        seated.name = agent
-    return with_memory(seated)
+    """As `load_agent`, in the form that a table seats."""
+    if isinstance(spec, str) and Named.of(spec).suffix:
+        if lookahead is not None or temperature or epsilon:
+            raise AgentError(
+                f"Give the options of {shown(spec)} in its text or as keywords, not both."
+            )
+        named = Named.of(spec)
+        return load_seated(named.agent, observation, **named.options()).named(spec.strip())
+
+    if lookahead is not None:
+        lookahead = whole_number("lookahead", lookahead, 0, MOST_LOOKAHEAD)
+    temperature = real_number("temperature", temperature, 0, _HIGHEST_TEMPERATURE)
+    epsilon = real_number("epsilon", epsilon, 0, 1)
+    encoding = Encoding.of(observation)
+
+    found = resolved(spec, "agent", AgentError)
+    if is_import(found):
+        raise AgentError(f"{spec} names another import, {found}. Name that one directly.")
+    if isinstance(found, str) and found != spec:
+        return load_seated(found, encoding, lookahead, temperature, epsilon)
+
+    is_stored = isinstance(found, str | os.PathLike)
+    agent = _stored(found, encoding, lookahead) if is_stored else _given(found, encoding)
+    if lookahead is not None and not (
+        is_stored and isinstance(agent, Judge) and not agent.is_exact
+    ):
+        raise AgentError(
+            "lookahead is for a value network by its name or path, such as 'expert', not "
+            f"{shown(spec)}."
+        )
+    if is_import(spec) and agent.is_users_code:
+        agent = agent.named(spec)
+    return _sampled(agent, temperature, epsilon) if temperature or epsilon else agent
 
 
 def load_judge(spec: AgentSpec, rules: Rules) -> Judge:
@@ -112,37 +159,35 @@ def load_opponents(
     specs: AgentSpec, rules: Rules, observation: Any = "features"
 ) -> list[SeatedAgent]:
     """An agent for each seat but one, ready for these rules, from one for all or a list."""
-    agents = [load_seated(spec, None, observation) for spec in seat_specs(specs, rules)]
+    agents = load_each(seat_specs(specs, rules), observation)
     for agent in agents:
         agent.prepare(rules)
     return agents if len(agents) > 1 else agents * (rules.players - 1)
 
 
+def load_each(specs: Sequence[AgentSpec], observation: Any) -> list[SeatedAgent]:
+    """An object that is listed twice gives one agent, so that a table can tell."""
+    loaded: dict[int, SeatedAgent] = {}
+    for spec in specs:
+        if id(spec) not in loaded:
+            loaded[id(spec)] = load_seated(spec, observation)
+    return [loaded[id(spec)] for spec in specs]
+
+
 def seat_specs(specs: AgentSpec, rules: Rules) -> list[AgentSpec]:
     """One for all the other seats, or as many as there are."""
-    if not isinstance(specs, list | tuple):
-        return [specs]
-    if len(specs) != rules.players - 1:
+    if is_listing(specs) and len(specs) != rules.players - 1:
         raise AgentError(
             f"A table of {rules.players} has {rules.players - 1} other seat(s), and {len(specs)} "
             "opponent(s) were listed. List one for each, or give one agent for all."
         )
-    return list(specs)
+    return as_list(specs)
 
 
-def is_path(spec: str) -> bool:
-    return not (is_built_in(spec) or is_import(spec))
-
-
-def is_built_in(spec: str) -> bool:
-    return spec.strip().lower() in AGENT_NAMES
-
-
-def _stored(spec: Any, seed: int | None, encoding: Encoding, lookahead: int | None) -> SeatedAgent:
+def _stored(spec: Any, encoding: Encoding, lookahead: int | None) -> SeatedAgent:
     """A built-in agent, or one from a file."""
     if isinstance(spec, str) and is_built_in(spec):
-        name = spec.strip().lower()
-        return Baseline(name, seed) if name in BASELINES else _BUILT_IN[name](lookahead)
+        return _built_in(spec.strip().lower(), lookahead)
     if isinstance(spec, str) and not os.path.exists(spec):
         _refuse_misspelt(spec)
     path = user_path(spec)
@@ -150,28 +195,92 @@ def _stored(spec: Any, seed: int | None, encoding: Encoding, lookahead: int | No
     return open_agent(path, os.fspath(spec), encoding, lookahead)
 
 
-def _own(agent: Any, encoding: Encoding) -> Agent:
-    """A user's class, object, model or function."""
-    if inspect.isclass(agent):
-        cure = ". Give an instance, or a class that needs no arguments"
-        with blaming(f"Making an agent with {agent.__name__}()", AgentError, cure):
-            agent = agent()
-    if isinstance(agent, SeatedAgent | Blindfolded):
-        return agent
-    if callable(getattr(agent, "act", None)):
-        return Blindfolded(agent)
-    if is_model(agent):
-        return model_agent(agent, encoding)
-    if callable(agent):
-        return FunctionAgent(agent, encoding)
-    if hasattr(agent, "step") and hasattr(agent, "restart_at"):
+def _built_in(name: str, lookahead: int | None) -> SeatedAgent:
+    if name in BASELINES:
+        return Baseline(name)
+    if name == "ppo":
+        return ShippedPolicy(name)
+    return Perfect() if name == "perfect" else ShippedJudge(name, lookahead)
+
+
+def _given(thing: Any, encoding: Encoding) -> SeatedAgent:
+    """From what a user has in Python."""
+    if isinstance(thing, SeatedAgent):
+        return thing.renewed()
+    is_maker = inspect.isclass(thing.func if isinstance(thing, partial) else thing)
+    make = partial(_made, thing, encoding) if is_maker else None
+    agent = _adapted(thing, encoding) if make is None else make()
+    if isinstance(agent, OwnAgent) and remembers(agent.own):
+        return MemoryAgent(agent, make)  # type: ignore[arg-type]
+    return agent
+
+
+def _made(maker: Any, encoding: Encoding) -> SeatedAgent:
+    """A new agent from a user's class, or from a partial of one."""
+    cure = ". Give an instance, or a functools.partial with the arguments"
+    with blaming(f"Making an agent with {label(maker).partition('(')[0]}()", AgentError, cure):
+        thing = maker()
+    agent = _adapted(thing, encoding)
+    has_own_name = agent.name != type(thing).__name__
+    return agent if has_own_name else agent.named(label(maker))
+
+
+def _adapted(thing: Any, encoding: Encoding) -> SeatedAgent:
+    if isinstance(thing, SeatedAgent):
+        return thing
+    if isinstance(thing, Blindfolded):
+        return ObjectAgent(thing.__wrapped__)
+    if callable(getattr(thing, "act", None)):
+        return ObjectAgent(thing)
+    if is_model(thing):
+        return model_agent(thing, encoding)
+    if "torch" in sys.modules and isinstance(thing, sys.modules["torch"].nn.Module):
+        from trefliki.agents.torch.module import ModuleAgent
+
+        return ModuleAgent(thing, encoding)
+    if callable(thing):
+        return FunctionAgent(thing, encoding)
+
+    if hasattr(thing, "step") and hasattr(thing, "restart_at"):
         raise AgentError("Seat a bot of OpenSpiel with trefliki.openspiel.bot_agent(bot).")
-    if isinstance(getattr(agent, "agent", None), Path):  # A Run, whose class lies a layer above.
+    if isinstance(getattr(thing, "agent", None), Path):  # A Run, whose class lies a layer above.
         raise AgentError("A training run is not an agent. Give its agent's file, run.agent.")
     raise AgentError(
-        f"{shown(agent)} is not an agent. Give a name ({', '.join(AGENT_NAMES)}), a path, "
-        "'package.module:name', an object with act(game), a Stable-Baselines3 model or a function."
+        f"{shown(thing)} is not an agent. Give a name ({', '.join(AGENT_NAMES)}), a path, "
+        "'package.module:name', an object with act(game), a function, a torch module or a "
+        "Stable-Baselines3 model."
     )
+
+
+def _sampled(agent: SeatedAgent, temperature: float, epsilon: float) -> SeatedAgent:
+    options = {"temperature": temperature, "epsilon": epsilon}
+    suffixes = [f"@{name}={value:.15g}" for name, value in options.items() if value]
+    name = agent.name + "".join(suffixes)
+    if isinstance(agent, Mixture):
+        members = [_sampled(member, temperature, epsilon) for member in agent.members]
+        return Mixture(name, members, agent.weights)
+    if isinstance(agent, Sampled):  # Both epsilons get their turn.
+        either = 1 - (1 - agent.epsilon) * (1 - epsilon) if agent.epsilon else epsilon
+        return Sampled(name, agent.agent, temperature or agent.temperature, either)
+    return Sampled(name, agent, temperature, epsilon)
+
+
+def _shares(weights: Any, names: Sequence[str]) -> list[float]:
+    """A mixture's weights, as shares of 1."""
+    given = (
+        np.ones(len(names))
+        if weights is None
+        else as_array(list(weights) if is_listing(weights) else weights)
+    )
+    are_numbers = given.dtype.kind in "iuf" and given.shape == (len(names),)
+    if not (are_numbers and np.isfinite(given).all() and given.min() >= 0 and given.max() > 0):
+        raise AgentError(
+            f"The mixture of {', '.join(names)} needs {len(names)} finite weights, none negative "
+            f"and not all 0, not {shown(weights)}."
+        )
+    scaled = given / given.max()  # So that their sum cannot overflow.
+    shares: list[float] = (scaled / scaled.sum()).tolist()
+    return shares
 
 
 def _refuse_sweep(path: Path) -> None:

@@ -1,121 +1,134 @@
-"""Users' agents that have `start_game`. Each object sits in one seat of one game at a time."""
+"""Users' agents that have `start_game` or `end_game`. None of them is ever copied."""
 
-import copy
-from threading import Lock
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 from weakref import WeakValueDictionary
 
-from trefliki.agents.adapters import OneByOne
-from trefliki.agents.agent import SeatedAgent, no_history
+import numpy as np
+
+from trefliki.agents.agent import Answers, Place, SeatedAgent
+from trefliki.agents.own import OwnAgent
 from trefliki.arrays import Ints
 from trefliki.errors import AgentError
-from trefliki.game.game import Game
-from trefliki.game.positions import Positions, as_positions
-from trefliki.inputs.user_code import blaming, with_place
+from trefliki.game.game import Game, with_other_dice
+from trefliki.game.positions import Positions
+from trefliki.inputs.user_code import blaming
 from trefliki.rules.options import Rules
 
 
-class Loan:
-    """An adapted object in a seat. The object is taken for as long as anybody holds this."""
+@dataclass(eq=False)
+class _Sitting:
+    """One of the user's objects in one seat of one game."""
 
-    def __init__(self, adapter: OneByOne) -> None:
-        self.adapter = adapter
-        _LOANS[id(adapter.own)] = self
+    agent: OwnAgent
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Loan, (self.adapter,)  # In a copy of an environment, the object is taken too.
+    @property
+    def is_current(self) -> bool:
+        """False once the object has begun another game, and so has left this one behind."""
+        return _LATEST.get(id(self.agent.own), self) is self
 
 
-# By the id of the user's object, since it may be seated by several matches and environments.
-_LOANS: WeakValueDictionary[int, Loan] = WeakValueDictionary()
-_LENDING = Lock()
+# By the id of the user's object, since several matches and environments may have been given it.
+_LATEST: WeakValueDictionary[int, _Sitting] = WeakValueDictionary()
 
 
 class MemoryAgent(SeatedAgent):
-    """Lends the user's own object to a seat while it is free, and otherwise a deep copy of it."""
+    """The user's one object, or with `make` a new one for each place."""
 
     is_users_code = True
+    knows_probabilities = False
+    can_be_probed = False
     has_memory = True
     needs_history = True
-    _is_tolerant = False
 
-    def __init__(self, original: OneByOne) -> None:
-        self.name = original.name
-        self._original = original
-        self._spares: list[OneByOne] = []  # Copies whose games have ended.
-        self._loans: dict[tuple[int, int], Loan] = {}  # By game id and player.
-
-    @property
-    def own(self) -> Any:
-        return self._original.own
+    def __init__(self, first: OwnAgent, make: Callable[[], OwnAgent] | None) -> None:
+        self.name = first.name
+        self.takes_observation = first.takes_observation
+        self.is_single = make is None
+        self.first = first
+        self._make = make
+        self._by_place: dict[Place, OwnAgent] = {}
+        self._sittings: dict[tuple[int, int], _Sitting] = {}  # By game id and player.
+        self._rules: Rules | None = None
 
     def prepare(self, rules: Rules) -> None:
-        self._original.prepare(rules)
-        self._spares.clear()  # They may have been prepared for other rules.
+        self._rules = rules
+        for agent in self._by_place.values() or [self.first]:
+            agent.prepare(rules)
 
-    def begin_game(self, game_id: int, player: int) -> None:
-        with _LENDING:
-            loan = Loan(self._free_adapter())
-        self._loans[game_id, player] = loan
-        with blaming(f"Agent {self.name!r}", AgentError, " in start_game"):
-            loan.adapter.own.start_game(player)
+    def renewed(self) -> SeatedAgent:
+        first = self.first if self._make is None else self._make()
+        return MemoryAgent(first, self._make).named(self.name)
 
-    def end_game(self, game_id: int, player: int) -> None:
-        loan = self._loans.pop((game_id, player), None)
-        if loan is None:
-            return
-        _LOANS.pop(id(loan.adapter.own), None)  # A traceback may hold on to the loan.
-        if loan.adapter is not self._original:
-            self._spares.append(loan.adapter)
+    def begin_game(self, game_id: int, player: int, place: Place) -> None:
+        sitting = _Sitting(self._agent_in(place))
+        self._sittings[game_id, player] = sitting
+        _LATEST[id(sitting.agent.own)] = sitting
+        self._tell(sitting, "start_game", player)
 
-    def act_in(self, game: Game) -> int:
-        """A game that nobody has announced begins here."""
-        seat = as_positions(game).game_ids.item(), game.player
-        if seat not in self._loans:
-            self.begin_game(*seat)
+    def end_game(self, game_id: int, player: int, finished: Game | None) -> None:
+        sitting = self._sittings.pop((game_id, player), None)
+        if sitting is not None and sitting.is_current and finished is not None:
+            self._tell(sitting, "end_game", with_other_dice(finished))
 
-        adapter = self._loans[seat].adapter
-        _ = game.history  # Kept in the game, so that the agent's copy need not read it all again.
-        return (adapter.tolerant() if self._is_tolerant else adapter).act_in(game)
+    def ask(
+        self, positions: Positions, on_illegal: str = "raise", games: list[Game] | None = None
+    ) -> Answers:
+        if games is None:
+            raise no_history(self, "A batch of positions")
+        each = [
+            self._ask_one(positions[at : at + 1], on_illegal, game) for at, game in enumerate(games)
+        ]
+        actions, were_illegal, _ = zip(*each, strict=True)
+        return Answers(np.concatenate(actions), np.concatenate(were_illegal))
 
     def choose(self, positions: Positions) -> Ints:
         raise no_history(self, "A batch of positions")
 
-    def fingerprint(self) -> str | None:
-        return self._original.fingerprint()
+    def _ask_one(self, position: Positions, on_illegal: str, game: Game) -> Answers:
+        seat = position.game_ids.item(), game.player
+        if seat not in self._sittings:  # No table has announced this game.
+            self.begin_game(*seat, place=(0, game.player))
+        sitting = self._sittings[seat]
+        if not sitting.is_current:
+            raise in_two_places(self, "in two games or seats at once")
+        _ = game.history  # Kept in the game, so that the agent's copy need not read it all again.
+        return sitting.agent.ask(position, on_illegal, [game])
 
-    def fresh(self) -> SeatedAgent:
-        return with_memory(self._original.fresh())
+    def _agent_in(self, place: Place) -> OwnAgent:
+        if place not in self._by_place:
+            agent = self.first
+            if self._make is not None and self._by_place:
+                agent = self._make()
+                if self._rules is not None:
+                    agent.prepare(self._rules)
+            agent.name = self.name
+            self._by_place[place] = agent
+        return self._by_place[place]
 
-    def tolerant(self) -> SeatedAgent:
-        twin = copy.copy(self)  # With the same loans.
-        twin._is_tolerant = True
-        return twin
-
-    def _free_adapter(self) -> OneByOne:
-        if id(self._original.own) not in _LOANS:
-            return self._original
-        if self._spares:
-            return self._spares.pop()
-
-        try:
-            twin = copy.deepcopy(self._original)
-        except Exception as problem:
-            raise self._not_copied(f"copy.deepcopy raised {with_place(problem)}") from problem
-        if twin.own is self._original.own:
-            raise self._not_copied("copy.deepcopy gives the same object again")
-        return twin
-
-    def _not_copied(self, cause: str) -> AgentError:
-        return AgentError(
-            f"Agent {self.name!r} has start_game and already sits in a game, so another seat needs "
-            f"a copy of it, but {cause}. Give it a __deepcopy__ that makes a new agent and shares "
-            "what cannot be copied, or give each seat an object of its own."
-        )
+    def _tell(self, sitting: _Sitting, method: str, argument: Any) -> None:
+        if hasattr(sitting.agent.own, method):
+            with blaming(f"Agent {self.name!r}", AgentError, f" in {method}"):
+                getattr(sitting.agent.own, method)(argument)
 
 
-def with_memory(agent: SeatedAgent) -> SeatedAgent:
-    """The agent as it must be seated if the user's code in it has `start_game`."""
-    if isinstance(agent, OneByOne) and callable(getattr(agent.own, "start_game", None)):
-        return MemoryAgent(agent)
-    return agent
+def remembers(own: Any) -> bool:
+    """Whether a user's object declares that it has memory."""
+    return any(callable(getattr(own, method, None)) for method in ("start_game", "end_game"))
+
+
+def in_two_places(agent: SeatedAgent, where: str) -> AgentError:
+    return AgentError(
+        f"Agent {agent.name!r} is one object with memory, and is needed {where}. It is never "
+        "copied: give its class, or functools.partial(TheClass, ...), and each place gets a new "
+        "one. A network among the partial's arguments is shared by all of them."
+    )
+
+
+def no_history(agent: SeatedAgent, asker: str) -> AgentError:
+    """For whatever asks about positions alone. `asker` opens a sentence."""
+    return AgentError(
+        f"Agent {agent.name!r} has memory: its moves depend on the game so far. {asker} has no "
+        "histories to show it. Measure it in whole games, with evaluate or `trefliki eval`."
+    )

@@ -1,11 +1,14 @@
 """Agents that give each action a probability, such as `ppo`."""
 
 from abc import abstractmethod
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from trefliki.agents.agent import LOWEST_SCORE, SeatedAgent, best_legal
-from trefliki.arrays import Floats, Ints, Masks
+from trefliki.arrays import Doubles, Floats, Ints, Masks
+from trefliki.errors import AgentError
 from trefliki.game.game import Game
 from trefliki.game.positions import Positions, as_positions
 from trefliki.game.state import State
@@ -15,9 +18,10 @@ class Policy(SeatedAgent):
     """An agent that knows the probability of each action, and plays the likeliest legal one."""
 
     is_foreseeable = True
+    has_logits = True  # False for a model that scores its actions in another way.
 
     @abstractmethod
-    def logits(self, positions: Positions, masks: Masks) -> Floats:
+    def logits(self, positions: Positions, masks: Masks) -> NDArray[Any]:
         """(n, 4). Those of masked actions mean nothing."""
 
     def choose(self, positions: Positions) -> Ints:
@@ -25,23 +29,41 @@ class Policy(SeatedAgent):
         return best_legal(self.logits(positions, masks), masks)
 
     def probabilities(self, positions: Game | State | Positions) -> Floats:
-        """How likely it was to pick each action in training, with 0 for the masked ones.
+        """The probability of each action, with 0 for the masked ones.
+
+        For an agent with a `temperature` or an `epsilon`, a `policy_agent` and a `mixture`, these
+        are what it really plays. Any other policy gives those that it was trained with, and plays
+        the likeliest.
 
         Args:
             positions: `Positions` give (n, 4), and a `Game` or a `State` gives (4,).
         """
+        if not self.has_logits:
+            raise AgentError(f"A {self.name} has no probabilities: it plays its best action.")
         asked = as_positions(positions)
         self.prepare(asked.rules)
-        masks = asked.action_masks()
-        probs = legal_softmax(self.logits(asked, masks), masks)
+        with np.errstate(under="ignore"):
+            probs = self.softmax(asked, temperature=1).astype(np.float32)
         return probs if isinstance(positions, Positions) else probs[0]
 
+    def softmax(self, positions: Positions, temperature: float) -> Doubles:
+        """(n, 4): probabilities among the legal actions. Without a move, all are 0."""
+        masks = positions.action_masks()
+        logits = np.fmax(self.logits(positions, masks).astype(np.float64), LOWEST_SCORE)
+        logits = np.where(masks, np.minimum(logits, -LOWEST_SCORE), LOWEST_SCORE)
+        with np.errstate(under="ignore", over="ignore"):  # An unlikely action is meant to get 0.
+            weights = np.exp((logits - logits.max(axis=1, keepdims=True)) / temperature) * masks
+            probs: Doubles = weights / weights.sum(axis=1, keepdims=True).clip(min=1)
+        return probs
 
-def legal_softmax(logits: Floats, masks: Masks) -> Floats:
-    """(n, 4) float32: probabilities among the legal actions. Without a move, all are 0."""
-    legal_logits = np.where(masks, np.fmax(logits, LOWEST_SCORE), LOWEST_SCORE)
-    with np.errstate(under="ignore"):  # An unlikely action is meant to get 0.
-        weights = np.exp(legal_logits - legal_logits.max(axis=1, keepdims=True)) * masks
-        totals = np.maximum(weights.sum(axis=1, keepdims=True), 1)
-        probs: Floats = (weights / totals).astype(np.float32)
-    return probs
+    def without_nan(self, scores: NDArray[Any], positions: Positions) -> NDArray[Any]:
+        """The scores of a user's network, if every legal action has one."""
+        is_nan = np.isnan(scores)
+        if is_nan.any():
+            wrong = np.flatnonzero((is_nan & (positions.action_masks() != 0)).any(axis=1))
+            if len(wrong):
+                raise AgentError(
+                    f"Agent {self.name!r} scored a move as NaN in {positions.state(wrong[0])!r}. "
+                    "Check its network."
+                )
+        return scores

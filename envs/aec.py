@@ -4,7 +4,7 @@ Its checks live in the class: PettingZoo's stack of wrappers would cost more tha
 """
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,11 +12,13 @@ from gymnasium.spaces import Box, Dict, Space
 from pettingzoo import AECEnv
 from pettingzoo.utils.env import AECIterable
 
-from trefliki.agents.adapters import Observation
+from trefliki.agents.agent import PASS, AgentSpec
+from trefliki.agents.own import Observation
 from trefliki.arrays import Floats, Ints
 from trefliki.envs.base import OneGame
-from trefliki.envs.conventions import reset_needed, warn_of_forfeit
+from trefliki.envs.conventions import NO_WINNER, reset_needed, warn_of_forfeit
 from trefliki.envs.episodes import Episodes, Outcome
+from trefliki.envs.opponents import FixedSeatEpisodes, player_name
 from trefliki.envs.settings import Settings, action_space, unit_box
 from trefliki.errors import ArgumentError, IllegalActionError
 from trefliki.game.positions import seen_by
@@ -38,7 +40,9 @@ class raw_env(OneGame, AECEnv[str, Observation, Any]):
         players: 2 to 4. By default 4, or as many as there are `characters`.
         observation: `"features"`, `"board"`, or a function of your own.
         render_mode: `"ansi"`, `"rgb_array"` or `"human"`.
-        max_cycles: Truncate after `max_cycles * players` steps.
+        max_cycles: Truncate after `max_cycles * num_agents` steps.
+        opponents: Agents by player, such as `{"player_1": "ppo"}`. They play by themselves, and
+            `possible_agents` has only the other players.
         **rules: The options of `Rules`, `preset`, and the keywords below. Every form of the
             environment takes these.
 
@@ -67,16 +71,23 @@ class raw_env(OneGame, AECEnv[str, Observation, Any]):
         observation: Any = "features",
         render_mode: str | None = None,
         max_cycles: int | None = None,
+        opponents: Mapping[str, AgentSpec] | None = None,
         **rules: Any,
     ) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
         options = {"players": players, "observation": observation}
         options |= {"on_illegal": self._usual_on_illegal} | rules
-        self._episodes = Episodes(Settings(options, ("max_cycles",)))
+        settings = Settings(options, ("max_cycles", "opponents"))
+        self._episodes = (
+            Episodes(settings) if opponents is None else FixedSeatEpisodes(settings, opponents)
+        )
         self.render_mode = render_mode
         self.max_cycles = max_cycles
 
-        self.possible_agents = [f"player_{player}" for player in range(self.rules.players)]
+        self._agent_of = {
+            player: player_name(player) for player in self._episodes.seats[0].tolist()
+        }
+        self.possible_agents = list(self._agent_of.values())
         self.agents = []
         mask_space = Box(0, 1, (ACTIONS,), np.int8)
         space: Space[Any] = Dict(
@@ -86,13 +97,15 @@ class raw_env(OneGame, AECEnv[str, Observation, Any]):
         self.action_spaces = {agent: action_space() for agent in self.possible_agents}
         self.state_space = unit_box(BOARD_SIZE)
 
-        seats = zip(self.possible_agents, self.rules.corners, strict=True)
-        self._corners = {agent: np.array([corner]) for agent, corner in seats}
+        self._player_of = {agent: player for player, agent in self._agent_of.items()}
+        corners = np.array(self.rules.corners, np.int64)
+        self._corners = {agent: corners[[player]] for agent, player in self._player_of.items()}
         self._running = False  # The game goes on, and nobody has left it.
+        self._must_pass = False  # The opponents ended the game before any agent had a move.
 
     @property
     def max_cycles(self) -> int | None:
-        """The episode is truncated after `max_cycles * players` steps. It can be assigned."""
+        """The episode is truncated after `max_cycles * num_agents` steps. It can be assigned."""
         return self._max_cycles
 
     @max_cycles.setter
@@ -133,20 +146,21 @@ class raw_env(OneGame, AECEnv[str, Observation, Any]):
             seed: Fixes this game and all that follow.
             options: `pawns`, `first` and `dice`, as for `Game`. They last one episode.
         """
-        self._deal(seed, options)
+        self._episodes.reset_live(seed, options)
         self.agents = self.possible_agents[:]
-        self.agent_selection = self.agents[self.game.player]
+        # PettingZoo wants a step before the end. So one agent passes, as in Trefliki-v0.
+        self._must_pass = self._episodes.batch.is_live_game_over()
+        self.agent_selection = self._agent_of.get(self.game.player, self.agents[0])
         self._rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
-        self.infos = {agent: {} for agent in self.agents}
+        self.infos = {agent: {"winner": NO_WINNER} for agent in self.agents}
         self._running = True
         self._steps = 0
 
         if self._episodes.settings.on_illegal == "random":
-            # TorchRL lets no key join an info later, unless that info starts empty.
-            self.infos = {agent: {"illegal": False, "winner": -1} for agent in self.agents}
+            self.infos = {agent: info | {"illegal": False} for agent, info in self.infos.items()}
         if self._episodes.settings.events:
             self._events_since_move = np.zeros((len(self.agents), len(EVENTS)), np.int64)
             self._add_events(np.zeros_like(self._events_since_move))
@@ -167,11 +181,12 @@ class raw_env(OneGame, AECEnv[str, Observation, Any]):
         if encoding.function is None:
             observations, masks = episodes.batch.observed(encoding.label, corners=corner)
         else:
-            player = self.possible_agents.index(agent)
-            observations = episodes.encoded(seen_by(episodes.batch, player))
+            observations = episodes.encoded(seen_by(episodes.batch, self._player_of[agent]))
             masks = episodes.batch.masks(corners=corner)
         if not self._running:
             masks[:] = 0
+        elif self._must_pass:
+            masks[0, PASS] = agent == self.agent_selection
         return {"observation": observations[0], "action_mask": masks[0]}
 
     def last(
@@ -216,8 +231,9 @@ class raw_env(OneGame, AECEnv[str, Observation, Any]):
             return
 
         episodes = self._episodes
-        illegal = self._play(action)
-        self.agent_selection = self.possible_agents[episodes.game.player]
+        illegal = episodes.step_live(action)
+        # In a finished game it is the winner's turn, who may be an opponent.
+        self.agent_selection = self._agent_of.get(episodes.game.player, mover)
         self._steps += 1
         if episodes.settings.on_illegal == "random":
             self.infos[mover] = self.infos[mover] | {"illegal": len(illegal) > 0}
@@ -279,7 +295,8 @@ class _Turns(AECIterable[str, Observation, Any]):
             yield self.env.agent_selection
 
 
-class env(raw_env):
+# Some libraries, such as skrl, know an environment by its direct base classes.
+class env(raw_env, AECEnv[str, Observation, Any]):
     """Trefliki for PettingZoo. A masked action forfeits, as in PettingZoo's classic games.
 
     It takes the arguments of `raw_env`.

@@ -1,51 +1,101 @@
-"""What the adapters share: their settings, their opponents and their pictures."""
+"""What the adapters share: their keywords as attributes, their opponents and their pictures."""
 
-import itertools
-from operator import attrgetter
+import os
+from collections.abc import Mapping
+from enum import Enum
 from typing import Any, ClassVar
 
 import gymnasium
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 
 from trefliki.agents.agent import AgentSpec
-from trefliki.arrays import Flags, Ints
-from trefliki.envs.conventions import Options, reset_needed
-from trefliki.envs.episodes import Episodes, LearnerEpisodes
-from trefliki.envs.settings import BATCHED, EVERY_FORM, WITH_OPPONENTS
+from trefliki.arrays import Flags
+from trefliki.envs.episodes import Episodes
 from trefliki.errors import ArgumentError
 from trefliki.game.game import Game
 from trefliki.game.positions import Positions
-from trefliki.game.record import Record
-from trefliki.game.state import checked_action
-from trefliki.inputs.checks import choice
-from trefliki.rules.deciders import ALONE
-from trefliki.rules.dice import checked_seed
+from trefliki.inputs.checks import choice, is_listing
 from trefliki.rules.options import OPTIONS, Rules
+from trefliki.storage.pickles import OfThisRelease
 from trefliki.view.screen import RENDER_MODES, Screen
 
 
-class BaseEnv:
+class Keyword:
+    """A keyword of an environment, which can be read back and not assigned."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, env: "BaseEnv | None", owner: type) -> Any:
+        if env is None:
+            return self
+        settings = env._episodes.settings
+        return getattr(settings.rules if self._name in OPTIONS else settings, self._name)
+
+    def __set__(self, env: "BaseEnv", value: Any) -> None:
+        raise ArgumentError(f"{self._name} cannot change here. Give it to a new environment.")
+
+
+class BaseEnv(OfThisRelease):
     """Every keyword can be read as an attribute. Assigning to one takes effect, or is refused."""
 
-    rules: Rules
+    players = Keyword()
+    pawns = Keyword()
+    characters = Keyword()
+    move_in_home = Keyword()
+    tries = Keyword()
+    forced_entry = Keyword()
+    forced_clearing = Keyword()
+    preset = Keyword()
+    rules: Rules = Keyword()  # type: ignore[assignment]
+    observation = Keyword()
+    rewards: Any = Keyword()
+    events = Keyword()
+    starts = Keyword()
+    on_illegal = Keyword()
+    seat = Keyword()
+    skip_forced = Keyword()
+    max_episode_steps = Keyword()
+    threads = Keyword()
+    autoreset_mode = Keyword()
+
     _episodes: Episodes
     _render_modes: ClassVar[tuple[str, ...]] = RENDER_MODES
-    _screen: Screen | None = None
+    _spec: EnvSpec | None = None
     # Gymnasium's names, which its `reset` sets and its checker reads.
     _np_random: np.random.Generator | None = None
     _np_random_seed: int | None = None
 
     @property
+    def opponents(self) -> AgentSpec:
+        """The opponents as they were given. Assigning calls `set_opponents`."""
+        return self._episodes.opponents
+
+    @opponents.setter
+    def opponents(self, opponents: AgentSpec) -> None:
+        self.set_opponents(opponents)
+
+    def set_opponents(self, opponents: AgentSpec) -> None:
+        """Seat other opponents in the same seats, from each slot's next game on.
+
+        Args:
+            opponents: As the environment took them when it was made.
+        """
+        self._episodes.set_opponents(opponents)
+
+    @property
     def render_mode(self) -> str | None:
         """What `render` gives: `"ansi"` text, an `"rgb_array"`, or a `"human"` window."""
-        return None if self._screen is None else self._screen.render_mode
+        screen = self._episodes.screen
+        return None if screen is None else screen.render_mode
 
     @render_mode.setter
     def render_mode(self, mode: str | None) -> None:
         screen = None if mode is None else Screen(choice("render_mode", mode, self._render_modes))
-        if self._screen is not None:
-            self._screen.close()
-        self._screen = screen
+        if self._episodes.screen is not None:
+            self._episodes.screen.close()
+        self._episodes.screen = screen
 
     @property
     def np_random(self) -> np.random.Generator:
@@ -60,42 +110,16 @@ class BaseEnv:
         self._np_random_seed = -1
         self._episodes.rng = rng
 
-
-def _read_only(name: str, path: str) -> property:
-    def refuse(env: BaseEnv, value: Any) -> None:
-        raise ArgumentError(f"{name} cannot change here. Give it to a new environment.")
-
-    return property(attrgetter(path), refuse)
-
-
-# Each keyword becomes a property that reads the rules or the settings.
-for _name in OPTIONS:
-    setattr(BaseEnv, _name, _read_only(_name, f"_episodes.rules.{_name}"))
-for _name in (*EVERY_FORM, *WITH_OPPONENTS, *BATCHED, "autoreset_mode", "preset"):
-    setattr(BaseEnv, _name, _read_only(_name, f"_episodes.settings.{_name}"))
-
-
-class WithOpponents(BaseEnv):
-    """One learner in each game."""
-
-    _episodes: LearnerEpisodes
-
     @property
-    def opponents(self) -> AgentSpec:
-        """The opponents as they were given. Assigning calls `set_opponents`."""
-        return self._episodes.opponents
+    def spec(self) -> EnvSpec | None:
+        """Gymnasium's record of the keywords, with paths, lists and numbers as JSON has them."""
+        return self._spec
 
-    @opponents.setter
-    def opponents(self, opponents: AgentSpec) -> None:
-        self.set_opponents(opponents)
-
-    def set_opponents(self, opponents: AgentSpec) -> None:
-        """Seat other opponents from each slot's next game on.
-
-        Args:
-            opponents: One agent for every other seat, or a list, clockwise from the learner.
-        """
-        self._episodes.set_opponents(opponents)
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        if spec is not None:
+            spec.kwargs = _plain(spec.kwargs)
+        self._spec = spec
 
 
 class OneGame(BaseEnv):
@@ -109,40 +133,14 @@ class OneGame(BaseEnv):
 
     def render(self) -> Any:
         """The board as text or as an RGB array, or None for a window, by `render_mode`."""
-        if self._screen is None:
+        if self._episodes.screen is None:
             gymnasium.logger.warn("render() needs a render_mode, such as render_mode='ansi'.")
             return None
-        return self._screen.render(self.game)
+        return self._episodes.screen.render(self.game)
 
     def close(self) -> None:
         """Close any window, and let opponents with memory leave their seats."""
         self._episodes.close()
-        if self._screen is not None:
-            self._screen.close()
-
-    def _deal(self, seed: int | None, options: Options) -> None:
-        seed = None if seed is None else checked_seed(seed)
-        self._episodes.reset(seed, [options])
-        self._frames_shown = 0
-        if self._screen is not None:
-            self._show_new_moves(self._screen)
-
-    def _play(self, action: Any) -> Ints:
-        """Returns the game's number, 0, if the action was masked, and else nothing."""
-        episodes = self._episodes
-        if not episodes.running:
-            raise reset_needed(episodes.started)
-        illegal = episodes.play(episodes.batch.slots, ALONE[checked_action(action)])
-        if self._screen is not None:
-            self._show_new_moves(self._screen)
-        return illegal
-
-    def _show_new_moves(self, screen: Screen) -> None:
-        """A window gets a frame for each move, the opponents' too."""
-        if screen.render_mode == "human":
-            for game in itertools.islice(Record.of(self.game).replay(), self._frames_shown, None):
-                screen.render(game)
-                self._frames_shown += 1
 
 
 class ManyGames(BaseEnv):
@@ -161,6 +159,20 @@ class ManyGames(BaseEnv):
 
     def _frames(self) -> list[Any]:
         positions = self.positions
-        if self._screen is None:
+        screen = self._episodes.screen
+        if screen is None:
             return [None] * len(positions)
-        return [self._screen.render(positions.game(at)) for at in range(len(positions))]
+        return [screen.render(positions.game(at)) for at in range(len(positions))]
+
+
+def _plain(value: Any) -> Any:
+    """A value that makes the same environment."""
+    if isinstance(value, os.PathLike):
+        return os.path.abspath(value)  # noqa: PTH100  # As a bare word, it might name an agent.
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, Enum):
+        return value.value
+    if isinstance(value, Mapping):
+        return {name: _plain(item) for name, item in value.items()}
+    return [_plain(item) for item in value] if is_listing(value) else value

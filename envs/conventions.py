@@ -10,6 +10,8 @@ from trefliki.inputs.messages import shown, unknown
 GYMNASIUM_ID = "Trefliki-v0"
 PETTINGZOO_ID = "trefliki/trefliki-v0"
 
+NO_WINNER = -1  # `info["winner"]` is there from the reset, since some libraries fix the keys then.
+
 Options = Mapping[str, Any] | None  # Of `reset`.
 
 

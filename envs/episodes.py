@@ -5,17 +5,15 @@ Where the caller has no move, as in a finished game, its mask allows action 0 as
 """
 
 import math
-import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from trefliki.agents.agent import AgentSpec
-from trefliki.agents.asking import random_actions
+from trefliki.agents.baseline import random_actions
 from trefliki.agents.lineup import CALLER, Lineup
-from trefliki.agents.loading import load_opponents
 from trefliki.arrays import Doubles, Flags, Ints, Masks
 from trefliki.envs.conventions import Options, known_options, reset_needed, warn_of_forfeit
 from trefliki.envs.settings import Settings
@@ -28,11 +26,15 @@ from trefliki.game.seated_batch import SeatedBatch
 from trefliki.game.seeding import Seeds
 from trefliki.game.set_up import SetUp
 from trefliki.game.starts import Starts
+from trefliki.game.state import checked_action
 from trefliki.inputs.checks import count_of
 from trefliki.rules.actions import EVENTS
 from trefliki.rules.board import ACTIONS
-from trefliki.rules.deciders import NO_ACTION
+from trefliki.rules.deciders import ALONE, NO_ACTION
+from trefliki.rules.dice import checked_seed
+from trefliki.storage.pickles import OfThisRelease
 from trefliki.system.limits import refuse_beyond_memory
+from trefliki.view.screen import Screen
 
 NO_GAMES = np.empty(0, np.int64)
 # For each value of an observation: two steps' worth, and a batched space's bounds with a copy.
@@ -52,12 +54,14 @@ class Outcome(NamedTuple):
     events: Ints | None  # (games, seats, EVENTS), if they are counted.
 
 
-class Episodes:
+class Episodes(OfThisRelease):
     """Some slots in which the caller has every seat.
 
     Slot `i` plays the same games for a seed, however many other slots there are. Without a `size`
     there is a single one, whose game is *live*: it is a `Game` too, with a history.
     """
+
+    _steps_of_a_run: int | None = None  # What a function for the starts is first told.
 
     def __init__(self, settings: Settings, size: int | None = None) -> None:
         self.settings = settings
@@ -65,7 +69,8 @@ class Episodes:
         self.size = 1 if size is None else count_of("num_envs", size)
         self.observation_space = settings.observation_space()
         values = math.prod(self.observation_space.shape or ())
-        refuse_beyond_memory(self.size, _BYTES_A_VALUE * values + _BYTES_A_GAME)
+        needed = self.size * (_BYTES_A_VALUE * values + _BYTES_A_GAME)
+        refuse_beyond_memory(needed, f"A batch of {self.size:,} games", "Use fewer.")
 
         self._is_live = size is None
         self.batch = SeatedBatch(
@@ -73,7 +78,11 @@ class Episodes:
         )
         self.lineup = Lineup(self.batch, settings.skip_forced)
         self.rewards = Rewards(self.rules, settings.rewards)
-        self._starts = None if settings.starts is None else Starts(settings.starts, self.rules)
+        self.starts = None
+        if settings.starts is not None:
+            self.starts = Starts(settings.starts, self.rules, self._steps_of_a_run)
+        self.opponents: AgentSpec = None
+        self.screen: Screen | None = None
 
         self.seats = np.tile(np.arange(self.rules.players), (self.size, 1))  # The caller's.
         self.rng: np.random.Generator | None = None  # Seeds the resets that have no seed.
@@ -101,6 +110,17 @@ class Episodes:
         self._set_out(games, set_ups)
         self.play(games)
 
+    def reset_live(self, seed: int | None, options: Options) -> None:
+        self.reset(None if seed is None else checked_seed(seed), [options])
+        if self.screen is not None:
+            self.screen.follow(self.game, is_new=True)
+
+    def set_opponents(self, opponents: AgentSpec) -> None:
+        raise ArgumentError(
+            "This environment was made without opponents. Give them to a new one: trefliki.env, "
+            'trefliki.parallel_env or "Trefliki-v0".'
+        )
+
     def deal(self, games: Ints) -> None:
         """Start the next game in some slots, and play up to the caller's first decision."""
         if len(games):
@@ -112,8 +132,8 @@ class Episodes:
         if self.settings.max_episode_steps:
             self._steps[games] = 0
         lots = self.batch.deal(games)
-        if self._starts:
-            self.batch.place(games, self._starts.drawn(lots.bits))
+        if self.starts:
+            self.batch.place(games, self.starts.drawn(lots.bits))
         if any(set_ups):
             for game in games.tolist():
                 if set_up := set_ups[game % len(set_ups)]:
@@ -130,7 +150,7 @@ class Episodes:
         if options is None:
             return None
         given = known_options(options, ("pawns", "first", "dice"))
-        if given and self._starts and "pawns" not in given:
+        if given and self.starts and "pawns" not in given:
             raise ArgumentError(
                 f"The reset option {next(iter(given))!r} cannot be combined with a start, which "
                 "has a player and a die of its own. Give 'pawns' too, to take the start's place."
@@ -155,6 +175,15 @@ class Episodes:
         if len(illegal) and self.settings.on_illegal == "forfeit":
             warn_of_forfeit("env.unwrapped.action_masks().argmax(axis=1)")
         return self.outcome(illegal, redealt)
+
+    def step_live(self, action: Any) -> Ints:
+        """Returns the game's number, 0, if the action was masked, and else nothing."""
+        if not self.running:
+            raise reset_needed(self.started)
+        illegal = self.play(self.batch.slots, ALONE[checked_action(action)])
+        if self.screen is not None:
+            self.screen.follow(self.game)
+        return illegal
 
     def play(self, games: Ints, actions: Ints | None = None) -> Ints:
         """Play any actions, one for each slot, and then the opponents' moves.
@@ -265,62 +294,10 @@ class Episodes:
         return np.zeros(shape, np.int64) if self.settings.events else None
 
     def close(self) -> None:
-        self.lineup.end_games(self.batch.slots)
+        self.lineup.abandon_games(self.batch.slots)
+        if self.screen is not None:
+            self.screen.close()
 
     def refuse_before_reset(self) -> None:
         if not self.started:
             raise reset_needed(started=False)
-
-
-class LearnerEpisodes(Episodes):
-    """The caller has one seat in each game, and opponents have the others."""
-
-    def __init__(self, settings: Settings, size: int | None, opponents: AgentSpec) -> None:
-        super().__init__(settings, size)
-        self.seats = np.zeros((self.size, 1), np.int64)
-        self.set_opponents(opponents)
-
-    @property
-    def observers(self) -> Ints:
-        return self.seats.flatten()
-
-    def set_opponents(self, opponents: AgentSpec) -> None:
-        """Seat other opponents in every game that is dealt from now on."""
-        self._agents = load_opponents(opponents, self.rules, self.settings.encoding)
-        numbers = self.lineup.add_each(self._agents)
-        self._clockwise = (CALLER, *numbers)
-        self.opponents = opponents
-        self.lineup.keep_only(set(numbers))
-
-    def seat_opponents(self, games: Ints, seats: Ints) -> None:
-        """Around the learner's `seats`."""
-        self.lineup.seat(games, seats, self._clockwise)
-
-    def saved(self) -> dict[str, Ints]:
-        """The games in progress, for a checkpoint. The agents are the caller's to keep."""
-        # The keys are those of the checkpoint's format, where the seats are those that are "paid".
-        own = {"seated": self.lineup.seated, "paid": self.seats, "steps": self._steps}
-        return self.batch.saved() | own
-
-    def restore(self, arrays: Mapping[str, Ints]) -> None:
-        self.batch.restore(arrays)
-        self.lineup.restore(arrays["seated"])
-        self.seats[:] = arrays["paid"]
-        self._steps[:] = arrays["steps"]
-        self.batch.set_observers(self.batch.slots, self.observers)
-        self.started = True
-        self.running = True
-
-    def __getstate__(self) -> dict[str, Any]:
-        """A copy holds agents as they were seated. A live model would drag its training along."""
-        given = self.opponents if isinstance(self.opponents, list | tuple) else [self.opponents]
-        if all(isinstance(one, str | os.PathLike) for one in given):
-            return vars(self)
-        return vars(self) | {"opponents": self._agents}
-
-    def _seat(self, games: Ints, drawn_seats: Ints) -> None:
-        if self.settings.seat is not None:
-            drawn_seats[:] = self.settings.seat
-        self.seats.put(games, drawn_seats)
-        self.batch.set_observers(games, drawn_seats)
-        self.seat_opponents(games, drawn_seats)

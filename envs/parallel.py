@@ -1,23 +1,23 @@
 """The PettingZoo Parallel form, for trainers that accept nothing else."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from gymnasium.spaces import Space
 from pettingzoo import ParallelEnv
 
-from trefliki.agents.adapters import Observation
+from trefliki.agents.own import Observation
 from trefliki.arrays import Floats
 from trefliki.envs.aec import env
-from trefliki.envs.base import BaseEnv
+from trefliki.envs.base import OneGame
 from trefliki.envs.conventions import reset_needed
 from trefliki.errors import ArgumentError
-from trefliki.game.game import Game
 from trefliki.game.rewards import named_events
 
 Infos = dict[str, dict[str, Any]]
 
 
-class parallel_env(BaseEnv, ParallelEnv[str, Observation, Any]):
+class parallel_env(OneGame, ParallelEnv[str, Observation, Any]):
     """Every player submits an action, and only the mover's counts.
 
     A waiting player's mask allows action 0 alone, and its info has `to_move` at 0.
@@ -39,22 +39,8 @@ class parallel_env(BaseEnv, ParallelEnv[str, Observation, Any]):
         self.state_space = self._turns.state_space
 
     @property
-    def game(self) -> Game:
-        """The live game, with its history."""
-        return self._turns.game
-
-    @property
-    def render_mode(self) -> str | None:
-        """What `render` gives: `"ansi"` text, an `"rgb_array"`, or a `"human"` window."""
-        return self._turns.render_mode
-
-    @render_mode.setter
-    def render_mode(self, mode: str | None) -> None:
-        self._turns.render_mode = mode
-
-    @property
     def max_cycles(self) -> int | None:
-        """The episode is truncated after `max_cycles * players` steps. It can be assigned."""
+        """The episode is truncated after `max_cycles * num_agents` steps. It can be assigned."""
         return self._turns.max_cycles
 
     @max_cycles.setter
@@ -102,7 +88,7 @@ class parallel_env(BaseEnv, ParallelEnv[str, Observation, Any]):
         if not self.agents:
             raise reset_needed(self._episodes.started)
         mover = turns.agent_selection
-        if not isinstance(actions, dict) or mover not in actions:
+        if not isinstance(actions, Mapping) or mover not in actions:
             raise ArgumentError(f"step takes a dict of actions, with one for the mover, {mover}.")
         turns.step(actions[mover])
         if turns.terminations[mover] or turns.truncations[mover]:
@@ -114,28 +100,19 @@ class parallel_env(BaseEnv, ParallelEnv[str, Observation, Any]):
         """(190,): the `board` encoding from Treflik's corner, whether or not Treflik plays."""
         return self._turns.state()
 
-    def render(self) -> Any:
-        """The board as text or as an RGB array, or None for a window, by `render_mode`."""
-        return self._turns.render()
-
-    def close(self) -> None:
-        """Close any window."""
-        self._turns.close()
-
     def _observed(self, mover: str | None) -> tuple[dict[str, Observation], Infos]:
         """An AEC info reaches back to the agent's own last step. Here it tells of this one."""
         observations = {}
         infos: Infos = {}
-        for player, agent in enumerate(self.possible_agents):
+        for place, agent in enumerate(self.possible_agents):
             observation = self._turns.observe(agent)
             is_to_move = observation["action_mask"].any()
             observation["action_mask"][0] |= not is_to_move
             observations[agent] = observation
 
-            # The winner has its key from the start, since TorchRL lets none join later.
-            info = {"to_move": int(is_to_move), "winner": -1} | self._turns.infos[agent]
+            info = {"to_move": int(is_to_move)} | self._turns.infos[agent]
             if "events" in info:
-                info["events"] = named_events(self._turns._latest_events[player])
+                info["events"] = named_events(self._turns._latest_events[place])
             if "illegal" in info and agent != mover:
                 info["illegal"] = False
             infos[agent] = info

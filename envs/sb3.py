@@ -11,9 +11,10 @@ from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
 from trefliki.arrays import Ints
-from trefliki.envs.base import ManyGames, WithOpponents
-from trefliki.envs.conventions import GYMNASIUM_ID
-from trefliki.envs.episodes import NO_GAMES, LearnerEpisodes
+from trefliki.envs.base import ManyGames
+from trefliki.envs.conventions import GYMNASIUM_ID, NO_WINNER
+from trefliki.envs.episodes import NO_GAMES
+from trefliki.envs.opponents import LearnerEpisodes
 from trefliki.envs.settings import action_space
 from trefliki.envs.shaping import Shaping
 from trefliki.errors import ArgumentError
@@ -23,7 +24,7 @@ from trefliki.rules.dice import seed_key
 from trefliki.view.screen import RENDER_FPS
 
 
-class TreflikiVecEnv(WithOpponents, ManyGames, VecEnv):
+class TreflikiVecEnv(ManyGames, VecEnv):
     """Games of Trefliki-v0 on the batched engine. It resets in the same step, as SB3 expects."""
 
     def __init__(
@@ -33,8 +34,9 @@ class TreflikiVecEnv(WithOpponents, ManyGames, VecEnv):
         self.render_mode = render_mode
         super().__init__(episodes.size, episodes.observation_space, action_space())
         cast(Any, self.metadata)["render_fps"] = RENDER_FPS
-        self.spec = copy.deepcopy(gymnasium.spec(GYMNASIUM_ID))
-        self.spec.max_episode_steps = episodes.settings.max_episode_steps
+        spec = copy.deepcopy(gymnasium.spec(GYMNASIUM_ID))
+        spec.max_episode_steps = episodes.settings.max_episode_steps
+        self.spec = spec
         self._next_seed: Seeds = None
         if seed is not None:
             self.seed(seed)
@@ -117,7 +119,7 @@ class TreflikiVecEnv(WithOpponents, ManyGames, VecEnv):
         """A dict for each of some games."""
         episodes = self._episodes
         pairs = zip(episodes.masks[games], episodes.observers[games].tolist(), strict=True)
-        infos = [{"action_mask": mask, "seat": seat} for mask, seat in pairs]
+        infos = [{"action_mask": mask, "seat": seat, "winner": NO_WINNER} for mask, seat in pairs]
         if events is not None:
             for info, counts in zip(infos, events[games, 0].tolist(), strict=True):
                 info["events"] = dict(zip(EVENTS, counts, strict=False))

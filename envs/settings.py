@@ -77,11 +77,7 @@ def _rules_among(options: Mapping[str, Any], keywords: Sequence[str]) -> Rules:
     for name in (*OPTIONS, "preset"):
         if rule_options.get(name) is not None:
             raise ArgumentError(f"Give either rules= or rule keywords such as {name}=, not both.")
-
-    given = options["rules"]
-    if isinstance(given, Mapping):  # As in an `EnvSpec` that was read from JSON.
-        return rules_from(given)
-    return checked_rules(given)
+    return checked_rules(options["rules"])
 
 
 def _step_limit(limit: Any) -> int | None:

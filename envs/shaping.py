@@ -10,7 +10,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 from trefliki.arrays import Floats
 from trefliki.envs.vector import self_play_env
 from trefliki.errors import ArgumentError, ResetNeededError
-from trefliki.inputs.checks import real_number
+from trefliki.inputs.checks import real_array, real_number
 from trefliki.inputs.messages import shown
 from trefliki.inputs.user_code import blaming, name_of
 from trefliki.rules.board import CORNERS, MOST_PAWNS, PATH_SQUARES
@@ -50,7 +50,7 @@ def shaped(
     scale = real_number("scale", scale, 0, 10**9)
     gamma = real_number("gamma", gamma, 0, 1)
     if isinstance(env, gymnasium.Env):
-        return _ShapedEnv(env, scale, gamma, potential)
+        return ShapedEnv(env, scale, gamma, potential)
     if isinstance(env, VectorEnv) and not isinstance(env.unwrapped, self_play_env):
         return _ShapedVectorEnv(env, Shaping(scale, gamma, potential))
     if hasattr(env, "step_wait"):
@@ -98,7 +98,9 @@ class Shaping:
             return self._scale * lead(observations).astype(np.float32)
         culprit = f"The potential {name_of(self._potential)}"
         with blaming(culprit):
-            values = np.asarray(self._potential(observations), np.float32)
+            returned = self._potential(observations)
+        with np.errstate(over="ignore"):
+            values = real_array(culprit, returned, ArgumentError).astype(np.float32)
         games = len(observations)
         if not np.isfinite(values).all():
             raise ArgumentError(f"{culprit} returned NaN or infinity.")
@@ -110,7 +112,7 @@ class Shaping:
         return self._scale * values.reshape(games)
 
 
-class _ShapedEnv(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
+class ShapedEnv(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
     def __init__(self, env: Any, scale: float, gamma: float, potential: Potential | None) -> None:
         gymnasium.utils.RecordConstructorArgs.__init__(
             self, scale=scale, gamma=gamma, potential=potential

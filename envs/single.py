@@ -6,16 +6,16 @@ import gymnasium
 
 from trefliki.agents.agent import AgentSpec
 from trefliki.arrays import Flags
-from trefliki.envs.base import OneGame, WithOpponents
-from trefliki.envs.conventions import warn_of_forfeit
-from trefliki.envs.episodes import LearnerEpisodes
+from trefliki.envs.base import OneGame
+from trefliki.envs.conventions import NO_WINNER, warn_of_forfeit
+from trefliki.envs.opponents import LearnerEpisodes
 from trefliki.envs.settings import USUAL_OPPONENT, WITH_OPPONENTS, Settings, action_space
 from trefliki.game.rewards import named_events
 from trefliki.rules.actions import EVENTS
 from trefliki.view.screen import RENDER_FPS, RENDER_MODES
 
 
-class TreflikiEnv(WithOpponents, OneGame, gymnasium.Env[Any, Any]):
+class TreflikiEnv(OneGame, gymnasium.Env[Any, Any]):
     """`gymnasium.make("Trefliki-v0")`: one learner, whose opponents play inside the environment.
 
     Args:
@@ -53,7 +53,7 @@ class TreflikiEnv(WithOpponents, OneGame, gymnasium.Env[Any, Any]):
             seed: Fixes this game and all that follow.
             options: `pawns`, `first` and `dice`, as for `Game`. They last one episode.
         """
-        self._deal(seed, options)
+        self._episodes.reset_live(seed, options)
         super().reset(seed=None if seed is None else int(seed))
         observation, info = self._observed(was_illegal=False)
         if self._episodes.settings.events:
@@ -67,7 +67,7 @@ class TreflikiEnv(WithOpponents, OneGame, gymnasium.Env[Any, Any]):
             action: From 0 to 3: which pawn moves, counted from the most advanced.
         """
         episodes = self._episodes
-        illegal = self._play(action)
+        illegal = episodes.step_live(action)
         was_illegal = len(illegal) > 0
         observation, info = self._observed(was_illegal)
         if not (episodes.batch.is_live_game_over() or was_illegal or episodes.settings.events):
@@ -87,7 +87,11 @@ class TreflikiEnv(WithOpponents, OneGame, gymnasium.Env[Any, Any]):
     def _observed(self, was_illegal: bool) -> tuple[Any, dict[str, Any]]:
         episodes = self._episodes
         observation = episodes.observe_live()
-        info = {"action_mask": episodes.masks.flatten(), "seat": episodes.seats.item()}
+        info = {
+            "action_mask": episodes.masks.flatten(),
+            "seat": episodes.seats.item(),
+            "winner": NO_WINNER,
+        }
         if episodes.settings.on_illegal == "random":
             info["illegal"] = was_illegal
         return observation, info

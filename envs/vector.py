@@ -10,11 +10,12 @@ from numpy.typing import ArrayLike
 
 from trefliki.agents.agent import AgentSpec
 from trefliki.arrays import Flags, Floats, Ints, Masks
-from trefliki.envs.base import ManyGames, WithOpponents
-from trefliki.envs.conventions import checked_options
-from trefliki.envs.episodes import NO_GAMES, Episodes, LearnerEpisodes, Outcome
+from trefliki.envs.base import ManyGames
+from trefliki.envs.conventions import NO_WINNER, checked_options
+from trefliki.envs.episodes import NO_GAMES, Episodes, Outcome
+from trefliki.envs.opponents import LearnerEpisodes
 from trefliki.envs.settings import BATCHED, USUAL_OPPONENT, WITH_OPPONENTS, Settings, action_space
-from trefliki.errors import ResetNeededError
+from trefliki.errors import ArgumentError, ResetNeededError
 from trefliki.game.indexing import marked_games
 from trefliki.game.seeding import Seeds
 from trefliki.inputs.checks import count_of
@@ -27,9 +28,9 @@ Infos = dict[str, Any]
 
 class _Vector(ManyGames, VectorEnv[Any, Any, Any]):
     metadata = {"render_modes": list(ManyGames._render_modes), "render_fps": RENDER_FPS}  # noqa: RUF012
-    autoreset_mode: AutoresetMode  # Like every keyword, it is a property of `BaseEnv`.
     _observers_key: str  # In the infos.
     _reported_seats: int | slice  # Which of the caller's seats get rewards and events.
+    _tells_winners_at_once = False  # Also of the games that are dealt again in the same step.
 
     def __init__(self, episodes: Episodes, render_mode: str | None) -> None:
         self._episodes = episodes
@@ -59,7 +60,8 @@ class _Vector(ManyGames, VectorEnv[Any, Any, Any]):
         self._ended = np.setdiff1d(self._ended, marked_games("reset_mask", where, self.num_envs))
 
         observations = self._episodes.observe()
-        infos = self._infos(self._episodes.masks.copy(), self._episodes.no_events(), NO_GAMES)
+        masks = self._episodes.masks.copy()
+        infos = self._infos(masks, self._no_winners(), self._episodes.no_events(), NO_GAMES)
         return observations, _with_marks(infos, self._every_game)
 
     def step(self, actions: ArrayLike) -> tuple[Any, Floats, Flags, Flags, Infos]:
@@ -78,22 +80,23 @@ class _Vector(ManyGames, VectorEnv[Any, Any, Any]):
         ended = outcome.has_ended.nonzero()[0]
 
         endings = {}
+        winners = outcome.winners
         if mode is not AutoresetMode.SAME_STEP:
             self._ended = ended
-            endings = _winner_infos(outcome)
         elif len(ended):
             endings = self._final_infos(outcome, ended)
+            winners = winners.copy() if self._tells_winners_at_once else self._no_winners()
             episodes.deal(ended)
 
         observations = episodes.observe()
         rewards = outcome.rewards[:, self._reported_seats].astype(np.float32)
-        infos = self._infos(episodes.masks.copy(), outcome.events, outcome.illegal)
+        infos = self._infos(episodes.masks.copy(), winners, outcome.events, outcome.illegal)
         infos = _with_marks(infos, self._every_game) | endings
         return observations, rewards, outcome.terminated, outcome.truncated, infos
 
     def render(self) -> Any:
         """A tuple with a frame of each game, as text or as an RGB array, by `render_mode`."""
-        return None if self._screen is None else tuple(self._frames())
+        return None if self.render_mode is None else tuple(self._frames())
 
     def close_extras(self, **options: Any) -> None:
         """Gymnasium's `close` calls this. Opponents with memory leave their seats.
@@ -117,8 +120,38 @@ class _Vector(ManyGames, VectorEnv[Any, Any, Any]):
         is_by_game = name in ("action_masks", "render") and found is not None
         return tuple(found) if is_by_game else (found,) * self.num_envs
 
-    def _infos(self, masks: Masks, events: Ints | None, illegal: Ints) -> Infos:
-        infos: Infos = {"action_mask": masks, self._observers_key: self._episodes.observers}
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        """As on Gymnasium's own vector environments: `call` without arguments.
+
+        Args:
+            name: That of the attribute.
+        """
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """As on Gymnasium's own vector environments, with one value for all the games.
+
+        Args:
+            name: That of the attribute, such as `"opponents"`.
+            values: The value, or a list that has it once for each game.
+        """
+        each = values if isinstance(values, list | tuple) else [values] * self.num_envs
+        if len(each) != self.num_envs or any(one is not each[0] and one != each[0] for one in each):
+            raise ArgumentError(
+                f"All {self.num_envs} games of a batch share their settings. Give one value, or "
+                f"assign env.unwrapped.{name}."
+            )
+        setattr(self, name, each[0])
+
+    def _no_winners(self) -> Ints:
+        return np.full(self.num_envs, NO_WINNER, np.int64)
+
+    def _infos(self, masks: Masks, winners: Ints, events: Ints | None, illegal: Ints) -> Infos:
+        infos: Infos = {
+            "action_mask": masks,
+            self._observers_key: self._episodes.observers,
+            "winner": winners,
+        }
         if events is not None:
             by_event = np.moveaxis(events[:, self._reported_seats], -1, 0).copy()
             infos["events"] = dict(zip(EVENTS, by_event, strict=True))
@@ -137,10 +170,10 @@ class _Vector(ManyGames, VectorEnv[Any, Any, Any]):
 
         masks = np.zeros((self.num_envs, ACTIONS), np.int8)
         masks[ended] = last_masks
-        info = _with_marks(self._infos(masks, outcome.events, outcome.illegal), has_ended)
+        info = self._infos(masks, outcome.winners, outcome.events, outcome.illegal)
         return {
             "final_obs": observations,
-            "final_info": info | _winner_infos(outcome),
+            "final_info": _with_marks(info, has_ended),
             "_final_obs": has_ended.copy(),
             "_final_info": has_ended.copy(),
         }
@@ -155,13 +188,8 @@ def _with_marks(infos: Infos, games: Flags) -> Infos:
     return marked
 
 
-def _winner_infos(outcome: Outcome) -> Infos:
-    if not np.count_nonzero(outcome.terminated):
-        return {}
-    return {"winner": outcome.winners, "_winner": outcome.terminated.copy()}
-
-
-class TreflikiVectorEnv(WithOpponents, _Vector):
+# Some libraries, such as skrl, know an environment by its direct base classes.
+class TreflikiVectorEnv(_Vector, VectorEnv[Any, Any, Any]):
     """`gymnasium.make_vec("Trefliki-v0")`: many games, each with one learner, in one process.
 
     Args:
@@ -194,7 +222,7 @@ class TreflikiVectorEnv(WithOpponents, _Vector):
         super().__init__(episodes, render_mode)
 
 
-class self_play_env(_Vector):
+class self_play_env(_Vector, VectorEnv[Any, Any, Any]):
     """Many games in which the caller has every seat, as a Gymnasium vector environment.
 
     Each observation is for whoever must choose, `infos["player"]`. A finished game is dealt again
@@ -211,6 +239,7 @@ class self_play_env(_Vector):
     metadata = _Vector.metadata | {"autoreset_mode": AutoresetMode.SAME_STEP}
     _observers_key = "player"
     _reported_seats = slice(None)
+    _tells_winners_at_once = True
 
     def __init__(
         self, num_envs: int = 1024, render_mode: str | None = None, **options: Any
@@ -218,7 +247,3 @@ class self_play_env(_Vector):
         settings = Settings(options, ("skip_forced", *BATCHED))
         settings.autoreset_mode = AutoresetMode.SAME_STEP
         super().__init__(Episodes(settings, count_of("num_envs", num_envs)), render_mode)
-
-    def _final_infos(self, outcome: Outcome, ended: Ints) -> Infos:
-        """The winner stands beside the rewards too."""
-        return super()._final_infos(outcome, ended) | _winner_infos(outcome)

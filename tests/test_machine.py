@@ -1,4 +1,5 @@
 import pytest
+
 from trefliki.system import limits as machine
 
 

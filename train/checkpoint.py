@@ -17,7 +17,7 @@ from trefliki.rules.options import Rules
 from trefliki.storage.files import write_whole
 from trefliki.storage.versioned import check_version
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 SIZE_LIMIT = 16 * 2**30
 
 # Dicts with text keys, lists, numbers, text and NumPy arrays, nested in any way.
@@ -60,6 +60,7 @@ def load_checkpoint(path: Path) -> Saved:
     state: Saved = json.loads(text, object_hook=put_back)
     if version == 1:
         _upgrade_version_1(state)
+    state.setdefault("starts", None)  # Version 3 added their marks.
     return state
 
 

@@ -6,27 +6,32 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator
 from pydantic.fields import FieldInfo
 
+from trefliki.agents.agent import AgentSpec
+from trefliki.agents.naming import file_named, import_named
 from trefliki.arena.options import MOST_GAMES
 from trefliki.game.encoding import Encoding
 from trefliki.inputs.checks import int_if_whole
-from trefliki.inputs.user_code import is_import
+from trefliki.inputs.labels import label, numbered
+from trefliki.rules.deciders import BASELINES
 from trefliki.rules.options import Rules
-from trefliki.system.threads import MOST_THREADS, thread_count
+from trefliki.system.threads import thread_count
 from trefliki.train.keys import (
     NAMES_AGENTS,
     NAMES_CODE,
-    AgentName,
     AgentOrNone,
     Agents,
+    AnyAgent,
     Code,
     Count,
     Positive,
     Section,
     Share,
+    Threads,
     Weight,
     Whole,
     key,
     lower,
+    stands_for_object,
 )
 from trefliki.train.ppo.sections import PPO_KEYS, LeagueKeys, Ppo
 from trefliki.train.td.sections import TD_KEYS, Td
@@ -44,11 +49,12 @@ def _with_whole_numbers(rules: Any) -> Any:
 class Selection(Section):
     """The matches that measure the learner as it goes."""
 
-    against: Annotated[AgentName, NAMES_AGENTS] = key(
+    against: Annotated[AnyAgent, NAMES_AGENTS] = key(
         "heuristic", "The opponent that the learning curve is measured against"
     )
     games: Count = key(20_000, "The games behind each point of the curve", le=MOST_GAMES)
     every: Count = key(1_000_000, "The steps between two points of the curve")
+    keep: bool = key(True, "Keep the agent of every point, and not only the selected one")
 
 
 class Config(Section):
@@ -71,7 +77,7 @@ class Config(Section):
     device: Annotated[str, BeforeValidator(lower)] = key(
         "cpu", 'Where torch computes: any torch device, or `"auto"` for CUDA if there is one'
     )
-    threads: Count = key(1, "The most cores that the run uses, if it is given", le=MOST_THREADS)
+    threads: Threads = key(None, "The most cores that the run uses. By default it has them all.")
     games: Count = key(1024, "The games that are played side by side (`num_envs`)")
     rollout: Whole = key(32, "The steps in each game between two updates (`num_steps`)", ge=2)
     batch_size: Whole = key(2048, "The steps in one minibatch", ge=2)
@@ -80,7 +86,7 @@ class Config(Section):
     trace_decay: Share = key(0.85, "The λ of GAE (`gae_lambda`) and of TD(λ), wherever they serve")
     checkpoint_every: Count = key(1_000_000, "The steps between two checkpoints")
     report_games: Count = key(
-        20_000, "The games against each baseline at the end of the run", le=MOST_GAMES
+        20_000, "The games against each baseline and opponent at the end of the run", le=MOST_GAMES
     )
     half_precision: bool = key(False, "Store the built-in networks' weights as float16")
     ppo: Ppo = Ppo()
@@ -91,11 +97,7 @@ class Config(Section):
     def thread_count(self) -> int:
         """The cores that the run's work outside torch may use."""
         cores = thread_count(None)
-        return min(self.threads, cores) if self.limits_threads() else cores
-
-    def limits_threads(self) -> bool:
-        """Whether `threads` was given. Its default is older, and holds for torch alone."""
-        return "threads" in self.model_fields_set
+        return min(self.threads or cores, cores)
 
     def encoding(self) -> Encoding:
         """For the learner, and for any policy of the user's that it meets."""
@@ -106,31 +108,46 @@ class Config(Section):
         done = min(steps / self.steps, 1)
         return self.learning_rate * (1 - done) + self.final_learning_rate * done
 
-    def named_agents(self) -> dict[str, list[str] | str | None]:
+    def named_agents(self) -> dict[str, Any]:
         """The values of the keys that name agents, by dotted key."""
         return self._marked(NAMES_AGENTS)
 
-    def agent_specs(self, but: str = "") -> list[str]:
-        """Every agent that the config names, except under the key `but`."""
+    def agents(self) -> dict[str, AgentSpec]:
+        """Every agent that the config names, by its dotted key and its place in a list."""
         named = self.named_agents()
         # A method's own section comes last, as in the digests of a checkpoint.
         keys = sorted(named, key=lambda name: name.split(".")[0] in _METHOD_KEYS)
 
-        specs = []
+        agents: dict[str, AgentSpec] = {}
         for name in keys:
-            value = named[name]
-            if value and name != but:
-                specs += [value] if isinstance(value, str) else value
-        return specs
+            if isinstance(named[name], list):
+                agents |= {f"{name}[{place}]": one for place, one in enumerate(named[name])}
+            elif named[name] is not None:
+                agents[name] = named[name]
+        return agents
 
     def named_code(self) -> dict[str, Any]:
         """The values of the keys that may name the user's code, by dotted key."""
         return self._marked(NAMES_CODE)
 
-    def own_code(self) -> dict[str, Any]:
-        """The user's classes and functions, or their names, by dotted key or by agent's name."""
-        values = self.named_code() | {spec: spec for spec in self.agent_specs()}
-        return {name: one for name, one in values.items() if callable(one) or is_import(one)}
+    def own_things(self) -> dict[str, Any]:
+        """What the user gave as an object or as a `"module:name"`, keyed as in `agents`."""
+        return {
+            name: value
+            for name, value in (self.named_code() | self.agents()).items()
+            if import_named(value) or not isinstance(value, str | None)
+        }
+
+    def final_opponents(self) -> dict[str, AgentSpec]:
+        """Whom the finished agent is measured against, by the names that `Run.results` has."""
+        trained_against = self.opponents if self.method == "ppo" else []
+        specs = [*BASELINES, self.selection.against, *trained_against]
+        return dict(zip(numbered(specs, list(map(label, specs))), specs, strict=True))
+
+    def selection_name(self) -> str:
+        """That of `selection.against` among them."""
+        specs = [*BASELINES, self.selection.against]
+        return numbered(specs, list(map(label, specs)))[-1]
 
     def changed(self, values: Mapping[str, Any]) -> "Config":
         """A copy with other values, by dotted key. They are not checked."""
@@ -144,15 +161,26 @@ class Config(Section):
                 config = config.model_copy(update={name: value})
         return config
 
-    def with_agents(self, rename: Callable[[str], str]) -> "Config":
-        """A copy with another name or path in the place of each agent's."""
-        renamed: dict[str, str | list[str]] = {}
+    def with_agents(self, change: Callable[[AgentSpec], AgentSpec]) -> "Config":
+        """A copy with another agent in the place of each."""
+        changed = {}
         for name, value in self.named_agents().items():
-            if isinstance(value, str):
-                renamed[name] = rename(value)
-            elif value:
-                renamed[name] = [rename(spec) for spec in value]
-        return self.changed(renamed)
+            if value is not None:
+                changed[name] = (
+                    list(map(change, value)) if isinstance(value, list) else change(value)
+                )
+        return self.changed(changed)
+
+    def with_files(self, move: Callable[[str], str]) -> "Config":
+        """A copy with another path for each agent file, and the same options after it."""
+
+        def moved(spec: AgentSpec) -> AgentSpec:
+            file = file_named(spec)
+            return (
+                spec if file is None or stands_for_object(spec) else move(file) + spec[len(file) :]
+            )
+
+        return self.with_agents(moved)
 
     def _marked(self, mark: str) -> dict[str, Any]:
         return {name: value for name, field, value in keys_of(self) if mark in field.metadata}

@@ -1,6 +1,7 @@
 """Reading a config as people write it, and writing the resolved one."""
 
 import difflib
+import itertools
 import os
 import re
 import tomllib
@@ -14,19 +15,21 @@ from typing import Any
 import numpy as np
 from pydantic import ValidationError
 
-from trefliki.agents.loading import is_built_in
+from trefliki.agents.naming import Named, is_built_in
 from trefliki.errors import ConfigError
+from trefliki.inputs.checks import is_listing
 from trefliki.inputs.messages import shown
 from trefliki.inputs.user_code import is_import, resolved
 from trefliki.rules.options import PRESETS, Rules
 from trefliki.storage.files import read_text, user_path
 from trefliki.storage.versioned import check_version
 from trefliki.train.config import FORMAT_VERSION, Config
-from trefliki.train.keys import described, is_description
+from trefliki.train.keys import stands_for_object
 from trefliki.train.recipes import ConfigSource, config_path
 
 SIZE_LIMIT = 64 * 1024
 _MOST_DOTS_A_LINE = 2000  # tomllib takes gigabytes for a key that fills the file with its parts.
+_BY_PLAYERS = "for_players"
 _AGENT_KEYS = tuple(Config().named_agents())
 # By an override, the rule options of the file that would contradict it, and so give way.
 _REPLACED_BY = {
@@ -56,20 +59,29 @@ _SPELLING = (
 Table = dict[str, Any]
 
 
-def load_config(source: ConfigSource, overrides: Mapping[str, Any] | None = None) -> Config:
-    """A config from a TOML file, a recipe's name or a dict, with dotted keys overridden."""
+def load_config(
+    source: ConfigSource, overrides: Mapping[str, Any] | None = None, stored: Config | None = None
+) -> Config:
+    """A config from a TOML file, a recipe's name or a dict, with dotted keys overridden.
+
+    A key that neither gives has its value in `stored`, or else its default.
+    """
     overrides = checked_overrides(overrides)
     if isinstance(source, Mapping):
-        table = _merged({}, source, Path())
-        name = "The config"
+        values, folder, name = plain(source), Path(), "The config"
     else:
-        table = _read_table(config_path(source))
-        name = os.fspath(source)
-
+        path = config_path(source)
+        values, folder, name = _read_toml(path), path.parent, os.fspath(source)
     if overrides:
-        _notice_merged_rewards(table, overrides)
-        table = _merged(_without_replaced_rules(table, overrides), overrides, Path())
         name += ", with its overrides"
+
+    by_players = values.pop(_BY_PLAYERS, {})
+    own = _merged({}, values, folder)
+    table = _overridden(own, overrides, stored)
+    if by_players:
+        for_its_table = _for_players(by_players, _validated(table, name).rules.players, name)
+        table = _overridden(_merged(own, for_its_table, folder), overrides, stored)
+    _notice_merged_rewards(own, overrides)
 
     # Named rewards become their weights, so that a run's folder records what was paid.
     ppo = table.get("ppo")
@@ -77,27 +89,27 @@ def load_config(source: ConfigSource, overrides: Mapping[str, Any] | None = None
         ppo["rewards"] = resolved(ppo["rewards"], "rewards", ConfigError)
 
     config = _validated(table, name)
-    _refuse_descriptions(config, name)
+    _refuse_missing_objects(config)
     return config
 
 
 def read_resolved_config(path: Path) -> Config:
     """The config that `config_text` wrote into a run's folder. Nothing is imported for it."""
-    return _validated(_read_table(path), str(path))
+    return _validated(_merged({}, _read_toml(path), path.parent), str(path))
 
 
-def config_text(config: Config) -> str:
-    """Every key that has a value, as TOML."""
+def config_text(config: Config, folder: Path) -> str:
+    """Every key that has a value, as TOML for a file in `folder`."""
     import tomli_w
 
-    table = config.model_dump(exclude_none=True)
-    if not config.limits_threads():
-        del table["threads"]
-    for key, code in config.named_code().items():
-        if code is not None:
-            _put(table, key, described(code))
+    def relative(file: str) -> str:
+        try:
+            path = Path(os.path.relpath(file, folder)).as_posix()
+        except ValueError:  # On Windows it may lie on another drive.
+            return file
+        return path if path.startswith(".") else f"./{path}"  # A bare word might name an agent.
 
-    text = tomli_w.dumps(table)
+    text = tomli_w.dumps(config.with_files(relative).model_dump(exclude_none=True))
     has_undecodable_path = re.search("[\ud800-\udfff]", text)
     if has_undecodable_path or len(text.encode()) > SIZE_LIMIT:
         raise ConfigError(
@@ -109,7 +121,7 @@ def config_text(config: Config) -> str:
 
 def shareable(config: Config) -> Table:
     """The config for an agent file, without what is the machine's: its folders and its threads."""
-    return config.with_agents(lambda spec: Path(spec).name).model_dump(exclude={"threads"})
+    return config.with_files(lambda file: Path(file).name).model_dump(exclude={"threads"})
 
 
 def parse_settings(settings: Iterable[str]) -> Table:
@@ -148,13 +160,13 @@ def checked_overrides(overrides: object) -> Mapping[str, Any]:
 
 
 def plain(value: Any, depth: int = 8) -> Any:
-    """NumPy's numbers and arrays, tuples and ranges as the Python values that TOML has."""
+    """NumPy's numbers and arrays, and any sequence or mapping, as the values that TOML has."""
     if isinstance(value, np.generic | np.ndarray):
         return value.tolist()
     if depth and isinstance(value, Mapping):
         return {name: plain(item, depth - 1) for name, item in value.items()}
-    if depth and isinstance(value, list | tuple | range):
-        return [plain(item, depth - 1) for item in value[:SIZE_LIMIT]]
+    if depth and is_listing(value):
+        return [plain(item, depth - 1) for item in itertools.islice(value, SIZE_LIMIT)]
     return value
 
 
@@ -169,19 +181,42 @@ def flattened(table: Mapping[str, Any]) -> Table:
     return flat
 
 
-def _read_table(path: Path) -> Table:
+def _read_toml(path: Path) -> Table:
     text = read_text(path, "config", SIZE_LIMIT, ConfigError)
     too_deep = ConfigError(f"{path} is nested too deeply. A config has two levels.")
     if any(line.count(".") > _MOST_DOTS_A_LINE for line in text.split("\n")):
         raise too_deep
 
     try:
-        values = tomllib.loads(text)
+        return tomllib.loads(text)
     except RecursionError:
         raise too_deep from None
     except ValueError as problem:
         raise ConfigError(f"{path} is not valid TOML: {problem!s:.200}. {_SPELLING}") from None
-    return _merged({}, values, path.parent)
+
+
+def _overridden(table: Table, overrides: Mapping[str, Any], stored: Config | None) -> Table:
+    table = _merged(_without_replaced_rules(table, overrides), overrides, Path())
+    if stored is None:
+        return table
+    given = flattened(table)
+    if given.get("rules.players") == stored.rules.players:  # It does not say who they are.
+        del given["rules.players"]
+    whole = _without_replaced_rules(stored.model_dump(exclude_none=True), given)
+    return _merged(whole, given, Path())
+
+
+def _for_players(tables: object, players: int, name: str) -> Mapping[str, Any]:
+    """The values that a config has for one number of players alone."""
+    if isinstance(tables, dict):
+        by_number = {str(number): table for number, table in tables.items()}
+        are_tables = all(isinstance(table, dict) for table in by_number.values())
+        if are_tables and by_number.keys() <= {"2", "3", "4"}:
+            return dict(by_number.get(str(players), {}))
+    raise ConfigError(
+        f"{name}: {_BY_PLAYERS} must hold tables for 2, 3 or 4 players, such as "
+        f"[{_BY_PLAYERS}.4], not {shown(tables)}."
+    )
 
 
 def _notice_merged_rewards(table: Table, overrides: Mapping[str, Any]) -> None:
@@ -236,8 +271,11 @@ def _agent_spec(spec: Any, folder: Path) -> Any:
     """A built-in agent's name in lower case, or a file's absolute path."""
     if isinstance(spec, str) and is_built_in(spec):
         return spec.strip().lower()
-    if is_import(spec) or not isinstance(spec, str | os.PathLike):
+    if is_import(spec) or stands_for_object(spec) or not isinstance(spec, str | os.PathLike):
         return spec
+    if isinstance(spec, str) and not os.path.exists(folder / spec) and Named.of(spec).suffix:
+        agent, suffix = Named.of(spec)
+        return _agent_spec(agent, folder) + suffix
 
     written = os.fspath(spec).replace("\\", "/")  # The config may have been written on Windows.
     path = os.path.abspath(folder / user_path(written))  # noqa: PTH100
@@ -256,12 +294,13 @@ def _validated(table: Table, name: str) -> Config:
         raise ConfigError(f"{name}: {_explained(problems.errors()[0])}") from None
 
 
-def _refuse_descriptions(config: Config, name: str) -> None:
-    for key, code in config.named_code().items():
-        if is_description(code):
+def _refuse_missing_objects(config: Config) -> None:
+    for place, value in (config.named_code() | config.agents()).items():
+        if stands_for_object(value):
+            key = place.partition("[")[0]
             raise ConfigError(
-                f"{name}: {key} = {shown(code)} tells what a run was given in Python, and cannot "
-                f"be imported. Give the thing itself again, as in overrides={{{key!r}: ...}}."
+                f"{key} was given in Python as {shown(value)}, which cannot be imported. Give the "
+                f"thing itself again, as in overrides={{{key!r}: ...}}."
             )
 
 

@@ -3,7 +3,7 @@
 import warnings
 from typing import Any
 
-from trefliki.agents.loading import is_built_in
+from trefliki.agents.naming import is_built_in
 from trefliki.train.config import Config, keys_of
 from trefliki.train.config_file import load_config
 from trefliki.train.ppo import sections as ppo
@@ -15,7 +15,9 @@ def notice_ignored_keys(config: Config, source: ConfigSource) -> None:
     """`source` is what the config was loaded from. A recipe's own values are not the user's."""
     values = _values(config)
     defaults = _values(Config())
-    recipe = _values(load_config(source)) if is_recipe(source) else defaults
+    recipe = defaults
+    if is_recipe(source):
+        recipe = _values(load_config(source, {"rules.players": config.rules.players}))
     for key, reason in ignored_keys(config).items():
         if values[key] not in (defaults[key], recipe[key]):
             warnings.warn(f"{key} is ignored, because {reason}.", stacklevel=3)
@@ -30,7 +32,10 @@ def ignored_keys(config: Config) -> dict[str, str]:
     for key in _values(config):
         if key.split(".")[0] in other_method:
             ignored[key] = f'method = "{config.method}" does not use it'
-    if not is_built_in(config.selection.against):  # A user's opponent is called with it.
+    against = config.selection.against
+    if not (
+        isinstance(against, str) and is_built_in(against)
+    ):  # A user's opponent is called with it.
         ignored.pop("ppo.observation", None)
     return ignored
 

@@ -1,7 +1,9 @@
 """The kinds of value that a config holds."""
 
+import inspect
+import os
 from collections.abc import Mapping
-from functools import partial
+from numbers import Number
 from typing import Annotated, Any
 
 from pydantic import (
@@ -17,10 +19,11 @@ from pydantic import (
 from trefliki.game.positions import Positions
 from trefliki.game.rewards import checked_rewards
 from trefliki.game.starts import Starts
-from trefliki.inputs.checks import int_if_whole
-from trefliki.inputs.identity import label
+from trefliki.inputs.checks import as_list, int_if_whole, is_listing
+from trefliki.inputs.labels import label
 from trefliki.inputs.messages import shown
-from trefliki.inputs.user_code import name_of
+from trefliki.inputs.user_code import is_import, name_of
+from trefliki.system.threads import MOST_THREADS
 
 _LARGEST = 1e30  # Torch works in 32 bits.
 
@@ -49,17 +52,17 @@ def _unless_none(value: Any) -> Any:
     return None if isinstance(value, str) and lower(value) == "none" else value
 
 
-def _as_list(value: Any) -> Any:
-    return value if isinstance(value, list) else [value]
-
-
-def _checked_agent_name(value: Any) -> str:
-    if not isinstance(value, str):
+def _checked_agent(value: Any) -> Any:
+    if value is None or isinstance(value, Number | Mapping) or is_listing(value):
         raise ValueError(
-            f"a config holds an agent's name, not {shown(value)}. Give a built-in name, a path, or "
-            'a "module:name" such as "__main__:act"'
+            f"it must be an agent, not {shown(value)}. Give a built-in name, a path, a "
+            '"module:name", or in Python anything that load_agent takes'
         )
     return value
+
+
+def _agent_unless_none(value: Any) -> Any:
+    return None if _unless_none(value) is None else _checked_agent(value)
 
 
 def _checked_code(value: Any) -> Any:
@@ -72,27 +75,23 @@ def _features_unless_given(value: Any) -> Any:
     return "features" if value is None else value
 
 
-def code_name(value: Any) -> str | None:
-    """What configs are compared by. Their fingerprints tell things of one name apart."""
-    if value is None:
-        return None
+def agent_text(value: Any) -> str | None:
+    """What a config stores of an agent. For an object, that is only that one was given."""
+    return value if value is None or isinstance(value, str) else f"<{label(value)}>"
+
+
+def code_text(value: Any) -> str | None:
+    """Likewise for code, of which a plain function or class goes by its import."""
     if isinstance(value, Positions):
-        return f"<positions {Starts(value, value.rules).fingerprint()}>"
-    name, _, _ = name_of(value).partition(" <")  # It may have been read as `described` wrote it.
-    return name
+        return f"<positions {Starts(value, value.rules).sha256()}>"
+    if inspect.isfunction(value) or inspect.isclass(value):
+        return name_of(value) if is_import(name_of(value)) else agent_text(value)
+    return agent_text(value)
 
 
-def described(value: Any) -> str | None:
-    """For a run's config.toml, where a partial or an object must not pass for its bare name."""
-    has_arguments = isinstance(value, partial) or not hasattr(value, "__qualname__")
-    if callable(value) and has_arguments:
-        return f"{code_name(value)} <{label(value, short=True)}>"
-    return code_name(value)
-
-
-def is_description(value: Any) -> bool:
-    """Whether a text only tells of what a run was given in Python, and so cannot be imported."""
-    return isinstance(value, str) and "<" in value
+def stands_for_object(value: Any) -> bool:
+    """Whether a stored text only says that the key was given as an object, in Python."""
+    return isinstance(value, str) and "<" in value and not os.path.exists(value)
 
 
 def _checked_weights(value: Any) -> dict[str, float] | None:
@@ -112,9 +111,12 @@ Positive = Annotated[float, Field(gt=0, le=_LARGEST)]
 Weight = Annotated[float, Field(ge=0, le=_LARGEST)]
 Widths = Annotated[list[Annotated[Count, Field(le=4096)]], Field(min_length=1, max_length=8)]
 RewardWeights = Annotated[dict[str, float] | None, BeforeValidator(_checked_weights)]
-AgentName = Annotated[str, BeforeValidator(_checked_agent_name)]
-AgentOrNone = Annotated[AgentName | None, BeforeValidator(_unless_none), NAMES_AGENTS]
-Agents = Annotated[list[AgentName], BeforeValidator(_as_list), NAMES_AGENTS]
-# In Python the thing itself may stand for its name. Only the name is stored.
-Code = Annotated[Any, PlainValidator(_checked_code), PlainSerializer(code_name), NAMES_CODE]
+# In Python the thing itself may stand for its name.
+AnyAgent = Annotated[Any, PlainValidator(_checked_agent), PlainSerializer(agent_text)]
+AgentOrNone = Annotated[
+    Any, PlainValidator(_agent_unless_none), PlainSerializer(agent_text), NAMES_AGENTS
+]
+Agents = Annotated[list[AnyAgent], BeforeValidator(as_list), NAMES_AGENTS]
+Code = Annotated[Any, PlainValidator(_checked_code), PlainSerializer(code_text), NAMES_CODE]
 Observation = Annotated[Code, AfterValidator(_features_unless_given)]
+Threads = Annotated[Annotated[Count, Field(le=MOST_THREADS)] | None, BeforeValidator(_unless_none)]

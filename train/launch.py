@@ -1,11 +1,12 @@
 """`train`: from a config to a run's folder with a measured agent."""
 
 import gc
+import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from trefliki.errors import ArgumentError
+from trefliki.errors import ArgumentError, FolderError
 from trefliki.inputs.checks import switch
 from trefliki.inputs.messages import shown
 from trefliki.storage.files import PathLike, user_path
@@ -16,20 +17,20 @@ from trefliki.system.threads import limited_threads
 from trefliki.train.config import Config
 from trefliki.train.config_file import load_config
 from trefliki.train.curve import Point
-from trefliki.train.fingerprints import Fingerprints
 from trefliki.train.folder import (
     CHECKPOINT,
     REPORT,
     check_folder,
-    conflicts,
     describe_run,
+    holds_run,
     latest_folder,
     new_folder,
-    relocated,
     remove_unfinished_writes,
+    resumed_config,
 )
 from trefliki.train.ignored_keys import notice_ignored_keys
-from trefliki.train.recipes import ConfigSource, config_name, editions
+from trefliki.train.marks import RunMarks
+from trefliki.train.recipes import ConfigSource, config_name
 from trefliki.train.report import measure_run
 from trefliki.train.run import Run
 
@@ -52,8 +53,9 @@ def train(
         config: A TOML file, the name of a shipped config, or a dict of the same shape.
         out: The run's folder. By default the next free `runs/NAME-N`, or the latest to resume.
         overrides: Values by dotted key, such as `{"rules.players": 4}`. Where a key takes a
-            `"module:name"` of a network, an encoding or starts, it also takes the thing itself.
-        resume: Continue the run in `out` from its checkpoint.
+            `"module:name"` of an agent, a network, an encoding or starts, it also takes the thing.
+        resume: Continue the run in `out` by its own config, with which a file and `overrides` must
+            agree. Objects must be given again. If `out` holds no run yet, the run begins there.
         progress: Show a progress bar on standard error.
         callback: Called with each `Point` of the learning curve. If it returns True, the run ends
             there as a finished one. If it raises, the run is saved first.
@@ -68,10 +70,15 @@ def train(
     folder = None if out is None else user_path(out)
 
     with note_on_stop("Repeat the command with --resume to continue."):
-        if resume:
-            folder = folder or latest_folder(config_name(config))
+        if resume and folder is None:
+            folder = latest_folder(config_name(config))
+            if not holds_run(folder):
+                raise FolderError(f"There is no run to resume in {folder}. Name one with --out.")
+        if resume and folder and holds_run(folder):
             _resume(config, overrides, folder, progress, callback)
         else:
+            if resume:  # A job that is queued again has one command for both.
+                print(f"There is no run to resume in {folder}, so it begins.", file=sys.stderr)
             folder = _begin(config, overrides, folder, progress, callback)
     return Run.load(folder)
 
@@ -88,7 +95,7 @@ def make_loop(config: Config, folder: Path | None = None) -> "TrainingLoop":
 def complete_run(
     folder: Path,
     config: Config,
-    fingerprints: Fingerprints,
+    marks: RunMarks,
     loop: "TrainingLoop | None" = None,
     progress: bool = False,
     callback: Callable[[Point], Any] | None = None,
@@ -102,7 +109,7 @@ def complete_run(
         remove_unfinished_writes(folder)
         describe_run(folder, config)
         if not (folder / CHECKPOINT).exists():
-            fingerprints.write(folder)
+            marks.write(folder)
 
         loop.run(folder, progress, callback)
         measure_run(folder, config, progress).save(folder / REPORT)
@@ -119,11 +126,11 @@ def _begin(
     if folder:
         check_folder(folder, config, resume=False)
     notice_ignored_keys(config, source)
-    fingerprints = Fingerprints.of(config)
+    marks = RunMarks.of(config)
     loop = make_loop(config)
 
     folder = folder or new_folder(config_name(source))  # Only now, so a mistake leaves none.
-    complete_run(folder, config, fingerprints, loop, progress, callback)
+    complete_run(folder, config, marks, loop, progress, callback)
     return folder
 
 
@@ -134,15 +141,10 @@ def _resume(
     progress: bool,
     callback: Callable[[Point], Any] | None,
 ) -> None:
-    # A recipe's name stands for the edition that the run began with, or the nearest to it.
-    configs = [load_config(edition, overrides) for edition in editions(source)]
-    config = min(configs, key=lambda config: len(conflicts(folder, config)))
-    config = relocated(config, folder)
+    config = resumed_config(folder, source, overrides)
     check_folder(folder, config, resume=True)
 
-    fingerprints = Fingerprints.of(config)
-    if (folder / CHECKPOINT).exists():
-        fingerprints.check(folder)
-    else:  # Nothing was learnt, so the run begins anew.
-        notice_ignored_keys(config, source)
-    complete_run(folder, config, fingerprints, None, progress, callback)
+    marks = RunMarks.of(config)
+    if (folder / CHECKPOINT).exists():  # Otherwise nothing was learnt, and the run begins anew.
+        marks.check(folder)
+    complete_run(folder, config, marks, None, progress, callback)

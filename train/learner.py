@@ -3,10 +3,12 @@
 from pathlib import Path
 from typing import Protocol
 
+from trefliki.agents.agent import AgentSpec
 from trefliki.agents.loading import load_seated
 from trefliki.agents.networks.agent_file import AgentFile
 from trefliki.agents.networks.trained import TrainedAgent
 from trefliki.errors import ConfigError
+from trefliki.inputs.messages import shown
 from trefliki.train.checkpoint import Saved, load_checkpoint, restored_file
 from trefliki.train.config import Config
 from trefliki.train.folder import CHECKPOINT
@@ -60,23 +62,23 @@ def _starting_file(config: Config) -> AgentFile | None:
     return _file_of(config.start_from, "scorer", config)
 
 
-def _file_of(spec: str, kind: str, config: Config) -> AgentFile:
+def _file_of(spec: AgentSpec, kind: str, config: Config) -> AgentFile:
     agent = load_seated(spec).for_rules(config.rules)
     if not isinstance(agent, TrainedAgent) or agent.file.kind != kind:
         raise ConfigError(
-            f"start_from = {spec!r} is not a {kind} network. Name an agent file that was trained "
-            f"with method = {config.method!r}."
+            f"start_from = {shown(spec)} is not a {kind} network. Name an agent file that was "
+            f"trained with method = {config.method!r}."
         )
     return agent.file
 
 
-def _own_network_in(folder: str, config: Config) -> AgentFile:
-    checkpoint = Path(folder, CHECKPOINT)
-    if checkpoint.is_file():
-        kept = restored_file(load_checkpoint(checkpoint)["selector"]["kept"], config.rules)
+def _own_network_in(folder: AgentSpec, config: Config) -> AgentFile:
+    if isinstance(folder, str) and Path(folder, CHECKPOINT).is_file():
+        checkpoint = load_checkpoint(Path(folder, CHECKPOINT))
+        kept = restored_file(checkpoint["selector"]["kept"], config.rules)
         if kept.graph:
             return kept
     raise ConfigError(
-        f"start_from = {folder!r} must be the folder of a run with a network of your own, whose "
-        "checkpoint has the weights as torch holds them."
+        f"start_from = {shown(folder)} must be the folder of a run with a network of your own, "
+        "whose checkpoint has the weights as torch holds them."
     )

@@ -5,27 +5,34 @@ import math
 import time
 import warnings
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from trefliki.agents.networks.agent_file import file_content, file_in, write_agent_file
-from trefliki.errors import AgentError, ConfigError, FolderError
+from trefliki.agents.marks import is_unchanged
+from trefliki.agents.networks.agent_file import AgentFile, file_content, file_in, write_agent_file
+from trefliki.errors import AgentError, ArgumentError, ConfigError, FolderError, TreflikiError
+from trefliki.inputs.checks import as_array
+from trefliki.inputs.messages import shown
 from trefliki.rules.rules import fair_share
-from trefliki.system.limits import machine_memory
+from trefliki.system.limits import refuse_beyond_memory
 from trefliki.system.progress import progress_bar
 from trefliki.system.stopping import DeferredStop, note_on_stop
 from trefliki.train.checkpoint import SIZE_LIMIT, Saved, load_checkpoint, save_checkpoint
 from trefliki.train.config import Config, is_due
 from trefliki.train.config_file import config_text, shareable
-from trefliki.train.curve import Point, Row, write_metrics
-from trefliki.train.fingerprints import agent_digests, refuse_changed_agents, start_digest
-from trefliki.train.folder import CHECKPOINT, CURVE, TENSORBOARD
+from trefliki.train.curve import Point, Row, point_of, write_metrics
+from trefliki.train.folder import AGENTS, CHECKPOINT, CURVE, TENSORBOARD, agent_path
 from trefliki.train.learner import make_learner, torch_settings, torch_threads
 from trefliki.train.logs import Log
+from trefliki.train.marks import (
+    STATELESS,
+    agent_digests,
+    marks_of_starts,
+    refuse_changed_agents,
+    start_digest,
+)
 from trefliki.train.plots import save_curves
 from trefliki.train.selection import Selector
 from trefliki.version import __version__
@@ -46,6 +53,7 @@ class TrainingLoop:
         _refuse_too_large_run(config)
         self._config = config
         self._selector = Selector(config)
+        self._starts_marks = marks_of_starts(config)
         self._seconds = 0.0  # Spent on learning.
         self._figures: Row = {}  # Of the last update.
         self._ended_by_callback = False
@@ -89,7 +97,7 @@ class TrainingLoop:
                 # Between two updates the state is whole, so whatever stops us here can save it.
                 try:
                     if self._is_measurement_due():
-                        self._measure(log, callback)
+                        self._measure(folder, log, callback)
                     show_progress(self._learner.steps, self._status())
                     stop.raise_if_requested()
                 except BaseException:
@@ -118,6 +126,10 @@ class TrainingLoop:
 
     def _restore(self, checkpoint: Saved) -> None:
         refuse_changed_agents(self._config, checkpoint["digests"])
+        if not is_unchanged(checkpoint["starts"], self._starts_marks):
+            raise ConfigError(
+                f"The starts deal other positions than they did when the run was saved. {STATELESS}"
+            )
         self._agent_digests = checkpoint["digests"]
         self._start_digest = checkpoint["origin"]
         self._seconds = checkpoint["seconds"]
@@ -164,25 +176,39 @@ class TrainingLoop:
         log.add(self._figures | {"time/fps": steps_a_second}, learner.steps)
         return seconds
 
-    def _measure(self, log: Log, callback: Callable[[Point], Any] | None) -> None:
+    def _measure(self, folder: Path, log: Log, callback: Callable[[Point], Any] | None) -> None:
         steps = self._learner.steps
         figures = {"seconds": round(self._seconds, 2), **self._figures}
-        point = self._selector.measure(self._learner.agent_file(), steps, figures)
+        file = self._learner.agent_file()
+        self._write_agent(agent_path(folder, steps, Path(file.file_name).suffix), file, steps)
+        self._selector.measure(file, steps, figures)
 
         row = self._selector.curve[-1]
         logged = ("games", "win_rate", "low", "high")
         log.add({f"selection/{name}": row[name] for name in logged}, steps)
 
         if callback:
-            answer = callback(point)
-            # Only True ends the run: a lambda may return any other value by the way.
-            self._ended_by_callback = answer is True or answer is np.True_
+            self._ended_by_callback = _is_true(callback(self._selector.last_point(folder)))
+        self._drop_other_agents(folder)
+
+    def _drop_other_agents(self, folder: Path) -> None:
+        """Those that are not to be kept, and any that a killed run wrote after its checkpoint."""
+        selector = self._selector
+        every_point = [int(row["steps"]) for row in selector.curve]
+        steps = every_point if self._config.selection.keep else [selector.kept_steps]
+        suffix = Path(selector.kept.file_name).suffix
+        kept = {agent_path(folder, one, suffix) for one in steps}
+        for file in set((folder / AGENTS).glob(f"step-{'[0-9]' * 10}{suffix}")) - kept:
+            file.unlink()
 
     def _save(self, folder: Path) -> None:
         """The checkpoint is the truth. The other files follow from it, and are written after it."""
         if not self._selector.curve:
             return
+        with suppress(TreflikiError):  # Starts that fail now are no reason to lose the run.
+            self._starts_marks = marks_of_starts(self._config)
         checkpoint = {
+            "starts": self._starts_marks,
             "learner": self._learner.state(),
             "selector": self._selector.state(),
             "seconds": self._seconds,
@@ -197,16 +223,13 @@ class TrainingLoop:
 
     def _publish(self, folder: Path) -> None:
         """Write the selected agent, and the table of the curve."""
-        config = self._config
         selector = self._selector
-        training = {
-            "steps": selector.kept_steps,
-            "version": __version__,
-            "config": shareable(config),
-        }
-        agent = replace(selector.kept, training=training)
-        write_agent_file(folder / agent.file_name, agent, half=config.half_precision)
+        self._write_agent(folder / selector.kept.file_name, selector.kept, selector.kept_steps)
         write_metrics(folder, selector.curve)
+
+    def _write_agent(self, path: Path, file: AgentFile, steps: int) -> None:
+        training = {"steps": steps, "version": __version__, "config": shareable(self._config)}
+        write_agent_file(path, replace(file, training=training), half=self._config.half_precision)
 
     def _plot_now_and_then(self, folder: Path) -> None:
         """A plot takes far longer than a checkpoint, so not every checkpoint gets one."""
@@ -218,16 +241,16 @@ class TrainingLoop:
 
     def _plot(self, folder: Path) -> None:
         config = self._config
-        curve = [Point.of(row, None) for row in self._selector.curve]
+        curve = [point_of(row, None, folder) for row in self._selector.curve]
         if curve:
-            title = f"Against {Path(config.selection.against).name}"
+            title = f"Against {Path(config.selection_name()).name}"
             shares = {fair_share(config.rules)}
             save_curves(folder / CURVE, {config.method: [curve]}, title, shares)
             self._plotted_at = time.monotonic()
 
     def _status(self) -> str:
         """The text beside the progress bar."""
-        opponent = Path(self._config.selection.against).name
+        opponent = Path(self._config.selection_name()).name
         status = f"wins {self._selector.curve[-1]['win_rate']:.1%} against {opponent}"
         if "train/win_rate" in self._figures:
             status += f", {self._figures['train/win_rate']:.1%} in training"
@@ -262,17 +285,24 @@ class TrainingLoop:
             raise ConfigError("Such a checkpoint could not be read again. Keep fewer snapshots.")
 
 
+def _is_true(answer: Any) -> bool:
+    """Of Python, NumPy or torch. A lambda may return any other kind of value by the way."""
+    if isinstance(answer, bool) or not hasattr(answer, "dtype"):
+        return answer is True
+    flags = as_array(answer)
+    if flags.dtype == bool and flags.size != 1:
+        raise ArgumentError(f"callback must return one True or False, not {shown(answer)}.")
+    return bool(flags.dtype == bool and flags.item())
+
+
 def _refuse_too_large_run(config: Config) -> None:
-    config_text(config)  # It refuses a config that could not be read again.
+    config_text(config, Path())  # It refuses a config that could not be read again.
 
     observation_bytes = 4 * math.prod(config.encoding().shape_under(config.rules))
-    most_steps = machine_memory() // (observation_bytes + _BYTES_PER_STEP)
     rollout_steps = config.games * config.rollout
-    if rollout_steps > most_steps:
-        raise ConfigError(
-            f"games times rollout is {rollout_steps:,} steps, and this machine's memory holds "
-            f"{most_steps:,}. Lower either."
-        )
+    needed = rollout_steps * (observation_bytes + _BYTES_PER_STEP)
+    work = f"games times rollout is {rollout_steps:,} steps, which"
+    refuse_beyond_memory(needed, work, "Lower either.", ConfigError)
 
     points = config.steps // max(config.selection.every, rollout_steps)
     if points > _MOST_POINTS:

@@ -2,21 +2,25 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from trefliki.arena.exams.exam import grade_alone
 from trefliki.errors import ArgumentError
-from trefliki.inputs.checks import choice
+from trefliki.inputs.checks import choice, switch
 from trefliki.inputs.messages import printable, shown
 from trefliki.rules.rules import fair_share
 from trefliki.storage.files import replacing
 from trefliki.storage.folders import unless_open
 from trefliki.system.extras import require
 from trefliki.train.across_seeds import interval_of_mean
-from trefliki.train.curve import Point, curve_in
+from trefliki.train.curve import Point
+from trefliki.train.folder import config_in
+from trefliki.train.keys import stands_for_object
 from trefliki.train.run import Run
 
 if TYPE_CHECKING:
@@ -33,7 +37,15 @@ class _Line(NamedTuple):
     intervals: NDArray[np.float64]  # (points, 2)
 
 
-def plot_curves(runs: Mapping[str, Any], ax: Any = None, *, x: str = "steps") -> "Figure":
+def plot_curves(
+    runs: Mapping[str, Any],
+    ax: Any = None,
+    *,
+    x: str = "steps",
+    grade: bool = False,
+    games: int | None = None,
+    observation: Any = None,
+) -> "Figure":
     """Draw a learning curve for each label, with its 95% interval.
 
     Args:
@@ -41,11 +53,17 @@ def plot_curves(runs: Mapping[str, Any], ax: Any = None, *, x: str = "steps") ->
             Several runs are drawn as their mean, as far as the shortest one goes.
         ax: Matplotlib axes to draw on. By default a new figure, which pyplot does not know of.
         x: What the horizontal axis shows: `"steps"` or `"seconds"`.
+        grade: Draw the grade of each point's agent, in place of its win rate against
+            `selection.against`. That plays the games of an exam for each point.
+        games: For each of those grades. By default as many as `exam` plays.
+        observation: For those grades, the encoding of a run that was given one as an object.
 
     Returns:
         The Matplotlib figure.
     """
     choice("x", x, ("steps", "seconds"))
+    if not switch("grade", grade) and (games, observation) != (None, None):
+        raise ArgumentError("games and observation are for grades. Give grade=True too.")
     groups = {}
     if isinstance(runs, Mapping):
         groups = {label: _loaded(group) for label, group in runs.items()}
@@ -57,10 +75,9 @@ def plot_curves(runs: Mapping[str, Any], ax: Any = None, *, x: str = "steps") ->
     curves = {}
     fair_shares = set()
     for label, group in groups.items():
-        # A run that 0.1 pickled has no curve.
-        curves[label] = [run.curve or curve_in(run.folder) for run in group]
+        curves[label] = [_graded(run, games, observation) if grade else run.curve for run in group]
         fair_shares |= {fair_share(run.rules) for run in group}
-    return _draw(curves, fair_shares, ax, x)
+    return _draw(curves, fair_shares, ax, x, grade)
 
 
 def save_curves(
@@ -76,7 +93,28 @@ def save_curves(
 def _loaded(group: Any) -> list[Run]:
     if isinstance(group, str | os.PathLike) or not isinstance(group, Iterable):
         group = [group]
-    return [run if isinstance(run, Run) else Run.load(run) for run in group]
+    runs = [run if isinstance(run, Run) else Run.load(run) for run in group]
+    return [run if run.curve else Run.load(run.folder) for run in runs]
+
+
+def _graded(run: Run, games: int | None, observation: Any) -> Curve:
+    """The curve with each point's grade as its win rate."""
+    points = [point for point in run.curve if point.agent is not None]
+    if len(points) < min(len(run.curve), 2):
+        raise ArgumentError(
+            f"The run in {run.folder} has not kept the agents of its points, so they have no "
+            "grades. Train with selection.keep = true, or leave out grade."
+        )
+    if observation is None:
+        observation = config_in(run.folder).ppo.observation
+    if stands_for_object(observation):
+        raise ArgumentError(f"The run in {run.folder} needs its encoding. Give it as observation=.")
+
+    graded = []
+    for point in points:
+        found = grade_alone(point.agent, run.rules, observation, games)
+        graded.append(replace(point, win_rate=found.win_rate, interval=found.interval))
+    return graded
 
 
 def _draw(
@@ -84,6 +122,7 @@ def _draw(
     fair_shares: set[float],
     axes: Any = None,
     x: str = "steps",
+    are_grades: bool = False,
 ) -> "Figure":
     require("plot", "A plot")
     from matplotlib.figure import Figure
@@ -94,7 +133,7 @@ def _draw(
 
     artists = []
     for label, group in curves.items():
-        line = _mean_line([_line_of(curve, x) for curve in group])
+        line = _mean_line([_line_of(curve, x) for curve in group], same_games=are_grades)
         marker = "." if len(line.x) < _MOST_MARKERS else ""
         [artist] = axes.plot(line.x, line.win_rates, marker=marker, label=_literal(label))
         axes.fill_between(line.x, *line.intervals.T, color=artist.get_color(), alpha=0.2, lw=0)
@@ -103,16 +142,15 @@ def _draw(
         label = f"fair share of {1 / share:.0f}"
         artists.append(axes.axhline(share, color="grey", linestyle=":", label=label))
 
+    measure = "Grade" if are_grades else "Win rate"
     axes.xaxis.set_major_formatter(EngFormatter())
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.set(xlabel=x.capitalize(), ylabel="Win rate, with 95% interval")
+    axes.set(xlabel=x.capitalize(), ylabel=f"{measure}, with 95% interval")
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.3)
 
-    # Older Matplotlib drops an entry whose label begins with an underscore, so they come later.
-    legend = axes.legend(artists, ["-"] * len(artists), loc="lower right", frameon=False)
-    for text, artist in zip(legend.texts, artists, strict=True):
-        text.set_text(artist.get_label())
+    labels = [artist.get_label() for artist in artists]  # Also those that begin with an underscore.
+    axes.legend(artists, labels, loc="lower right", frameon=False)
     return cast("Figure", axes.figure)
 
 
@@ -124,7 +162,7 @@ def _line_of(curve: Curve, x: str) -> _Line:
     )
 
 
-def _mean_line(lines: Sequence[_Line]) -> _Line:
+def _mean_line(lines: Sequence[_Line], same_games: bool) -> _Line:
     """Several lines are read at the first one's places, as far as all of them go."""
     if len(lines) == 1:
         return lines[0]
@@ -138,7 +176,7 @@ def _mean_line(lines: Sequence[_Line]) -> _Line:
         lows = [np.interp(place, line.x, line.intervals[:, 0]) for line in lines]
         highs = [np.interp(place, line.x, line.intervals[:, 1]) for line in lines]
         win_rates.append(np.mean(rates))
-        intervals.append(interval_of_mean(rates, list(zip(lows, highs, strict=True))))
+        intervals.append(interval_of_mean(rates, list(zip(lows, highs, strict=True)), same_games))
     return _Line(places, np.array(win_rates), np.array(intervals))
 
 

@@ -36,17 +36,6 @@ def is_recipe(source: ConfigSource) -> bool:
     return isinstance(source, str) and _recipe_named(source) is not None
 
 
-def editions(source: ConfigSource) -> list[ConfigSource]:
-    """The config, and what its name meant in earlier releases, for a run that was begun then."""
-    if not is_recipe(source):
-        return [source]
-    name = config_name(source)
-    earlier = [one for one in _recipes("earlier") if re.fullmatch(rf"{name}-[\d.]+", one)]
-    since_second_release = [f"earlier/{one}" for one in reversed(earlier)]
-    in_first_release = [one for one in _recipes() if one == f"{name}-plain"]
-    return [source, *(_on_disk(f"{one}.toml") for one in since_second_release + in_first_release)]
-
-
 def _recipe_named(source: PathLike) -> str | None:
     """None for a path."""
     if not isinstance(source, str | os.PathLike):
@@ -63,8 +52,8 @@ def _recipe_named(source: PathLike) -> str | None:
     return name
 
 
-def _recipes(*folder: str) -> list[str]:
-    names = [file.name for file in _SHIPPED.joinpath(*folder).iterdir()]
+def _recipes() -> list[str]:
+    names = [file.name for file in _SHIPPED.iterdir()]
     return sorted(name.removesuffix(".toml") for name in names if name.endswith(".toml"))
 
 

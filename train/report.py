@@ -5,9 +5,9 @@ from pathlib import Path
 
 from trefliki.agents.networks.agent_file import file_in
 from trefliki.arena.evaluation import evaluate
-from trefliki.arena.exams.grading import Exam, exam
+from trefliki.arena.exams.exam import exam
+from trefliki.arena.exams.result import Exam
 from trefliki.arena.results import Evaluation
-from trefliki.rules.deciders import BASELINES
 from trefliki.rules.dice import seed_key
 from trefliki.storage.versioned import JsonResult
 from trefliki.system.progress import progress_bar
@@ -36,11 +36,11 @@ def measure_run(folder: Path, config: Config, progress: bool) -> Report:
 
 
 def _final_matches(agent: Path, config: Config, progress: bool) -> dict[str, Evaluation]:
-    opponents = dict.fromkeys([*BASELINES, config.selection.against])
+    opponents = config.final_opponents()
     results = {}
     with progress_bar("Final matches", len(opponents), progress) as show_progress:
-        for opponent in opponents:
-            results[opponent] = evaluate(
+        for name, opponent in opponents.items():
+            results[name] = evaluate(
                 agent,
                 opponent,
                 rules=config.rules,
@@ -56,6 +56,6 @@ def report_in(folder: Path, config: Config) -> Report:
     """A folder's report. That of a run which has not finished is empty."""
     if (folder / REPORT).exists():
         return Report.load(folder)
-    if (folder / RESULT).exists():  # All that a sweep measured until 0.3.
-        return Report({config.selection.against: Evaluation.load(folder / RESULT)})
+    if (folder / RESULT).exists():  # All that an older sweep measured.
+        return Report({config.selection_name(): Evaluation.load(folder / RESULT)})
     return Report({})

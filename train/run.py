@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from trefliki.agents.networks.agent_file import file_in
-from trefliki.arena.exams.grading import Exam, win_rate_row
+from trefliki.arena.exams.result import Exam, grade_rows
 from trefliki.arena.results import Evaluation
 from trefliki.errors import FolderError
 from trefliki.rules.options import Rules
@@ -26,11 +26,12 @@ class Run(Summarised):
         rules: The rules that it learnt under.
         steps: The steps that the run had learnt from at the last point of its curve.
         seconds: The time that this learning took, without the measurements.
-        results: The agent's matches against each baseline and `selection.against`, by opponent,
-            on games that neither training nor selection saw. Empty until the run has finished.
+        results: The agent's matches against each baseline, `selection.against` and each of the
+            `opponents`, by name, on games that neither training nor selection saw. Empty until the
+            run has finished.
         curve: The learning curve, from step 0 on.
         exam: The agent's grade under the run's rules. None until the run has finished, and for
-            a run that an earlier release left without one.
+            a stored run that has none.
     """
 
     folder: Path
@@ -89,7 +90,5 @@ class Run(Summarised):
             f"The fair share is {fair_share(self.rules):.0%}."
         ]
         if self.exam:
-            *grade, _ = win_rate_row(self.exam, "Exam:")
-            rows.append([*grade, f"{self.exam.best_share:.1%} best moves"])
-            notes.append("The exam's win rate is estimated from what the agent's moves give away.")
+            rows += grade_rows(self.exam, "Grade:")
         return Summary(title, rows, notes)

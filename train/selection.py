@@ -1,5 +1,6 @@
-"""Measuring the learner as it goes, and choosing the checkpoint to keep."""
+"""Measuring the learner as it goes, and choosing the agent that the run ends with."""
 
+from pathlib import Path
 from typing import cast
 
 import numpy as np
@@ -15,7 +16,7 @@ from trefliki.game.samples import sample_positions
 from trefliki.rules.dice import seed_key
 from trefliki.train.checkpoint import Saved, restored_file, saved_file
 from trefliki.train.config import Config
-from trefliki.train.curve import Point, Row
+from trefliki.train.curve import Point, Row, point_of
 
 # The signs of a collapse.
 _STEEP_FALL = 0.05  # Of the win rate.
@@ -26,9 +27,9 @@ _SAMPLE_POSITIONS = 2000
 
 
 class Selector:
-    """Selects the latest checkpoint that is not measurably worse than the best one seen.
+    """Selects the latest agent that is not measurably worse than the best one seen.
 
-    The plain maximum would often pick an early checkpoint for its luck.
+    The plain maximum would often pick an early one for its luck.
 
     Attributes:
         curve: A row for each measurement so far.
@@ -47,7 +48,7 @@ class Selector:
         self.curve: list[Row] = []
         self._evaluations: list[str | None] = []
 
-    def measure(self, file: AgentFile, steps: int, figures: Row) -> Point:
+    def measure(self, file: AgentFile, steps: int, figures: Row) -> None:
         """Play a match, and add it to the curve together with the learner's own figures."""
         result = evaluate(
             self._as_shipped(file),
@@ -70,10 +71,11 @@ class Selector:
             "kept_steps": self.kept_steps,
             **figures,
         }
-        evaluation = result.to_json()
         self.curve.append(row)
-        self._evaluations.append(evaluation)
-        return Point.of(row, evaluation)
+        self._evaluations.append(result.to_json())
+
+    def last_point(self, folder: Path) -> Point:
+        return point_of(self.curve[-1], self._evaluations[-1], folder)
 
     def collapse(self, file: AgentFile) -> str | None:
         """How the network at the end of a run has broken down, if it has."""

@@ -14,12 +14,13 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from trefliki.agents.networks.onnx_graph import checked_metadata, with_metadata
+from trefliki.agents.onnx.graph import checked_metadata, with_metadata
 from trefliki.arrays import Floats
 from trefliki.errors import AgentFileError
 from trefliki.inputs.messages import shown
 from trefliki.rules.options import Rules
 from trefliki.storage.files import PathLike, read_bytes, user_path, write_whole
+from trefliki.storage.kinds import kind_of, not_a
 
 SIZE_LIMIT = 256 * 1024**2
 HEADER_LIMIT = 1024**2
@@ -105,6 +106,8 @@ def read_agent_file(path: PathLike) -> AgentFile:
     try:
         return parsed(content, is_onnx=os.fspath(path).lower().endswith(".onnx"))
     except AgentFileError as problem:
+        if kind_of(content) not in (None, "agent"):
+            raise AgentFileError(not_a("agent", path, content)) from None
         raise _pickles_refused(path, content) or unusable(path, problem) from None
 
 

@@ -12,10 +12,10 @@ from trefliki.agents.networks.agent_file import (
     unusable,
 )
 from trefliki.agents.networks.mlp import MlpAgent
-from trefliki.agents.networks.onnx_agent import OnnxAgent
 from trefliki.agents.networks.scorer import ScorerAgent
 from trefliki.agents.networks.trained import TrainedAgent
 from trefliki.agents.networks.value_network import ValueAgent
+from trefliki.agents.onnx.agent import OnnxAgent
 from trefliki.errors import AgentFileError
 from trefliki.game.encoding import Encoding
 from trefliki.inputs.messages import shown

@@ -13,6 +13,8 @@ from trefliki.rules.observation import SIZES
 
 
 class MlpAgent(TrainedAgent, Policy):
+    takes_observation = True
+
     def __init__(self, file: AgentFile, name: str) -> None:
         super().__init__(file, name, tuple(SIZES))
         self._stack = Stack(file.layers("policy", SIZES[file.encoding], ACTIONS))

@@ -1,6 +1,6 @@
 """Our own policy: one network scores each move from its block, and may see the board too."""
 
-from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -52,6 +52,17 @@ class ScorerAgent(TrainedAgent, Policy):
         score_rows(rows_of(positions), *network, packed(positions.rules)[:], logits)
         return logits
 
-    def play_seats(self, batch: SeatedBatch, games: Ints, seated: Ints, number: int) -> None:
-        network = partial(self._stack.arrays, UNIT_ROWS)
+    def play_seats(
+        self,
+        batch: SeatedBatch,
+        games: Ints,
+        seated: Ints,
+        number: int,
+        sampling: tuple[float, float] | None = None,
+    ) -> None:
+        """`sampling` is a temperature and an epsilon."""
+
+        def network() -> tuple[Any, ...]:
+            return *self._stack.arrays(UNIT_ROWS), sampling
+
         play_seats(play, network, engine_of(batch), games, seated, number)

@@ -22,7 +22,7 @@ class TrainedAgent(SeatedAgent):
         self.name = name
         self._known_rules = {file.rules}
 
-    def fingerprint(self) -> str | None:
+    def sha256(self) -> str | None:
         return self.file.sha256
 
     def was_trained_for(self, rules: Rules) -> bool:

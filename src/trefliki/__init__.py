@@ -5,6 +5,8 @@ from trefliki.agents import (
     BatchAgent,
     export_agent,
     load_agent,
+    mixture,
+    policy_agent,
     prompt_for,
     read_move,
     text_agent,
@@ -18,9 +20,9 @@ from trefliki.game.history import Throw
 from trefliki.game.positions import Positions
 from trefliki.game.record import Record
 from trefliki.game.state import Move, State
-from trefliki.old_pickles import accept_old_pickles
 from trefliki.rules.actions import EVENTS
 from trefliki.rules.options import Rules
+from trefliki.storage.pickles import pickle_as_members_of
 from trefliki.version import __version__
 from trefliki.view.screen import notebook_picture
 
@@ -43,7 +45,9 @@ __all__ = [
     "env",
     "export_agent",
     "load_agent",
+    "mixture",
     "parallel_env",
+    "policy_agent",
     "prompt_for",
     "raw_env",
     "read_move",
@@ -54,5 +58,5 @@ __all__ = [
     "value_agent",
 ]
 
-accept_old_pickles()
+pickle_as_members_of(__name__, ["Game", "Move", "Positions", "Record", "Rules", "State", "Throw"])
 Game._repr_png_ = notebook_picture  # type: ignore[attr-defined]  # The game knows no drawing.

@@ -7,7 +7,6 @@ Its first chance node is the lot for who starts, and every throw is one too: out
 import functools
 import importlib
 import inspect
-import warnings
 from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
@@ -15,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from trefliki.agents.agent import Agent
-from trefliki.errors import AgentError, ArgumentError
+from trefliki.errors import AgentError, ArgumentError, RulesError
 from trefliki.game.game import Game
 from trefliki.game.positions import Positions, seen_by
 from trefliki.game.state import State
@@ -163,14 +162,18 @@ class _PrivateObserver:
         return ""
 
 
-@functools.cache
 def spiel_game(rules: Rules) -> SpielGame:
     """OpenSpiel's game for some rules, as `pyspiel.load_game` would give it.
 
     Args:
         rules: The options of the game.
     """
-    return SpielGame(_parameters_of(checked_rules(rules)))
+    return _game_of(checked_rules(rules))
+
+
+@functools.cache
+def _game_of(rules: Rules) -> SpielGame:
+    return SpielGame(_parameters_of(rules))
 
 
 def spiel_state(state: State) -> SpielState:
@@ -349,14 +352,12 @@ def _rules_of(parameters: Mapping[str, Any]) -> Rules:
         options |= {name: parameters[name] for name in given if name in HOUSE_RULES}
         return rules_from(options)
 
-    # So are the games that 0.2 serialised, with their defaults written out.
+    # With every parameter given, that order tells nothing.
     rules = rules_from(options)
-    overruled = [name for name in HOUSE_RULES if getattr(rules, name) != parameters[name]]
-    if overruled:
-        warnings.warn(
-            f"With every parameter given, the preset decides {', '.join(overruled)}. To switch "
-            "those off, leave the preset out.",
-            stacklevel=3,
+    if overruled := [name for name in HOUSE_RULES if getattr(rules, name) != parameters[name]]:
+        raise RulesError(
+            f"The preset switches {', '.join(overruled)} on, and the other parameters say off. "
+            "Leave out either the preset, or those parameters."
         )
     return rules
 

@@ -11,8 +11,8 @@ import torch
 from onnx import TensorProto, helper, numpy_helper
 
 from trefliki import Rules, export_agent, load_agent
-from trefliki.agents.networks.onnx_export import onnx_file
-from trefliki.agents.networks.torch_turns import alone, alongside
+from trefliki.agents.onnx.export import onnx_file
+from trefliki.agents.torch.turns import alone, alongside
 from trefliki.arena import evaluate
 from trefliki.errors import AgentError, AgentFileError
 from trefliki.game.encoding import Encoding
@@ -156,7 +156,7 @@ def test_seating_a_file_leaves_denormals_flushed(python, tmp_path):
     foreign(tmp_path / "a.onnx")
     code = """
         import torch
-        from trefliki.agents.networks.onnx_agent import session_of
+        from trefliki.agents.onnx.agent import session_of
 
         is_supported = torch.set_flush_denormal(True)
         session_of(open("a.onnx", "rb").read())

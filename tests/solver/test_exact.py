@@ -155,7 +155,7 @@ def test_agent_that_plays_by_its_seat_is_solved_in_both_and_from_one_thread():
 
 def test_long_games_are_solved_as_closely(monkeypatch):
     """The sweeps converge most slowly where pawns are captured most often."""
-    monkeypatch.setattr("trefliki.agents.adapters.ObjectAgent.knows_its_seat", False)  # For speed.
+    monkeypatch.setattr("trefliki.agents.own.ObjectAgent.knows_its_seat", False)  # For speed.
     rate = exact_win_rate(Dawdler(), "greedy", rules=TWO_PAWNS)
     monkeypatch.setattr("trefliki.solver.match._TOLERANCE", 1)
     assert rate == pytest.approx(exact_win_rate(Dawdler(), "greedy", rules=TWO_PAWNS), abs=1e-7)

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 import numpy as np
 import torch
 
-from trefliki.agents.networks.torch_turns import alone
+from trefliki.agents.torch.turns import alone
 from trefliki.arrays import Ints
 from trefliki.rules.dice import seed_key
 from trefliki.train.config import Config

@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-import numpy as np
 import torch
 
 from trefliki.errors import ConfigError
+from trefliki.system.threads import flushes_denormals
 from trefliki.train.config import Config
 
 
 def torch_threads(config: Config) -> int:
     """One, since torch's sums depend on the number. A user's own network gets those asked for."""
     if config.method == "ppo" and config.ppo.network is not None:
-        return config.threads
+        return config.threads or 1
     return 1
 
 
@@ -25,7 +25,7 @@ def torch_settings(threads: int) -> Iterator[None]:
         torch.set_num_threads(threads)
 
         # Adam's averages for rare inputs decay into denormal numbers, on which a CPU crawls.
-        changes.callback(torch.set_flush_denormal, _flushes_denormals())
+        changes.callback(torch.set_flush_denormal, flushes_denormals())
         torch.set_flush_denormal(True)
 
         if torch.get_default_dtype() != torch.float32:
@@ -44,24 +44,16 @@ def torch_settings(threads: int) -> Iterator[None]:
 
 def _use_full_precision(changes: ExitStack) -> None:
     """Torch can be told to multiply matrices in TF32 or bfloat16, which changes what is learnt."""
-    # Since 2.9 each backend has a setting too. The overall one cannot be read while they differ.
-    if torch.__version__ >= "2.9":
-        on_cpu = torch.backends.mkldnn.matmul  # type: ignore[attr-defined]
-        for backend in (on_cpu, torch.backends.cuda.matmul):
-            changes.callback(setattr, backend, "fp32_precision", backend.fp32_precision)
-            if backend.fp32_precision in ("tf32", "bf16"):
-                backend.fp32_precision = "ieee"
-
-    precision = torch.get_float32_matmul_precision()
-    if precision != "highest":
-        changes.callback(torch.set_float32_matmul_precision, precision)
-        torch.set_float32_matmul_precision("highest")
-
-
-def _flushes_denormals() -> bool:
-    """Torch can set this switch of the processor, but cannot read it."""
-    with np.errstate(under="ignore"):
-        return bool(np.finfo(np.float32).smallest_normal / np.float32(2) == 0)
+    on_cpu = torch.backends.mkldnn.matmul  # type: ignore[attr-defined]
+    for backend in (on_cpu, torch.backends.cuda.matmul):
+        in_force = backend.fp32_precision
+        if in_force not in ("tf32", "bf16"):
+            continue
+        # A backend that only follows the overall setting must go on following it afterwards.
+        backend.fp32_precision = "none"
+        own = "none" if backend.fp32_precision == in_force else in_force
+        changes.callback(setattr, backend, "fp32_precision", own)
+        backend.fp32_precision = "ieee"
 
 
 def device_of(config: Config) -> torch.device:

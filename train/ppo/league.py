@@ -3,20 +3,19 @@
 Opponents that it finds hard come up more often, as in prioritised fictitious self-play.
 """
 
-from dataclasses import asdict, dataclass, replace
-from typing import cast
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from trefliki.agents.agent import AgentSpec
+from trefliki.agents.agent import AgentSpec, SeatedAgent
 from trefliki.agents.lineup import CALLER
 from trefliki.agents.loading import load_seated
 from trefliki.agents.networks.agent_file import AgentFile
-from trefliki.agents.networks.kinds import agent_from
-from trefliki.agents.networks.trained import TrainedAgent
 from trefliki.arrays import Ints
-from trefliki.envs.episodes import NO_GAMES, LearnerEpisodes, Outcome
+from trefliki.envs.episodes import NO_GAMES, Outcome
+from trefliki.envs.opponents import LearnerEpisodes
 from trefliki.envs.settings import WITH_OPPONENTS, Settings
 from trefliki.errors import ConfigError
 from trefliki.game.positions import Positions
@@ -28,6 +27,8 @@ from trefliki.train.networks.seeding import rng_for
 
 _PRIOR_GAMES = 50  # At the fair share, so that a newcomer's first games do not decide its weight.
 _DECAY = 0.9  # What is left of the results after each rollout.
+
+Thaw = Callable[[AgentFile], SeatedAgent]  # From a snapshot to the agent that plays it.
 
 
 @dataclass
@@ -43,11 +44,14 @@ class Member:
 class League(LearnerEpisodes):
     """Each game draws one member of the pool for all the other seats, and keeps it to the end."""
 
+    _steps_of_a_run = 0
+
     def __init__(self, config: Config) -> None:
         if not config.opponents and not config.league.snapshots:
             raise ConfigError("There is nobody to play: set opponents, or league.snapshots.")
         self._config = config
         self._draws = 0  # Each draw of opponents has an rng of its own.
+        self._snapshots: dict[int, AgentFile] = {}  # By number in the lineup.
 
         rewards = config.ppo.rewards
         options = {"observation": config.encoding(), "rewards": rewards, "starts": config.starts}
@@ -67,15 +71,18 @@ class League(LearnerEpisodes):
     def set_opponents(self, opponents: AgentSpec) -> None:
         self.opponents = opponents
         agents = [load_seated(spec, observation=self.settings.encoding) for spec in opponents]
-        self.pool = [Member(self.lineup.add(agent), is_snapshot=False) for agent in agents]
+        self.pool = [Member(self._add(agent), is_snapshot=False) for agent in agents]
 
-    def add_snapshot(self, file: AgentFile) -> None:
+    def add_snapshot(self, file: AgentFile, thaw: Thaw) -> None:
         """Freeze the learner into the pool. If that is full, its oldest snapshot leaves."""
-        self.pool.append(Member(self._seat_snapshot(file), is_snapshot=True))
+        self.pool.append(Member(self._seat_snapshot(file, thaw), is_snapshot=True))
         snapshots = [member for member in self.pool if member.is_snapshot]
         if len(snapshots) > self._config.league.snapshots:
             self.pool.remove(snapshots[0])
         self.lineup.keep_only({member.number for member in self.pool})
+        self._snapshots = {
+            at: one for at, one in self._snapshots.items() if at in self.lineup.agents
+        }
 
     def shares(self) -> list[float]:
         """How often each member of the pool is drawn."""
@@ -110,29 +117,30 @@ class League(LearnerEpisodes):
         met = self.lineup.seated[ended].max(axis=1)
         won = outcome.winners[ended] == self.observers[ended]
         for member in self.pool:
-            member.games += int(np.count_nonzero(met == member.number))
-            member.wins += int(np.count_nonzero(won[met == member.number]))
+            numbers = self.lineup.numbers_of(member.number)  # A mixture has a run of them.
+            was_met = (met >= numbers[0]) & (met <= numbers[-1])
+            member.games += int(np.count_nonzero(was_met))
+            member.wins += int(np.count_nonzero(won[was_met]))
         return outcome
 
     def state(self) -> Saved:
         """The games in progress, and the pool."""
-        named = {member.number for member in self.pool if not member.is_snapshot}
-        snapshots = {
-            str(number): saved_file(cast(TrainedAgent, agent).file)
-            for number, agent in self.lineup.agents.items()
-            if number not in named
-        }
+        snapshots = {str(number): saved_file(file) for number, file in self._snapshots.items()}
         pool = [asdict(member) for member in self.pool]
         return {"games": self.saved(), "draws": self._draws, "pool": pool, "snapshots": snapshots}
 
-    def load_state(self, state: Saved) -> None:
+    def load_state(self, state: Saved, thaw: Thaw) -> None:
         for number, saved in state["snapshots"].items():
-            self._seat_snapshot(restored_file(saved, self.rules), int(number))
+            self._seat_snapshot(restored_file(saved, self.rules), thaw, int(number))
         self._draws = state["draws"]
         self.pool = [Member(**member) for member in state["pool"]]
         self.restore(state["games"])
 
-    def _seat_snapshot(self, file: AgentFile, number: int | None = None) -> int:
-        if file.graph:  # It plays from the graph, so the checkpoint need not hold its weights too.
-            file = replace(file, weights={})
-        return self.lineup.add(agent_from(file, "snapshot", self.settings.encoding), number)
+    def _add(self, agent: SeatedAgent, number: int | None = None) -> int:
+        agent.prepare(self.rules)
+        return self.lineup.add(agent, self.rules.players - 1, number)
+
+    def _seat_snapshot(self, file: AgentFile, thaw: Thaw, number: int | None = None) -> int:
+        number = self._add(thaw(file), number)
+        self._snapshots[number] = file
+        return number

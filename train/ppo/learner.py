@@ -4,7 +4,7 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from trefliki.agents.networks.agent_file import AgentFile
-from trefliki.agents.networks.torch_turns import alongside
+from trefliki.agents.torch.turns import alongside
 from trefliki.train.checkpoint import Saved
 from trefliki.train.config import Config, is_due
 from trefliki.train.networks.seeding import rng_for, seeded_torch
@@ -37,8 +37,10 @@ class PpoLearner:
         has_snapshots = config.league.snapshots > 0
         before = self.steps
         if has_snapshots and before == 0:
-            self.league.add_snapshot(self.agent_file())
+            self._add_snapshot()
 
+        if self.league.starts:
+            self.league.starts.steps = before
         self._policy.rng = rng_for(config, "ppo", before)
         with self._turn_at_torch():
             figures = self.method.improve(before)
@@ -46,9 +48,12 @@ class PpoLearner:
 
         snapshot_is_due = has_snapshots and is_due(config.league.snapshot_every, before, self.steps)
         if snapshot_is_due and self.is_finite():
-            self.league.add_snapshot(self.agent_file())
+            self._add_snapshot()
         self.league.fade_results()
         return figures | {"train/win_rate": self.league.win_rate()}
+
+    def _add_snapshot(self) -> None:
+        self.league.add_snapshot(self._policy.snapshot(), self._policy.frozen_agent)
 
     def _turn_at_torch(self) -> AbstractContextManager[None]:
         """A user's network may draw from torch's generator, so other runs' threads must wait."""
@@ -73,7 +78,7 @@ class PpoLearner:
     def restore(self, state: Saved) -> None:
         self.steps = state["steps"]
         self.method.restore(state)
-        self.league.load_state(state["league"])
+        self.league.load_state(state["league"], self._policy.frozen_agent)
         restore_torch(self._policy, self._policy.optimizer, state)
 
 

@@ -4,21 +4,33 @@ import math
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import torch
 from gymnasium import Space
+from gymnasium.spaces import Box, Discrete
+from numpy.typing import ArrayLike
 from stable_baselines3.common.type_aliases import Schedule
 
+from trefliki.agents.agent import SeatedAgent
+from trefliki.agents.marks import Marks, steady_marks
 from trefliki.agents.networks.agent_file import AgentFile
-from trefliki.agents.networks.onnx_export import onnx_file
-from trefliki.agents.networks.onnx_graph import require_onnx
+from trefliki.agents.networks.kinds import agent_from
+from trefliki.agents.onnx.export import onnx_file
+from trefliki.agents.onnx.graph import require_onnx
+from trefliki.agents.torch.module import ModuleAgent, frozen
 from trefliki.errors import ConfigError
+from trefliki.game.samples import sample_positions
 from trefliki.inputs.messages import shown
 from trefliki.inputs.user_code import blaming, name_of, resolved
 from trefliki.rules.board import ACTIONS
 from trefliki.train.config import Config
 from trefliki.train.networks.layers import log_softmax, relu_stack
+from trefliki.train.networks.seeding import seeded_torch
+from trefliki.train.networks.settings import torch_settings
 from trefliki.train.networks.state import arrays_of, load_arrays, tensors_of
 from trefliki.train.ppo.policy import MASKED_LOGIT, ActorCritic
+
+_SAMPLES = 32
 
 
 class PlainNetwork(torch.nn.Module):
@@ -49,7 +61,6 @@ class OwnPolicy(ActorCritic):
         super().__init__(observation_space, action_space)
         require_onnx("A network or an encoding of your own")
         self._config = config
-        self._graph = b""  # Tracing is slow, so later files put their weights into this one.
         self._name = f"The network {name_of(config.ppo.network or PlainNetwork)}"
 
         shape = observation_space.shape or ()
@@ -84,9 +95,19 @@ class OwnPolicy(ActorCritic):
 
     def agent_file(self) -> AgentFile:
         """With the weights beside the graph, which only a checkpoint keeps."""
-        file = onnx_file(self.network, self._config.encoding(), self._config.rules, self._graph)
-        self._graph = file.graph
+        file = onnx_file(self.network, self._config.encoding(), self._config.rules)
         return replace(file, weights=arrays_of(self.network))
+
+    def snapshot(self) -> AgentFile:
+        return AgentFile("module", "", self._config.rules, arrays_of(self.network))
+
+    def frozen_agent(self, snapshot: AgentFile) -> SeatedAgent:
+        encoding = self._config.encoding()
+        if snapshot.graph:  # As a checkpoint of version 2 holds it.
+            return agent_from(snapshot, "snapshot", encoding)
+        network = frozen(self.network, self._name)
+        load_arrays(network, snapshot.weights)
+        return ModuleAgent(network, encoding).named("snapshot")
 
     def load_weights(self, file: AgentFile) -> None:
         load_arrays(self.network, file.weights)
@@ -139,3 +160,23 @@ class OwnPolicy(ActorCritic):
                 f"{self._name} has {unstorable[0]}, which a checkpoint cannot hold. Make it a "
                 "float32 buffer."
             )
+
+
+def network_marks(config: Config) -> Marks:
+    """Of the user's network as it is made: its shapes, and its outputs from a fixed seed."""
+    fixed = config.changed({"seed": 0, "device": "cpu"})
+    encoded = config.encoding().observe(sample_positions(config.rules, _SAMPLES))
+    observations = torch.as_tensor(encoded, dtype=torch.float32, device="cpu")
+    space = Box(-np.inf, np.inf, encoded.shape[1:])
+
+    def answer() -> ArrayLike:
+        with torch_settings(threads=1), seeded_torch(fixed, "marks"), torch.no_grad():
+            policy = OwnPolicy(space, Discrete(ACTIONS), lambda _: config.learning_rate, fixed)
+            numbers = [list(tensor.shape) for tensor in tensors_of(policy.network).values()]
+            for is_training in (False, True):  # Dropout shows only in training.
+                policy.network.train(is_training)
+                outputs = policy.log_probs_and_values(observations, None)
+                numbers += [output.flatten().tolist() for output in outputs]
+        return np.concatenate(numbers)
+
+    return steady_marks(answer)

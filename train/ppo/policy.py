@@ -14,7 +14,9 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.type_aliases import Schedule
 
+from trefliki.agents.agent import SeatedAgent
 from trefliki.agents.networks.agent_file import AgentFile
+from trefliki.agents.networks.kinds import agent_from
 from trefliki.rules.board import ACTIONS
 
 MASKED_LOGIT = -1e8
@@ -46,6 +48,13 @@ class ActorCritic(MaskableActorCriticPolicy, ABC):
     @abstractmethod
     def load_weights(self, file: AgentFile) -> None:
         """The reverse of `agent_file`."""
+
+    def snapshot(self) -> AgentFile:
+        """A copy of the network for the league, which `frozen_agent` seats."""
+        return self.agent_file()
+
+    def frozen_agent(self, snapshot: AgentFile) -> SeatedAgent:
+        return agent_from(snapshot, "snapshot")
 
     def log_probs(self, observations: torch.Tensor, masks: Any) -> torch.Tensor:
         log_probs, _ = self.log_probs_and_values(observations, masks)

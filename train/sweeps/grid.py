@@ -3,19 +3,19 @@
 import itertools
 import json
 import math
+import os
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from trefliki.errors import ConfigError
 from trefliki.game.positions import Positions
-from trefliki.inputs.identity import label, numbered
+from trefliki.inputs.labels import label, numbered
 from trefliki.inputs.messages import shown
 from trefliki.rules.options import Rules, describe
 from trefliki.train.config import Config
-from trefliki.train.config_file import flattened, load_config, plain
-from trefliki.train.keys import code_name
-from trefliki.train.recipes import ConfigSource
+from trefliki.train.config_file import flattened, plain
+from trefliki.train.keys import code_text
 
 _MOST_RUNS = 10_000
 
@@ -42,19 +42,25 @@ def checked_values(over: object, overrides: Mapping[str, Any]) -> dict[str, list
 
 
 def grid_of(
-    source: ConfigSource, over: dict[str, list[Any]], overrides: Mapping[str, Any], name: str
+    load: Callable[[int, Mapping[str, Any]], Config],
+    over: dict[str, list[Any]],
+    overrides: Mapping[str, Any],
+    name: str,
 ) -> Grid:
-    """`name` labels the one setting of a sweep that varies nothing but the seed."""
+    """`load` makes a config from a setting's number and its values.
+
+    `name` labels the one setting of a sweep that varies nothing but the seed.
+    """
     seeds = [{"seed": seed} for seed in over["seed"]] if "seed" in over else [{}]
     # For each other key, its choices as (text, {key: value}).
     axes = [_choices(key, values) for key, values in over.items() if key != "seed"]
 
     grid = {}
-    for combination in itertools.product(*axes):
+    for number, combination in enumerate(itertools.product(*axes), start=1):
         setting = dict(overrides)
         for _, choice in combination:
             setting |= choice
-        configs = [load_config(source, setting | seed) for seed in seeds]
+        configs = [load(number, setting | seed) for seed in seeds]
         if len({config.seed for config in configs}) < len(configs):
             raise _repeated("seed", over["seed"])
         grid[", ".join(text for text, _ in combination) or name] = configs
@@ -82,7 +88,9 @@ def _sets(key: str, other: str) -> bool:
 
 def _choices(key: str, values: list[Any]) -> list[tuple[str, dict[str, Any]]]:
     # Two things may go by one name, as lambdas do, and must not become one setting.
-    texts = numbered(values, [_as_text(value) for value in values])
+    texts = [_as_text(value) for value in values]
+    things = [text if _is_data(value) else value for text, value in zip(texts, values, strict=True)]
+    texts = numbered(things, texts)
     if len(set(texts)) < len(texts):
         raise _repeated(key, values)
     return [(f"{key}={text}", {key: value}) for text, value in zip(texts, values, strict=True)]
@@ -92,10 +100,17 @@ def _as_text(value: Any) -> str:
     if isinstance(value, Rules):
         return f"({describe(value)})"
     if isinstance(value, Positions):
-        return str(code_name(value))
-    if isinstance(value, str) or callable(value):
-        return label(value)
-    return json.dumps(value, default=str, ensure_ascii=False, skipkeys=True)
+        return str(code_text(value))
+    if isinstance(value, list | dict | int | float | None):
+        return json.dumps(value, default=_as_text, ensure_ascii=False, skipkeys=True)
+    return os.fspath(value) if isinstance(value, os.PathLike) else label(value)
+
+
+def _is_data(value: Any) -> bool:
+    """Whether its text says all about it."""
+    if isinstance(value, list | dict):
+        return all(map(_is_data, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, str | int | float | Rules | Positions | os.PathLike | None)
 
 
 def _repeated(key: str, values: Sequence[Any]) -> ConfigError:

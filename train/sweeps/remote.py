@@ -7,17 +7,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from trefliki.agents.loading import is_path
+from trefliki.agents.naming import file_named, import_named
 from trefliki.agents.networks.agent_file import ONNX_FILE_NAME, file_in
 from trefliki.arena.entrants import enter
 from trefliki.errors import ClusterError
-from trefliki.inputs.user_code import AT_HAND, is_import, resolved
+from trefliki.inputs.user_code import AT_HAND, resolved
 from trefliki.storage.files import write_whole
 from trefliki.storage.versioned import from_json
 from trefliki.system.cluster import run_jobs
 from trefliki.system.progress import progress_bar
-from trefliki.train.config_file import config_text
-from trefliki.train.folder import CHECKPOINT, CONFIG, REPORT, RESULT, VERSIONS
+from trefliki.train.folder import CHECKPOINT, CONFIG, REPORT, RESULT, VERSIONS, describe_run
 from trefliki.train.report import Report
 from trefliki.train.sweeps.job import Job
 
@@ -31,7 +30,7 @@ def run_on_cluster(
     parcels = [Parcel.of(job) for job in jobs]
     code: list[Any] = []
     for parcel in parcels:
-        code += parcel.job.config.own_code().values()
+        code += parcel.job.config.own_things().values()
         code += parcel.code.values()
 
     finishing = run_jobs(Parcel.run, parcels, scheduler, code)
@@ -63,14 +62,14 @@ class Parcel:
     @classmethod
     def of(cls, job: Job) -> "Parcel":
         agents = {}
-        for spec in filter(is_path, job.config.agent_specs()):
+        for spec in filter(None, map(file_named, job.config.agents().values())):
             agent = file_in(Path(spec))
             paths = [agent]
             if spec == job.config.start_from and agent.name == ONNX_FILE_NAME:
                 paths.append(agent.with_name(CHECKPOINT))  # It has the weights as torch holds them.
             agents[spec] = _read_files(Path(spec).parent, paths)
 
-        names = filter(is_import, job.config.own_code().values())
+        names = filter(None, map(import_named, job.config.own_things().values()))
         code = {name: resolved(name, "name") for name in names}
 
         saved = [job.folder / name for name in (CONFIG, VERSIONS, CHECKPOINT)]
@@ -87,7 +86,7 @@ class Parcel:
                 _write_files(parent, files)
                 places[spec] = str(parent / Path(spec.replace("\\", "/")).name)
 
-            config = self.job.config.with_agents(lambda spec: places.get(spec, spec))
+            config = self.job.config.with_files(places.__getitem__)
             folder = Path(temporary, "run")
             _write_files(folder, self.progress)
             failure = replace(self.job, config=config, folder=folder).run()
@@ -97,9 +96,10 @@ class Parcel:
 
 def _unpack(job: Job, files: Files) -> None:
     """Write the folder that a worker sent. The result goes last, because it marks the end."""
-    write_whole(job.folder / CONFIG, config_text(job.config))
+    describe_run(job.folder, job.config)  # First, so that the folder is known as a run's.
     naming_agents = (CONFIG, REPORT, RESULT)  # The worker knew them by temporary paths.
     _write_files(job.folder, {name: files[name] for name in files if name not in naming_agents})
+    describe_run(job.folder, job.config)  # The worker's versions name its own folder.
 
     if REPORT in files:
         report = from_json(files[REPORT], "a worker's report", "report", Report, ClusterError)
@@ -112,11 +112,11 @@ def _with_our_names(report: Report, job: Job) -> Report:
     agent_name = str(file_in(job.folder))
 
     results = {}
-    for spec, result in report.results.items():
-        spec = config.selection.against if is_path(spec) else spec
+    opponents = config.final_opponents().items()
+    for (name, spec), result in zip(opponents, report.results.values(), strict=True):
         _, opponent = enter(spec, config.rules, config.encoding())
         agent = replace(result.agent, name=agent_name)
-        results[spec] = replace(result, agent=agent, against=opponent)
+        results[name] = replace(result, agent=agent, against=opponent)
 
     exam = report.exam and replace(report.exam, agent=replace(report.exam.agent, name=agent_name))
     return Report(results, exam)

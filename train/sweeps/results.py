@@ -3,7 +3,9 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
+from typing import cast
 
+from trefliki.arena.exams.result import graded_against
 from trefliki.rules.rules import fair_share
 from trefliki.storage.folders import write_csv
 from trefliki.storage.versioned import JsonResult
@@ -34,12 +36,13 @@ class Setting:
         interval: The mean's 95% interval, which allows for the seeds and for the games. None
             with fewer than two runs.
         failed: Why a run failed, by its folder. None if none did.
-        fair_share: One over the number of players. It is None in a sweep of an earlier release,
+        fair_share: One over the number of players. It is None in a stored sweep that lacks it,
             and so are the fields below.
-        exams: Each run's grade: the win rate that its exam estimates.
+        exams: Each run's grade, which is the win rate of its exam.
         exam_mean: Their mean.
         exam_interval: That mean's 95% interval. None with fewer than two runs.
-        judge: The agent that the exam estimates the wins against: `"perfect"` or `"master"`.
+        judge: The agent that the grades are against, such as `"perfect"`.
+        exam_games: The games behind each grade. None where the grades are stored estimates.
     """
 
     label: str
@@ -55,6 +58,7 @@ class Setting:
     exam_mean: float | None = None
     exam_interval: tuple[float, float] | None = None
     judge: str | None = None
+    exam_games: int | None = None
 
 
 @dataclass(frozen=True)
@@ -88,7 +92,7 @@ class Sweep(JsonResult, Summarised):
         if len({setting.fair_share for setting in settings}) > 1:
             columns["Fair share"] = [_percent(setting.fair_share) for setting in settings]
         if self._judges():
-            columns["Exam"] = [_percent(setting.exam_mean) for setting in settings]
+            columns["Grade"] = [_percent(setting.exam_mean) for setting in settings]
             columns["Its interval"] = [_span(setting.exam_interval) for setting in settings]
         if len(self._judges()) > 1:
             columns["Judge"] = [setting.judge or "-" for setting in settings]
@@ -100,9 +104,11 @@ class Sweep(JsonResult, Summarised):
         if any(setting.fair_share for setting in self.settings):
             notes = ["The intervals allow for the seeds and for the games."]
         else:
-            notes = ["The intervals are from an earlier release, and allow for the seeds alone."]
+            notes = ["The intervals allow for the seeds alone."]
         if judges := self._judges():
-            notes.append(f"The exam estimates the wins against its judge, {' or '.join(judges)}.")
+            are_played = any(setting.exam_games for setting in self.settings)
+            grade = "the win rate" if are_played else "an estimate of the win rate"
+            notes.append(f"The grade is {grade} against {' or '.join(judges)}.")
 
         for setting in self.settings:
             notes += [f"{run} failed: {why}" for run, why in (setting.failed or {}).items()]
@@ -137,16 +143,18 @@ def summed_up(label: str, jobs: list[Job], failures: dict[str, str]) -> Setting:
 
     reports = [Report.load(job.folder) for job in finished]
     exams = [report.exam for report in reports if report.exam]
-    if not exams or len(exams) < len(reports):
+    if not exams:
         return setting
-    grades = [exam.win_rate for exam in exams]
-    interval = interval_of_mean(grades, [exam.interval for exam in exams], same_games=True)
+    grades = [cast(float, exam.win_rate) for exam in exams]
+    intervals = [cast(Interval, exam.interval) for exam in exams]
+    interval = interval_of_mean(grades, intervals, same_games=True)
     return replace(
         setting,
         exams=grades,
         exam_mean=fmean(grades),
         exam_interval=interval,
-        judge=exams[0].judge.name,
+        judge=graded_against(exams[0]),
+        exam_games=exams[0].games,
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from trefliki.agents.judge import Judge
 from trefliki.agents.loading import load_judge
 from trefliki.agents.networks.agent_file import AgentFile
-from trefliki.agents.networks.torch_turns import alongside
+from trefliki.agents.torch.turns import alongside
 from trefliki.errors import ConfigError
 from trefliki.game.positions import Positions
 from trefliki.game.tree import from_stored_form, stored_form

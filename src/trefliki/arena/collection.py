@@ -13,21 +13,21 @@ from trefliki.agents.agent import AgentSpec, SeatedAgent
 from trefliki.agents.lineup import Lineup
 from trefliki.agents.loading import load_judge
 from trefliki.arena.decisions import Decisions
-from trefliki.arena.entrants import enter, may_share_threads, told_apart
+from trefliki.arena.entrants import enter, enter_all
 from trefliki.arena.match import portions
 from trefliki.arena.options import MOST_GAMES
 from trefliki.arrays import Doubles, Floats, Ints
 from trefliki.errors import AgentError
 from trefliki.game.encoding import Encoding
-from trefliki.game.positions import Positions
+from trefliki.game.positions import Positions, seen_by
 from trefliki.game.rewards import Rewards, checked_rewards
-from trefliki.game.seated_batch import SeatedBatch
+from trefliki.game.seated_batch import SeatedBatch, Transcript, numbered_games
 from trefliki.game.starts import Starts
 from trefliki.game.tree import joined
-from trefliki.inputs.checks import count_of
+from trefliki.inputs.checks import as_list, count_of, switch
 from trefliki.inputs.user_code import resolved
 from trefliki.rules.board import ACTIONS
-from trefliki.rules.deciders import ASK_CHOICES
+from trefliki.rules.deciders import NO_ACTION
 from trefliki.rules.dice import checked_seed, seed_key
 from trefliki.rules.options import Rules, rules_or_default, stored_options
 from trefliki.system.limits import refuse_beyond_memory
@@ -37,8 +37,7 @@ from trefliki.version import __version__
 
 _GAMES_AT_ONCE = 1024
 _ROWS_AT_ONCE = 8192
-_BYTES_A_ROW = 400  # Beside its observation.
-_NO_ROW = -1
+_BYTES_A_ROW = 450  # Beside its observation.
 
 
 class Choices(NamedTuple):
@@ -46,9 +45,19 @@ class Choices(NamedTuple):
 
     positions: Positions
     actions: Ints
+    probabilities: Floats
     games: Ints  # Their numbers.
     results: Floats  # The mover's reward at the end of the game, by the rules.
     rewards: Floats  # What the mover earned until their next decision.
+
+
+class IdleSeats(NamedTuple):
+    """An entry for each player who had no choice in a whole game."""
+
+    endings: Positions  # The finished games.
+    games: Ints
+    players: Ints
+    rewards: Floats  # All that they earned.
 
 
 def collect(
@@ -86,18 +95,21 @@ def collect(
     games = count_of("games", games, MOST_GAMES)
     seed = checked_seed(seed)
     threads = thread_count(threads)
+    progress = switch("progress", progress)
     encoding = Encoding.of(observation)
     shape = encoding.shape_under(rules)
     starts = None if starts is None else Starts(starts, rules)
     rewards = checked_rewards(resolved(rewards, "rewards"))
 
-    specs = list(agents) if isinstance(agents, list | tuple) else [agents]
+    specs = as_list(agents)
     if len(specs) not in (1, rules.players):
         raise AgentError(
             f"Give one agent for all, or {rules.players}: one a player, not {len(specs)}."
         )
-    entries = told_apart(specs, [enter(spec, rules, encoding) for spec in specs])
+    entries = enter_all(specs, rules, encoding)
     players = [entry.agent for entry in entries]
+    for player in players:
+        player.prepare(rules)
     if len(players) == 1:
         players *= rules.players
     about = {
@@ -117,115 +129,131 @@ def collect(
         about["judge"] = asdict(judge_entrant)
 
     # First the positions, which are small. Then the large array can be made once, at its size.
-    parts = []
+    parts: list[Choices] = []
+    idle_parts = []
     key = seed_key(seed, "collect")
+    pay = Rewards(rules, rewards)
     bytes_a_row = encoding.dtype.itemsize * math.prod(shape) + _BYTES_A_ROW
     with progress_bar(f"{games:,} games", games, progress) as report:
         for numbers in portions(range(games), _GAMES_AT_ONCE):
-            parts.append(_choices_in(players, rules, key, numbers, starts, rewards, threads))
-            refuse_beyond_memory(
-                games, len(parts[0].actions) * bytes_a_row // min(games, _GAMES_AT_ONCE)
-            )
+            choices, idle = _play(players, rules, key, numbers, starts, pay, threads)
+            if not parts:
+                needed = games * len(choices.actions) * bytes_a_row // len(numbers)
+                refuse_beyond_memory(needed, f"Collecting {games:,} games", "Collect fewer.")
+            parts.append(choices)
+            idle_parts.append(idle)
             report(numbers.stop)
-    positions = joined([part.positions for part in parts])
+    choices = Choices(*map(_joined, zip(*parts, strict=True)))
+    idle = IdleSeats(*map(_joined, zip(*idle_parts, strict=True)))
+    positions = choices.positions
 
-    if encoding.function:
-        observations = _in_portions(encoding.observe, positions, shape, encoding.dtype)
-    else:
-        observations = encoding.observe(positions)
     move_chances = None
     if judge is not None:
-        judges_threads = threads if may_share_threads(judge) else 1
+        judges_threads = 1 if judge.is_users_code else threads
         move_chances = _in_portions(
             judge.own_chances_after, positions, (ACTIONS,), np.float32, judges_threads
         )
     return Decisions(
-        observation=observations,
+        observation=_observed(positions, encoding, shape),
         mask=positions.action_masks(),
-        action=np.concatenate([part.actions for part in parts]),
+        action=choices.actions,
         player=positions.players,
-        game=np.concatenate([part.games for part in parts]),
-        result=np.concatenate([part.results for part in parts]),
+        game=choices.games,
+        result=choices.results,
         about=json.loads(json.dumps(about)),  # As it comes back from a file.
         move_chances=move_chances,
-        reward=np.concatenate([part.rewards for part in parts]),
+        reward=choices.rewards,
         pawns=positions.pawns.astype(np.int8),
         die=positions.dice.astype(np.int8),
         misses=positions.misses.astype(np.int8),
+        probabilities=choices.probabilities,
+        idle_observation=_observed(seen_by(idle.endings, idle.players), encoding, shape),
+        idle_game=idle.games,
+        idle_player=idle.players,
+        idle_reward=idle.rewards,
     )
 
 
-def _choices_in(
+def _play(
     players: Sequence[SeatedAgent],
     rules: Rules,
     key: int,
     numbers: range,
     starts: Starts | None,
-    rewards: Mapping[str, float] | None,
+    pay: Rewards,
     threads: int,
-) -> Choices:
+) -> tuple[Choices, IdleSeats]:
     """Play some games of a key, with an agent for each player."""
-    batch = SeatedBatch(rules, len(numbers), threads, keeps_history=True)
-    game_numbers = batch.slots + numbers.start
-    lots = batch.deal_numbered(batch.slots, key, game_numbers)
+    game_numbers = np.arange(numbers.start, numbers.stop, dtype=np.int64)
+    batch, lots = numbered_games(rules, key, game_numbers, threads, keeps_history=True)
     if starts:
         batch.place(batch.slots, starts.drawn(lots.bits))
-    openings = batch.positions
-    Lineup(batch).play_out(np.zeros(len(batch), np.int64), players)
+    lineup = Lineup(batch)
+    lineup.play_out(players, firsts=np.zeros(len(batch), np.int64))
 
-    choices = batch.transcript().choices()
-    positions = choices.thrown()
-    games = choices.games
-    movers = positions.players
-    results = batch.returns[games, movers]
+    throws = batch.transcript()
+    chosen = throws.choices()
+    positions = chosen.thrown()
+    by_decision, by_idle_seat = _earnings(batch, throws, positions.players, pay)
+    with np.errstate(under="ignore"):
+        probabilities = lineup.probabilities(chosen.games, positions, chosen.actions)
+        choices = Choices(
+            positions=positions,
+            actions=chosen.actions,
+            probabilities=probabilities.astype(np.float32),
+            games=game_numbers[chosen.games],
+            results=batch.returns[chosen.games, positions.players],
+            rewards=by_decision.astype(np.float32),
+        )
 
-    pay = Rewards(rules, rewards)
-    earned = np.zeros(len(games))
-    if pay.event_weights.any():
-        replay = SeatedBatch(rules, len(numbers), counts_events=True)
-        replay.deal_numbered(replay.slots, key, game_numbers)
-        replay.place(replay.slots, openings)
-        earned = _paid_for_events(replay, games, movers, choices.actions, pay.event_weights)
-    last = _last_decisions(games, movers, rules)
-    earned[last] += np.where(batch.winners[games[last]] == movers[last], pay.win, pay.loss)
-    return Choices(
-        positions, choices.actions, game_numbers[games], results, earned.astype(np.float32)
-    )
+    is_idle = ~np.isnan(by_idle_seat)
+    slots, idlers = is_idle.nonzero()
+    earned = by_idle_seat[is_idle].astype(np.float32)
+    return choices, IdleSeats(batch[slots], game_numbers[slots], idlers, earned)
 
 
-def _paid_for_events(
-    replay: SeatedBatch, games: Ints, movers: Ints, actions: Ints, weights: Doubles
-) -> Doubles:
-    """What each decision's mover earns by events until their next one, as the games are replayed.
+def _earnings(
+    batch: SeatedBatch, throws: Transcript, movers: Ints, pay: Rewards
+) -> tuple[Doubles, Doubles]:
+    """What each decision earns until its mover's next, and (games, players) each idle seat.
 
-    As in the environments, what precedes a player's first decision is paid with that decision.
+    As in the environments, what precedes a player's first decision is paid with that decision. A
+    seat that had a decision is NaN.
     """
-    slots = replay.slots
-    players = replay.rules.players
-    everyone = np.tile(np.arange(players), (len(replay), 1))
-    replay.seat(slots, replay.decider_words(np.full(everyone.shape, ASK_CHOICES)))
-    replay.advance(slots)
+    is_choice = throws.actions != NO_ACTION
+    games = throws.games[is_choice]
+    is_winner = batch.winners[:, None] == np.arange(batch.rules.players)
+    by_seat = np.where(is_winner, pay.win, pay.loss).astype(np.float64)
+    by_throw = batch.event_rewards(throws, pay.event_weights) if pay.event_weights.any() else None
 
-    earned = np.zeros(len(games))
-    latest = np.full(everyone.shape, _NO_ROW)  # By game and player: the row of their last decision.
-    unpaid = np.zeros(everyone.shape)
-    turns = np.arange(len(games)) - np.searchsorted(games, games)  # Each row's place in its game.
-    for turn in range(turns.max(initial=-1) + 1):
-        rows = np.flatnonzero(turns == turn)
-        latest[games[rows], movers[rows]] = rows
-        replay.advance(games[rows], actions[rows])
+    by_decision = np.zeros(len(movers))
+    for player in range(batch.rules.players):
+        rows = np.flatnonzero(movers == player)
+        firsts = np.searchsorted(games[rows], batch.slots)  # Among those rows, for each game.
+        lasts = np.searchsorted(games[rows], batch.slots, side="right") - 1
+        is_idle = lasts < firsts
 
-        unpaid += replay.take_events(everyone, but=slots[:0]) @ weights
-        has_decided = latest != _NO_ROW
-        earned[latest[has_decided]] += unpaid[has_decided]
-        unpaid[has_decided] = 0
-    return earned
+        if by_throw is not None:
+            is_own_choice = is_choice & (throws.turns.players == player)
+            latest = is_own_choice.cumsum() - 1  # For each throw, again among those rows.
+            is_paid = ~is_idle[throws.games]
+            payees = rows[np.maximum(latest, firsts[throws.games])[is_paid]]
+            np.add.at(by_decision, payees, by_throw[is_paid, player])
+            np.add.at(by_seat[:, player], throws.games[~is_paid], by_throw[~is_paid, player])
+
+        by_decision[rows[lasts[~is_idle]]] += by_seat[~is_idle, player]
+        by_seat[~is_idle, player] = np.nan
+    return by_decision, by_seat
 
 
-def _last_decisions(games: Ints, movers: Ints, rules: Rules) -> Ints:
-    """The row of each player's last decision in each game."""
-    _, from_the_end = np.unique((games * rules.players + movers)[::-1], return_index=True)
-    return len(games) - 1 - from_the_end
+def _joined(parts: Sequence[Any]) -> Any:
+    return joined(parts) if isinstance(parts[0], Positions) else np.concatenate(parts)
+
+
+def _observed(positions: Positions, encoding: Encoding, shape: tuple[int, ...]) -> NDArray[Any]:
+    if encoding.function:
+        return _in_portions(encoding.observe, positions, shape, encoding.dtype)
+    return encoding.observe(positions)
 
 
 def _in_portions(

@@ -1,16 +1,19 @@
 """`compare`: is one agent better than another against the same opponents?"""
 
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from trefliki.agents.agent import AgentSpec
 from trefliki.arena.entrants import Entrant
-from trefliki.arena.options import MatchOptions
-from trefliki.arena.playing import Referee
+from trefliki.arena.match import Match
+from trefliki.arena.options import checked_options
+from trefliki.arena.playing import Measures
 from trefliki.arena.statistics import Estimate, Sums, Z, adjusted, as_rate, counted
+from trefliki.arena.tables import enter_table, match_of, play_matches
+from trefliki.rules.dice import seed_key
 from trefliki.rules.options import Rules, describe
 from trefliki.storage.versioned import JsonResult
 from trefliki.version import __version__
@@ -103,7 +106,8 @@ def compare(
 ) -> Comparison:
     """Let two agents play the same deals against the same opponents, and measure the difference.
 
-    For a seed, each plays the games that it would play in `evaluate`.
+    For a seed, each plays the games that it would play in `evaluate`. The exception is an opponent
+    with memory, which must not meet the same dice twice: `b` then gets dice of its own.
 
     Args:
         a: Anything that `load_agent` takes.
@@ -128,28 +132,28 @@ def compare(
         ArgumentError: An option is impossible, or both `games` and `precision` are given.
         AgentError: An agent cannot be loaded, fails, or gives an illegal answer.
     """
-    options = MatchOptions(
+    options = checked_options(
         rules=rules,
         games=games,
         precision=precision,
         seed=seed,
         luck_adjusted=luck_adjusted,
-        observation=observation,
         starts=starts,
         on_illegal=on_illegal,
         threads=threads,
         progress=progress,
     )
-    (entry_a, entry_b), opponents = options.enter_table([a, b], against)
+    (entry_a, entry_b), opponents = enter_table([a, b], against, observation, options)
     table = [opponent.agent for opponent in opponents]
-    matches = [options.match([entry.agent, *table], options.seed) for entry in (entry_a, entry_b)]
+    match_a = match_of([entry_a.agent, *table], options.seed, options)
+    match_b = _apart_from(match_a, match_of([entry_b.agent, *table], options.seed, options))
 
     luck = options.luck
     sums_a = Sums()
     sums_b = Sums()
     differences = Sums()
     illegal_answers = np.zeros((2, 2), np.int64)  # By match: the agent's, and its opponents'.
-    with closing(options.play(matches, Referee(options.threads, luck))) as portions:
+    with closing(play_matches([match_a, match_b], Measures(luck), options)) as portions:
         for played_a in portions:
             played_b = next(portions)
             scores_a = played_a.scores()
@@ -179,3 +183,11 @@ def compare(
         opponent_illegal_answers=sum(illegal_of_opponents),
         **options.result_fields([opponent.entrant for opponent in opponents]),
     )
+
+
+def _apart_from(first: Match, second: Match) -> Match:
+    """The second match, so that no memory carries the first one's dice into it."""
+    shared = [agent for agent in second.seated if any(agent is other for other in first.seated)]
+    if not any(agent.has_memory for agent in shared):
+        return second
+    return replace(second.renewed(), key=seed_key(second.key, "second match"))

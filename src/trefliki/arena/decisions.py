@@ -10,17 +10,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trefliki.arrays import Flags, Floats, Ints, Masks
+from trefliki.agents.agent import PASS
+from trefliki.arrays import Floats, Ints, Masks
 from trefliki.errors import ResultsError
 from trefliki.game.positions import Positions
+from trefliki.game.rewards import Rewards
 from trefliki.game.tree import with_game_ids
+from trefliki.rules.board import ACTIONS, CORNERS
 from trefliki.rules.options import Rules
 from trefliki.storage.files import PathLike, replacing, user_path
+from trefliki.storage.kinds import not_a
 from trefliki.storage.versioned import from_json, header
-from trefliki.system.limits import machine_memory
+from trefliki.system.limits import refuse_beyond_memory
 from trefliki.view.tables import Summarised, Summary
 
-VERSION = 2  # Version 1 has no `reward`, `pawns`, `die` or `misses`.
+VERSION = 3
+_BYTES_THAT_TELL = 4096  # Which kind of file it is.
 
 # What `numpy.load` raises for a file that is missing, foreign or damaged.
 _UNREADABLE = OSError, ValueError, KeyError, TypeError, EOFError, MemoryError
@@ -45,7 +50,14 @@ class Decisions(Summarised):
         pawns: (n, players, pawns): each pawn's progress, as in `Positions`.
         die: (n,): the throw that waited to be played.
         misses: (n,): with `tries=3`, the tries that were used up. This and the three arrays above
-            are None in a file of trefliki 0.2.
+            are None in a file of version 1.
+        probabilities: (n, 4): those of the agent that moved, and of a mixture those of the member
+            that was drawn. A row is NaN for a function, an object or a text agent of yours, whose
+            chance we cannot know. This and the arrays below are None in a file of version 1 or 2.
+        idle_game: (m,): the game of each *idle* seat, whose player never had a choice in it.
+        idle_player: (m,): that player.
+        idle_observation: (m, ...): the finished game, as that player sees it.
+        idle_reward: (m,): all that this player earned in it.
     """
 
     observation: NDArray[Any]
@@ -60,6 +72,11 @@ class Decisions(Summarised):
     pawns: NDArray[np.int8] | None = None
     die: NDArray[np.int8] | None = None
     misses: NDArray[np.int8] | None = None
+    probabilities: Floats | None = None
+    idle_game: Ints | None = None
+    idle_player: Ints | None = None
+    idle_observation: NDArray[Any] | None = None
+    idle_reward: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.action)
@@ -69,7 +86,7 @@ class Decisions(Summarised):
         """The position of each row, waiting for its move: for a judge, a prompt or an encoding."""
         if self.pawns is None or self.die is None or self.misses is None:
             raise ResultsError(
-                "These decisions hold no positions, since trefliki 0.2 did not store them. Call "
+                "These decisions hold no positions, since version 1 of the file had none. Call "
                 "collect again with the rules, agents, games and seed in their `about`."
             )
         rules = Rules(**self.about["rules"])
@@ -79,33 +96,43 @@ class Decisions(Summarised):
     def transitions(self) -> dict[str, NDArray[Any]]:
         """The rows as offline learners take them. Each leads to the same player's next decision.
 
-        An episode is one player's part in one game. Unlike the rows, the transitions come episode
-        by episode, in the order of `np.lexsort((decisions.player, decisions.game))`.
+        There is an episode for every seat of every game, by game and then by player. A player who
+        never had a choice has a single step, as in `Trefliki-v0`: it shows the finished game, and
+        its mask allows action 0 alone.
 
         Returns:
-            `observation`, `mask`, `action`, `reward`, `next_observation`, `next_mask` and
-            `terminal`, each with n entries. `terminal` marks an episode's last decision, whose
-            next observation and next mask are all 0.
+            `observation`, `mask`, `action`, `reward`, `next_observation`, `next_mask`, `terminal`,
+            `game` and `player`, each with an entry for every step. `terminal` marks an episode's
+            last step, whose next observation and next mask are all 0.
         """
-        order = np.lexsort((self.player, self.game))
-        terminal = np.ones(len(self), bool)
-        terminal[:-1] = (np.diff(self.game[order]) != 0) | (np.diff(self.player[order]) != 0)
-
-        observation = self.observation[order]
-        mask = self.mask[order]
-        if self.reward is None:  # An old file, in which only the end of a game is paid.
-            reward = np.where(terminal, self.result[order], 0)
-        else:
-            reward = self.reward[order]
-        return {
-            "observation": observation,
-            "mask": mask,
-            "action": self.action[order],
-            "reward": reward,
-            "next_observation": _following(observation, terminal),
-            "next_mask": _following(mask, terminal),
-            "terminal": terminal,
+        idle = self._idle_steps()
+        rows = {
+            "observation": self.observation,
+            "mask": self.mask,
+            "action": self.action,
+            "reward": self._rewards(),
+            "game": self.game,
+            "player": self.player,
         }
+        needed = 2 * sum(array.nbytes for array in (*rows.values(), *idle.values()))
+        work = f"Making transitions of {len(self):,} decisions"
+        refuse_beyond_memory(needed, work, 'Collect fewer games, or with observation="board".')
+
+        games, players = (np.concatenate([rows[name], idle[name]]) for name in ("game", "player"))
+        order = np.lexsort((players, games))
+        places = np.argsort(order)  # Of each row, and then of each idle seat, among the steps.
+        steps = {}
+        for name, array in rows.items():
+            steps[name] = np.empty((len(order), *array.shape[1:]), array.dtype)
+            steps[name][places[: len(self)]] = array
+            steps[name][places[len(self) :]] = idle[name]
+
+        terminal = np.ones(len(order), bool)
+        terminal[:-1] = (np.diff(steps["game"]) != 0) | (np.diff(steps["player"]) != 0)
+        for name in ("observation", "mask"):
+            steps[f"next_{name}"] = np.roll(steps[name], -1, axis=0)
+            steps[f"next_{name}"][terminal] = 0
+        return steps | {"terminal": terminal}
 
     def save(self, path: PathLike) -> None:
         """Write the arrays, with `about` as JSON text. `numpy.load` opens them without pickle.
@@ -125,13 +152,23 @@ class Decisions(Summarised):
             path: The `.npz` file.
         """
         try:
-            with np.load(user_path(path), allow_pickle=False) as stored:
-                if sum(part.file_size for part in stored.zip.infolist()) > machine_memory():
-                    raise ValueError("it is larger than this machine's memory")
-                arrays = dict(stored)
+            with user_path(path).open("rb") as file:
+                start = file.read(_BYTES_THAT_TELL)
+                if not start.startswith(b"PK"):  # NumPy would take it for a pickle.
+                    raise ResultsError(not_a("decisions", path, start))
+                file.seek(0)
+                with np.load(file, allow_pickle=False) as stored:
+                    if "about" not in stored:
+                        raise ResultsError(not_a("decisions", path, start))
+                    size = sum(part.file_size for part in stored.zip.infolist())
+                    refuse_beyond_memory(
+                        size, f"Opening {path}", "Open it on a larger machine.", ResultsError
+                    )
+                    arrays = dict(stored)
             text = str(arrays.pop("about")).encode()
             about = from_json(text, str(path), "decisions", dict, ResultsError, VERSION)
-            if len({len(array) for array in arrays.values()}) > 1:
+            lengths = {(name.startswith("idle_"), len(array)) for name, array in arrays.items()}
+            if len(lengths) > len(dict(lengths)):
                 raise ValueError("its arrays differ in length")
             return cls(**arrays, about=about)
         except ResultsError:
@@ -141,6 +178,47 @@ class Decisions(Summarised):
                 f"Cannot read {path} as collected decisions: {problem}. Check the file."
             ) from None
 
+    def _rewards(self) -> Floats:
+        if self.reward is not None:
+            return self.reward
+        # In version 1, only the end of a game is paid.
+        seats = self.game * CORNERS + self.player
+        _, from_the_end = np.unique(seats[::-1], return_index=True)
+        last = len(self) - 1 - from_the_end
+        rewards = np.zeros_like(self.result)
+        rewards[last] = self.result[last]
+        return rewards
+
+    def _idle_steps(self) -> dict[str, Any]:
+        seen = self.idle_observation
+        if seen is None:
+            games, players, rewards = self._idle_seats_by_inference()
+            seen = np.zeros((len(games), *self.observation.shape[1:]), self.observation.dtype)
+        else:
+            games, players, rewards = self.idle_game, self.idle_player, self.idle_reward
+        passes = np.full(len(games), PASS)
+        return {
+            "observation": seen,
+            "mask": np.eye(ACTIONS, dtype=np.int8)[passes],
+            "action": passes,
+            "reward": rewards,
+            "game": games,
+            "player": players,
+        }
+
+    def _idle_seats_by_inference(self) -> tuple[Any, Any, Any]:
+        """For a file of version 1 or 2. Where no row won, the idle seats share the win."""
+        rules = Rules(**self.about["rules"])
+        pay = Rewards(rules, self.about.get("rewards"))
+        is_idle = np.ones((self.about["games"], rules.players), bool)
+        is_idle[self.game, self.player] = False
+        is_won = np.zeros(len(is_idle), bool)
+        is_won[self.game[self.result > 0]] = True
+
+        games, players = is_idle.nonzero()
+        chances = np.where(is_won[games], 0, 1 / is_idle.sum(axis=1)[games])
+        return games, players, chances * pay.win + (1 - chances) * pay.loss
+
     def _arrays(self) -> dict[str, Any]:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         return {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
@@ -148,9 +226,3 @@ class Decisions(Summarised):
     def _summary(self) -> Summary:
         rows = [[name, str(one.dtype), str(one.shape)] for name, one in self._arrays().items()]
         return Summary(f"{len(self):,} decisions from {self.about.get('games', 0):,} games", rows)
-
-
-def _following(rows: NDArray[Any], terminal: Flags) -> NDArray[Any]:
-    following = np.roll(rows, -1, axis=0)
-    following[terminal] = 0
-    return following

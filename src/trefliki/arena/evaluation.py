@@ -1,14 +1,16 @@
 """`evaluate`: one agent against a table of others."""
 
 from contextlib import closing, nullcontext
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from trefliki.agents.agent import AgentSpec
-from trefliki.arena.options import MatchOptions
-from trefliki.arena.playing import Referee
+from trefliki.arena.options import checked_options
+from trefliki.arena.playing import Measures, perfect_opponent
 from trefliki.arena.results import Evaluation
+from trefliki.arena.tables import enter_table, match_of, play_matches
 from trefliki.arena.totals import Totals
 from trefliki.errors import FolderError
 from trefliki.rules.options import Rules
@@ -33,6 +35,8 @@ def evaluate(
     progress: bool = False,
 ) -> Evaluation:
     """Play an agent against a table of others, in every seat with the same dice.
+
+    At a table with an agent that has memory, every game has dice of its own.
 
     Args:
         agent: Anything that `load_agent` takes.
@@ -65,28 +69,27 @@ def evaluate(
         AgentError: An agent cannot be loaded, fails, or gives an illegal answer.
         FolderError: `save_games` already holds saved games.
     """
-    options = MatchOptions(
+    options = checked_options(
         rules=rules,
         games=games,
         precision=precision,
         seed=seed,
         luck_adjusted=luck_adjusted,
-        observation=observation,
         starts=starts,
         on_illegal=on_illegal,
         threads=threads,
         progress=progress,
     )
-    [entry], opponents = options.enter_table([agent], against)
-    match = options.match([one.agent for one in (entry, *opponents)], options.seed)
+    [entry], opponents = enter_table([agent], against, observation, options)
+    match = match_of([one.agent for one in (entry, *opponents)], options.seed, options)
+    measures = Measures(options.luck, regret_by=perfect_opponent(match))
 
     totals = Totals()
     outcomes = []
     with nullcontext() if save_games is None else locked_folder(save_games) as folder:
         if folder and any(folder.glob("game-*.json")):
             raise FolderError(f"{folder} already holds saved games. Choose another folder.")
-        referee = Referee(options.threads, options.luck, measures_regret=True, folder=folder)
-        with closing(options.play([match], referee)) as portions:
+        with closing(play_matches([replace(match, folder=folder)], measures, options)) as portions:
             for played in portions:
                 totals += Totals.of(played)
                 outcomes.append(played.winners == 0)

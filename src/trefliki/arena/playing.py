@@ -9,39 +9,46 @@ import itertools
 import math
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from trefliki.agents.baseline import Baseline
 from trefliki.agents.judge import Judge
-from trefliki.arena.entrants import may_share_threads
 from trefliki.arena.luck.adjustment import LuckAdjustment
 from trefliki.arena.luck.regression import RawScores
-from trefliki.arena.match import Deals, Match, portions
+from trefliki.arena.match import Match, play_deals, portions
 from trefliki.arena.regret import Regret
 from trefliki.arena.statistics import Scores
 from trefliki.arrays import Ints
+from trefliki.rules.deciders import ASK_CHOICES
 from trefliki.system.threads import in_order
 
 # The most games of a piece: enough that Python's share is small, and few enough to share out.
 _GAMES_WITH_DEEP_SEARCH = 32
-_GAMES_WITH_JUDGES = 256  # Who look one throw ahead, for a move or for the luck.
+_GAMES_WITH_JUDGES = 256  # Who look one throw ahead, for a move, for the luck or for the regret.
 _GAMES_WITH_NETWORKS = 1024
 _GAMES_WITH_BASELINES = 2048
+
+
+class Measures(NamedTuple):
+    """What is measured in a match, beside who won."""
+
+    luck: LuckAdjustment | None = None
+    scores_everyone: bool = False  # Luck is measured for the opponents too.
+    regret_by: Judge | None = None  # The judge of the agent's regret.
 
 
 class Portion(NamedTuple):
     match: Match
     numbers: range  # Of its deals.
+    measures: Measures
 
 
 class Played(NamedTuple):
     """What is kept of some deals of one match. Entrants count clockwise from the agent."""
 
     winners: Ints  # (deals, seats): the entrant who won with the agent in each seat.
+    forfeiters: Ints  # Likewise the one who forfeited the game, or -1.
     luck: list[RawScores]  # Of each entrant whose luck was measured.
     throws: int
     captures: Ints  # The agent's, and those of all its opponents.
@@ -55,6 +62,7 @@ class Played(NamedTuple):
         luck_by_entrant = zip(*(piece.luck for piece in pieces), strict=True)
         return cls(
             winners=np.concatenate([piece.winners for piece in pieces]),
+            forfeiters=np.concatenate([piece.forfeiters for piece in pieces]),
             luck=[RawScores.joined(parts) for parts in luck_by_entrant],
             throws=sum(piece.throws for piece in pieces),
             captures=np.sum([piece.captures for piece in pieces], axis=0),
@@ -71,80 +79,74 @@ class Played(NamedTuple):
 
 
 class _Piece(NamedTuple):
-    match: Match
+    portion: Portion
     numbers: range
-    is_last: bool  # Of its portion.
+    threads: int  # That share each of its batches.
 
 
-@dataclass(frozen=True)
-class Referee:
-    """Has portions played, and says what is measured in them."""
-
-    threads: int
-    luck: LuckAdjustment | None = None
-    scores_everyone: bool = False  # Luck is measured for the opponents too.
-    measures_regret: bool = False  # Where the opponent is perfect.
-    folder: Path | None = None  # For the games' records.
-
-    def played(
-        self, work: Iterable[Portion], on_deals: Callable[[int], None] = lambda deals: None
-    ) -> Generator[Played, None, None]:
-        """One for each portion, in order. `on_deals` hears of every few deals that are done."""
-        for is_ours, some in itertools.groupby(work, lambda portion: self.is_ours(portion.match)):
-            pieces = itertools.chain.from_iterable(map(self._pieces, some))
-            finished: list[Played] = []
-            with closing(in_order(self._play, pieces, self.threads if is_ours else 1)) as results:
-                for piece, played in results:
-                    finished.append(played)
-                    on_deals(len(piece.numbers))
-                    if piece.is_last:
-                        yield Played.joined(finished)
-                        finished = []
-
-    def is_ours(self, match: Match) -> bool:
-        """Whether no code of a user's runs in a match, not even for its starts or its judge."""
-        judges = [self.luck.judge] if self.luck else []
-        has_own_starts = match.starts is not None and match.starts.is_users_code
-        return may_share_threads(*match.seated, *judges) and not has_own_starts
-
-    def _pieces(self, portion: Portion) -> Iterator[_Piece]:
-        match, numbers = portion
-        count = 1  # A user's agent gets batches as large as the portion.
-        if self.is_ours(match):
-            games = len(numbers) * match.rules.players
-            while games > count * self._games_a_piece(match):
-                count *= 2  # So that 2, 4 or 8 threads finish together.
-        for some in portions(numbers, math.ceil(len(numbers) / count)):
-            yield _Piece(match, some, some.stop == numbers.stop)
-
-    def _games_a_piece(self, match: Match) -> int:
-        lookahead = max(getattr(agent, "lookahead", 0) for agent in match.seated)
-        if lookahead > 1:
-            return _GAMES_WITH_DEEP_SEARCH
-        if lookahead or self.luck:
-            return _GAMES_WITH_JUDGES
-        if all(isinstance(agent, Baseline) for agent in match.seated):
-            return _GAMES_WITH_BASELINES
-        return _GAMES_WITH_NETWORKS
-
-    def _play(self, piece: _Piece) -> tuple[_Piece, Played]:
-        match = piece.match
-        perfect = _perfect_opponent(match) if self.measures_regret else None
-        # Beside a user's code, our compiled agents can still share each batch among the threads.
-        threads = 1 if self.is_ours(match) else self.threads
-        deals = Deals(match, piece.numbers, bool(self.luck or perfect), self.folder, threads)
-
-        entrants = match.rules.players if self.scores_everyone else 1
-        return piece, Played(
-            winners=deals.winners(),
-            luck=self.luck.scores_by_entrant(deals, entrants) if self.luck else [],
-            throws=int(deals.batch.throws.sum()),
-            captures=np.array(deals.own_and_others(deals.batch.captures())),
-            illegal_answers=np.array(deals.illegal_answers),
-            regret=Regret.of(deals, perfect) if perfect else Regret(),
-        )
+def play_portions(
+    work: Iterable[Portion], threads: int, on_deals: Callable[[int], None] = lambda deals: None
+) -> Generator[Played, None, None]:
+    """One result for each portion, in order. `on_deals` hears of every few deals that are done."""
+    for has_users_code, some in itertools.groupby(work, _has_users_code):
+        # A user's code stays on the caller's thread. Our agents beside it still share each batch.
+        for_pieces, for_batches = (1, threads) if has_users_code else (threads, 1)
+        pieces = (piece for portion in some for piece in _pieces(portion, for_batches))
+        finished: list[Played] = []
+        with closing(in_order(_play, pieces, for_pieces)) as results:
+            for piece, played in results:
+                finished.append(played)
+                on_deals(len(piece.numbers))
+                if piece.numbers.stop == piece.portion.numbers.stop:
+                    yield Played.joined(finished)
+                    finished = []
 
 
-def _perfect_opponent(match: Match) -> Judge | None:
-    opponent = match.against[0]
+def perfect_opponent(match: Match) -> Judge | None:
+    opponent = match.seated[1]
     return opponent if isinstance(opponent, Judge) and opponent.is_exact else None
+
+
+def _has_users_code(portion: Portion) -> bool:
+    match, _, measures = portion
+    judges = [measures.luck.judge] if measures.luck else []
+    has_own_starts = match.starts is not None and match.starts.is_users_code
+    return has_own_starts or any(agent.is_users_code for agent in (*match.seated, *judges))
+
+
+def _pieces(portion: Portion, threads: int) -> Iterator[_Piece]:
+    count = 1  # A user's agent gets batches as large as the portion.
+    if not _has_users_code(portion):
+        games = len(portion.numbers) * portion.match.rules.players
+        while games > count * _games_a_piece(portion):
+            count *= 2  # So that 2, 4 or 8 threads finish together.
+    for some in portions(portion.numbers, math.ceil(len(portion.numbers) / count)):
+        yield _Piece(portion, some, threads)
+
+
+def _games_a_piece(portion: Portion) -> int:
+    match, _, measures = portion
+    judges = [measures.regret_by] if measures.regret_by else []
+    lookahead = max(agent.lookahead for agent in (*match.seated, *judges))
+    if lookahead > 1:
+        return _GAMES_WITH_DEEP_SEARCH
+    if lookahead or measures.luck:
+        return _GAMES_WITH_JUDGES
+    if any(agent.decider == ASK_CHOICES for agent in match.seated):
+        return _GAMES_WITH_NETWORKS
+    return _GAMES_WITH_BASELINES
+
+
+def _play(piece: _Piece) -> tuple[_Piece, Played]:
+    match, _, (luck, scores_everyone, regret_by) = piece.portion
+    deals = play_deals(match, piece.numbers, piece.threads, keeps_history=bool(luck or regret_by))
+    entrants = match.rules.players if scores_everyone else 1
+    return piece, Played(
+        winners=deals.winners(),
+        forfeiters=deals.forfeiters(),
+        luck=luck.scores_by_entrant(deals, entrants) if luck else [],
+        throws=int(deals.batch.throws.sum()),
+        captures=deals.own_and_others(deals.batch.captures()),
+        illegal_answers=deals.own_and_others(deals.lineup.illegal_answers),
+        regret=Regret.of(deals, regret_by) if regret_by else Regret(),
+    )

@@ -42,6 +42,17 @@ class JudgedMoves(NamedTuple):
         played = chances[np.arange(len(actions)), np.where(is_forfeit, 0, actions)]
         return cls(positions, chances, actions, best - np.where(is_forfeit, 0, played))
 
+    def expected_losses(self, probabilities: Doubles) -> Doubles:
+        """Over the (n, 4) probabilities that the moves were drawn from."""
+        chances = np.nan_to_num(self.chances)
+        losses = functools.reduce(np.maximum, chances.T) - (probabilities * chances).sum(axis=1)
+        return np.asarray(np.maximum(losses, 0))
+
+    def expected_best_count(self, probabilities: Doubles, tolerance: float) -> float:
+        """Likewise, how many moves would lose no more than so much."""
+        is_best = self.chances >= np.nanmax(self.chances, axis=1, keepdims=True) - tolerance
+        return float(probabilities[is_best].sum())
+
     def best_action(self, at: int) -> int:
         return int(np.fmax(self.chances[at], -1).argmax())
 
@@ -76,7 +87,7 @@ class JudgedMoves(NamedTuple):
 
 @dataclass(frozen=True)
 class Regret:
-    """Of some deals against `perfect`. The regrets of separate deals add up."""
+    """Of some deals against `perfect`, or its stand-in. The regrets of separate deals add up."""
 
     scores: Sums = field(default_factory=Sums)
     decisions: int = 0
@@ -90,7 +101,12 @@ class Regret:
         positions = own.thrown()
         chances = perfect.own_chances_after(positions)
         moves = JudgedMoves.of(positions, chances, own.actions)
-        losses_by_game = np.bincount(own.games, moves.losses, len(deals.batch))
+        losses = moves.losses
+        if deals.match.seated[0].is_stochastic:  # Its draws are noise, which can be left out.
+            probabilities = deals.lineup.probabilities(own.games, positions, own.actions)
+            is_known = ~np.isnan(probabilities[:, 0])
+            losses = np.where(is_known, moves.expected_losses(probabilities), losses)
+        losses_by_game = np.bincount(own.games, losses, len(deals.batch))
         tolerance = as_good(positions.rules)
         return cls(
             scores=Sums.of(0.5 - deals.by_deal(losses_by_game)),

@@ -57,7 +57,7 @@ class CostlyMove:
         pawns: The progress of each player's pawns, as `Game` takes it.
         first: The player who was to move.
         dice: The one die that was to be played.
-        action: The action played, or None for an illegal answer. Results of 0.2 have 4 there.
+        action: The action played, or None for an illegal answer. A stored result may have 4.
         best_action: The action with the best winning chances.
         cost: The winning chances given away, as a fraction of 1.
     """
@@ -125,8 +125,8 @@ class Evaluation(JsonResult, Summarised):
         illegal_answers: The agent's masked or unreadable answers.
         opponent_illegal_answers: Those of all its opponents.
         wins_by_entrant: The agent's wins, and then those of the other seats, clockwise. They add
-            up to `games`, since a lot gives a forfeited game to one of the other players. None for
-            games that a release before 0.3 played.
+            up to `games`, since a lot gives a forfeited game to one of the other players. None in
+            a stored result that did not count them.
         outcomes: A (deals, players) array of bools: whether the agent won each deal from each
             seat. It is not part of the JSON, and is None once loaded, and in a tournament.
     """

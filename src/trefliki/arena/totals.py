@@ -31,9 +31,10 @@ class Totals:
     regret: Regret = field(default_factory=Regret)
     illegal_answers: int = 0
     opponent_illegal_answers: int = 0
-    wins_by_entrant: tuple[int, ...] = ()  # The parts that 0.2 stored have none.
-    # At a mixed table: the scores of each entrant, and the sums of the products of two entrants'
-    # shares of a deal, as a square matrix row by row.
+    wins_by_entrant: tuple[int, ...] = ()  # Older stored parts have none.
+    # At a mixed table: the scores of each entrant, and the sums of the products of two outcomes'
+    # shares of a deal, as a square matrix row by row. The outcomes are each entrant's win in play,
+    # and then each one's forfeit.
     scores_by_entrant: tuple[Sums, ...] = ()
     share_products: tuple[float, ...] = ()
 
@@ -56,6 +57,12 @@ class Totals:
             wins_by_entrant=tuple(np.bincount(played.winners.ravel(), minlength=players).tolist()),
             **(_of_every_entrant(played) if scores_everyone else {}),
         )
+
+    def __post_init__(self) -> None:
+        entrants = len(self.scores_by_entrant)
+        if entrants and len(self.share_products) == entrants**2:  # Stored without the forfeits.
+            padded = np.pad(np.reshape(self.share_products, (entrants, entrants)), (0, entrants))
+            object.__setattr__(self, "share_products", tuple(padded.ravel().tolist()))
 
     def __add__(self, other: "Totals") -> "Totals":
         return Totals(**{name: _sum(own, vars(other)[name]) for name, own in vars(self).items()})
@@ -104,7 +111,11 @@ def _of_every_entrant(played: Played) -> dict[str, Any]:
     # Luck is fitted for each entrant on its own, and a game must still have one winner in all.
     scores -= (scores.sum(axis=0) - 1) / players
 
-    shares = scores.mean(axis=2)  # (entrants, deals)
+    # Whom a lot gave a forfeited game says nothing about anybody's strength.
+    entrants = np.arange(players)[:, None, None]
+    won_by_lot = (played.winners == entrants) & (played.forfeiters >= 0)
+    outcomes = np.concatenate([scores - won_by_lot, played.forfeiters == entrants])
+    shares = outcomes.mean(axis=2)  # (outcomes, deals)
     products = (one * other for one in shares for other in shares)
     return {
         "scores_by_entrant": tuple(map(Sums.of, scores)),

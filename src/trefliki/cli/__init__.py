@@ -106,6 +106,9 @@ def main() -> None:
     except TreflikiError as error:
         _tell(f"Error: {error}")
         sys.exit(2)
+    except MemoryError:
+        _tell("Error: There is not enough memory for this. Raise the limit, or ask for less.")
+        sys.exit(2)
     except OSError as problem:
         _give_up(sys.stdout)
         if not isinstance(problem, BrokenPipeError):

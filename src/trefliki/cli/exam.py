@@ -27,14 +27,18 @@ ExamJudge = Annotated[
 def command(
     agent: AnyAgent,
     rules: Rules,
-    positions: Annotated[int | None, number("Ask only so many, always the same ones.")] = None,
+    positions: Annotated[
+        int | None, number("Ask only so many, and play no games unless --games says so.")
+    ] = None,
     judge: ExamJudge = None,
+    games: Annotated[int | None, number("Games for the grade.  [default: 2400 or 1200]")] = None,
+    seed: Annotated[int, number("Fixes the dice of those games.")] = 0,
     observation: EncodingName = "features",
     on_illegal: OnIllegal = "raise",
     threads: Threads = None,
     json: Json = False,
 ) -> None:
-    """Grade an agent by the winning chances that its moves give away."""
+    """Grade an agent against perfect play, and mark its moves in fixed positions."""
     from trefliki.arena import exam
 
     work = partial(
@@ -43,6 +47,8 @@ def command(
         positions,
         rules,
         judge,
+        games,
+        seed=seed,
         observation=observation,
         on_illegal=on_illegal,
         threads=threads,

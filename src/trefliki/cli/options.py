@@ -35,7 +35,10 @@ def number(help: str, **more: Any) -> Any:
 
 
 AnyAgent = Annotated[
-    str, typer.Argument(help="A name, an agent file, a run folder or module:name.")
+    str,
+    typer.Argument(
+        help="A name, an agent file, a run folder or module:name, perhaps with @epsilon=0.1."
+    ),
 ]
 Against = Annotated[
     list[str] | None,
@@ -53,6 +56,9 @@ Threads = Annotated[
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Scheduler = Annotated[str | None, typer.Option(help="A Dask scheduler, as tcp://127.0.0.1:8786.")]
+Resume = Annotated[
+    bool, typer.Option("--resume", help="Also use the stored work that your own code took part in.")
+]
 SavedGame = Annotated[str, typer.Argument(help="A saved game.")]
 ConfigName = Annotated[str, typer.Argument(help="A TOML file, or a shipped config such as quick.")]
 Settings = Annotated[

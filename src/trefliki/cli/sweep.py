@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from trefliki.cli.options import ConfigName, Scheduler, Settings
+from trefliki.cli.options import ConfigName, Resume, Scheduler, Settings
 from trefliki.errors import ConfigError
 
 _COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^\[]*\]|[^{]*})")
@@ -22,6 +22,7 @@ def command(
         typer.Option(help="The folder. A sweep carries on from it.  [default: runs/NAME-sweep-N]"),
     ] = None,
     settings: Settings = None,
+    resume: Resume = False,
     scheduler: Scheduler = None,
 ) -> None:
     """Train a config over seeds and settings, and compare them."""
@@ -35,7 +36,12 @@ def command(
         values[key] = [parse_value(text.strip()) for text in _COMMA_OUTSIDE_BRACKETS.split(listed)]
 
     result = sweep(
-        config, values, out, overrides=parse_settings(settings or []), scheduler=scheduler
+        config,
+        values,
+        out,
+        overrides=parse_settings(settings or []),
+        resume=resume,
+        scheduler=scheduler,
     )
     print(result)
 

@@ -8,12 +8,13 @@ from rich.console import Console
 from rich.text import Text
 
 from trefliki.agents.agent import AgentSpec, SeatedAgent
-from trefliki.agents.asking import ask
+from trefliki.agents.asking import move_in
 from trefliki.agents.hints import hint
 from trefliki.agents.loading import load_opponents
 from trefliki.errors import FolderError, TreflikiError
 from trefliki.game.game import Game
 from trefliki.game.history import legal_throws
+from trefliki.game.positions import as_positions
 from trefliki.game.record import Record
 from trefliki.inputs.checks import whole_number
 from trefliki.inputs.messages import printable
@@ -65,6 +66,13 @@ def _rescue(record: Record, out: PathLike | None) -> PathLike:
     return path
 
 
+def _tell_the_end(game: Game, agents: list[SeatedAgent | None]) -> None:
+    """Those with memory are shown the finished game."""
+    for player, agent in enumerate(agents):
+        if agent is not None:
+            agent.end_game(as_positions(game).game_ids.item(), player, game)
+
+
 def _take_turns(game: Game, agents: list[SeatedAgent | None]) -> None:
     told = 0
     while True:
@@ -73,9 +81,10 @@ def _take_turns(game: Game, agents: list[SeatedAgent | None]) -> None:
             told += 1
         if game.winner is not None:
             _show(game)
+            _tell_the_end(game, agents)
             return
         agent = agents[game.player]
-        action = _choice(game) if agent is None else ask(agent, game)
+        action = _choice(game) if agent is None else move_in(game, agent)
         if action is None:
             return
         game.play(action)

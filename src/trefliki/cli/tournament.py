@@ -6,7 +6,15 @@ from typing import Annotated
 
 import typer
 
-from trefliki.cli.options import Json, Keywords, Scheduler, show, with_match_options, with_rules
+from trefliki.cli.options import (
+    Json,
+    Keywords,
+    Resume,
+    Scheduler,
+    show,
+    with_match_options,
+    with_rules,
+)
 from trefliki.inputs.messages import printable
 from trefliki.rules.options import Rules
 from trefliki.system.stopping import note_on_stop
@@ -30,6 +38,7 @@ def command(
     match: Keywords,
     mixed: Mixed = False,
     out: Out = None,
+    resume: Resume = False,
     scheduler: Scheduler = None,
     json: Json = False,
 ) -> None:
@@ -40,7 +49,7 @@ def command(
         if_stopped = "With --out, it could carry on."
         afterwards = "Add --out DIR for JSON, CSV and a plot."
     else:
-        if_stopped = "Repeat the command to carry on."
+        if_stopped = "Repeat the command with --resume to carry on."
         afterwards = f"The results are in {printable(str(out), 1000)}"
 
     work = partial(
@@ -49,6 +58,7 @@ def command(
         rules=rules,
         mixed=mixed,
         out=out,
+        resume=resume,
         scheduler=scheduler,
         progress=True,
         **match,

@@ -19,7 +19,10 @@ def command(
         Path | None, typer.Option(help="The run folder.  [default: runs/NAME-N]")
     ] = None,
     settings: Settings = None,
-    resume: Annotated[bool, typer.Option("--resume", help="Continue from the checkpoint.")] = False,
+    resume: Annotated[
+        bool,
+        typer.Option("--resume", help="Continue from the checkpoint, or begin if --out is new."),
+    ] = False,
 ) -> None:
     """Train an agent, measure it against the baselines, and grade it."""
     from trefliki.train import train

@@ -43,7 +43,7 @@ def _cache_class() -> Any:
                 rtsys.initialize(target_context)  # Loading needs no more of the compiler.
                 key = self._index_key(sig, target_context.codegen())
                 content, seal = self._cache_file.load(key) or (b"", None)
-                if seal == self._seal(sig, content):
+                if seal == self._seal(key, content):
                     return self._impl.rebuild(target_context, pickle.loads(content))  # noqa: S301
             except Exception:
                 with suppress(Exception):
@@ -55,11 +55,14 @@ def _cache_class() -> Any:
                 self._impl.locator.ensure_cache_path()
                 content = dumps(self._impl.reduce(data))
                 key = self._index_key(sig, data.codegen)
-                self._cache_file.save(key, (content, self._seal(sig, content)))
+                self._cache_file.save(key, (content, self._seal(key, content)))
 
-        def _seal(self, sig: Any, content: bytes) -> object:
-            """Tells damaged machine code, and an entry that another process has written over."""
-            return hashlib.sha256(content).digest(), str(sig), self._stamp
+        def _seal(self, key: Any, content: bytes) -> object:
+            """Tells damaged machine code, and an entry that another process has written over.
+
+            The key holds the signature and the processor, which may be another on a shared disk.
+            """
+            return hashlib.sha256(content).digest(), str(key), self._stamp
 
     return Cache
 

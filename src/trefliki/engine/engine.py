@@ -79,7 +79,7 @@ class Engine:
         self.corners = np.array(rules.corners, np.int64)
         self.threads = threads
 
-        refuse_beyond_memory(size, _BYTES_A_GAME)
+        refuse_beyond_memory(size * _BYTES_A_GAME, f"A batch of {size:,} games", "Use fewer.")
         self.every_game = np.arange(size, dtype=np.int64)
         self._no_actions = np.full(size, NO_ACTION)
         self.rows = np.zeros((size, COLUMNS), np.int64)

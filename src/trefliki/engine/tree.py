@@ -8,7 +8,7 @@ import numpy as np
 from trefliki.arrays import Flags, Floats, Ints
 from trefliki.compiling import compiled, inlined
 from trefliki.compiling.bits import count, lowest, only_if, without_lowest
-from trefliki.engine.playing import Tapes, landing_in, taped_throw
+from trefliki.engine.playing import EVENT_COUNT, Tapes, event_tallies, landing_in, taped_throw
 from trefliki.engine.reading import NONE_WRONG
 from trefliki.engine.rows import (
     DIE,
@@ -158,6 +158,21 @@ def read_tapes(
         position = played(Position(sides, corner, misses, die), landing, rules)
         throw += 1
     return turns, faces, actions
+
+
+@compiled
+def taped_tallies(turns: Ints, tapes: Tapes, games: Ints) -> Ints:
+    """(throws, EVENTS): the tallies of each of the throws whose turns `read_tapes` has read."""
+    tallies = np.empty((len(games), EVENT_COUNT), np.int64)
+    throw = 0
+    for at, game in enumerate(games):
+        throw = throw + 1 if at and game == games[at - 1] else 0
+        die, landing = taped_throw(tapes[game, throw])
+        sides, corner, misses, _ = position_in(turns, at)
+        added = event_tallies(Position(sides, corner, misses, die), landing)
+        for event in range(EVENT_COUNT):
+            tallies[at, event] = added[event]
+    return tallies
 
 
 @inlined

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,14 +17,15 @@ from trefliki.game.indexing import action_array, marked_games
 from trefliki.game.positions import Positions
 from trefliki.game.seeding import Seeding
 from trefliki.game.tree import masked
-from trefliki.inputs.checks import choice, count_of
+from trefliki.inputs.checks import as_list, choice, count_of
 from trefliki.inputs.messages import shown
 from trefliki.rules.deciders import ASK_ALWAYS, BASELINES
-from trefliki.rules.options import Rules
+from trefliki.rules.options import Rules, checked_rules
+from trefliki.storage.pickles import OfThisRelease
 from trefliki.system.threads import MOST_THREADS
 
 
-class Batch(Positions):
+class Batch(OfThisRelease, Positions):
     """Many games that are stepped together. Like a `Game`, each has dice, and rests on a move.
 
     It shows all that `Positions` does, of the games as they stand. A seed gives slot `i` the same
@@ -38,7 +40,7 @@ class Batch(Positions):
 
     def __init__(self, rules: Rules, size: int, seed: int | None = None, threads: int = 1) -> None:
         threads = count_of("threads", threads, MOST_THREADS)
-        self._run_on(Engine(rules, count_of("size", size), threads))
+        self._run_on(Engine(checked_rules(rules), count_of("size", size), threads))
         self._seeding.start(seed, self._engine.every_game)
         self.reset()
 
@@ -105,8 +107,8 @@ class Batch(Positions):
             baselines: The name of one for all players, or a list with one for each.
         """
         players = self.rules.players
-        names = [baselines] * players if isinstance(baselines, str) else baselines
-        if not isinstance(names, Sequence) or len(names) != players:
+        names = [baselines] * players if isinstance(baselines, str) else as_list(baselines)
+        if len(names) != players:
             raise ArgumentError(
                 f"Name one baseline, or {players}: one a player, not {shown(names)}."
             )
@@ -140,6 +142,15 @@ class Batch(Positions):
     # Unlike `Positions` it changes, so it is equal only to itself.
     __eq__ = object.__eq__
     __hash__ = object.__hash__
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"observing_corners": self._observers}
+
+    def __setstate__(self, state: Any) -> None:
+        super().__setstate__(state)
+        self._rules = self._engine.rules
+        self._rows = self._engine.rows
+        self._observers = vars(self).pop("observing_corners")
 
     def _run_on(self, engine: Engine) -> None:
         self._engine = engine

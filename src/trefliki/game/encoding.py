@@ -1,5 +1,6 @@
 """An encoding turns positions into observations. It is one of ours, or a user's function."""
 
+from contextlib import suppress
 from typing import Any, cast
 
 import numpy as np
@@ -8,13 +9,12 @@ from numpy.typing import NDArray
 from trefliki.errors import ArgumentError
 from trefliki.game.positions import Positions
 from trefliki.game.samples import sample_positions
-from trefliki.inputs.checks import choice
+from trefliki.inputs.checks import choice, real_array
 from trefliki.inputs.messages import shown
-from trefliki.inputs.user_code import blaming, name_of, resolved
+from trefliki.inputs.user_code import blaming, name_of, named_thing, resolved
+from trefliki.rules.board import CORNERS
 from trefliki.rules.observation import SIZES
 from trefliki.rules.options import Rules
-
-_NUMBERS = "biuf"  # NumPy's kinds of them.
 
 
 class Encoding:
@@ -28,6 +28,8 @@ class Encoding:
         self.dtype = np.dtype(np.float32)
 
         found = resolved(spec, "encoding")
+        if isinstance(found, str) and "." in found:
+            named_thing(found, "encoding")  # Which says how an import is written.
         if callable(found):
             self.function = found
             self._declare_space(getattr(found, "space", None))
@@ -48,12 +50,14 @@ class Encoding:
     def observe(self, positions: Positions) -> NDArray[Any]:
         if self.function is None:
             return positions.observe(self.label)
-        with blaming(f"The encoding {self.name}"):
-            observations = np.asarray(self.function(positions[:]))
+        culprit = f"The encoding {self.name}"
+        with blaming(culprit):
+            returned = self.function(positions[:])
+        observations = real_array(culprit, returned, ArgumentError)
 
         shape = observations.shape[1:] if self.shape is None else self.shape
         expected = (len(positions), *shape)
-        if observations.dtype.kind not in _NUMBERS or observations.shape != expected or 0 in shape:
+        if observations.shape != expected or 0 in shape:
             raise ArgumentError(
                 f"The encoding {self.name} must return numbers with a row for each position, here "
                 f"of shape {expected}, not {observations.dtype} of shape {observations.shape}."
@@ -71,6 +75,12 @@ class Encoding:
                 f"The encoding {self.name} returned NaN or infinity. It also gets finished games, "
                 "whose die is 0, and observers who have no move."
             )
+        if self.dtype.kind != "f" and not np.array_equal(converted, observations):
+            lost = observations[converted != observations][0]
+            raise ArgumentError(
+                f"The encoding {self.name} returned {lost}, which the {self.dtype} of its space "
+                "cannot hold. Give the space the dtype float32, or return numbers that fit."
+            )
         return converted
 
     def _declare_space(self, space: Any) -> None:
@@ -84,3 +94,19 @@ class Encoding:
         self.space = space
         self.shape = tuple(space.shape)
         self.dtype = np.dtype(space.dtype)
+
+
+def encoding_for(shape: tuple[int, ...] | None, given: Encoding) -> Encoding:
+    """For a network that takes observations of a shape, and says no more about them.
+
+    One `observation=` serves a whole table. So it is the user's function if that has this shape,
+    and otherwise the one of ours that has it.
+    """
+    ours = next((Encoding(name) for name, size in SIZES.items() if shape == (size,)), None)
+    if ours is None:
+        return given
+    for players in range(2, CORNERS + 1) if given.function else ():
+        with suppress(ArgumentError):  # It need not work at every table.
+            if Encoding(given.function).shape_under(Rules(players)) == shape:
+                return given
+    return ours

@@ -1,14 +1,25 @@
 """One game, played move by move: a state, its dice, and how it got there."""
 
 from collections.abc import Iterable, Sequence
-from typing import SupportsIndex
+from typing import Any, SupportsIndex
 
 import numpy as np
 
+from trefliki import old_pickles
 from trefliki.arrays import Ints
 from trefliki.engine.engine import Engine
 from trefliki.engine.playing import taped_throw
-from trefliki.engine.rows import CORNER, DIE, LEGAL, OPEN_COLUMNS, THROWS, position_at
+from trefliki.engine.rows import (
+    CORNER,
+    DIE,
+    GAME_ID,
+    LEGAL,
+    OPEN_COLUMNS,
+    RANDOM_BITS,
+    STREAM,
+    THROWS,
+    position_at,
+)
 from trefliki.game.history import Throw, after_throw
 from trefliki.game.set_up import SetUp
 from trefliki.game.state import State, checked_action, move_to, state_at
@@ -18,6 +29,13 @@ from trefliki.rules.dice import draw, seed_key
 from trefliki.rules.options import Rules, rules_or_default
 from trefliki.rules.placement import Pawns
 from trefliki.rules.rules import Position
+
+_PICKLED_COLUMNS = {
+    "random_bits": RANDOM_BITS,
+    "game_id": GAME_ID,
+    "stream": STREAM,
+    "throws": THROWS,
+}
 
 
 class Game:
@@ -130,6 +148,28 @@ class Game:
 
     def __repr__(self) -> str:
         return repr(self.state).replace("State", "Game", 1)
+
+    def __getstate__(self) -> dict[str, Any]:
+        row = self._engine.rows[0]
+        opening = self._opening._replace(die=0)
+        return {
+            "state": self.state,
+            "opening": state_at(self.rules, opening),
+            "opening_die": self._opening.die,
+            "tape": np.trim_zeros(self._engine.tapes[0], "b").tolist(),
+            **{name: row.item(column) for name, column in _PICKLED_COLUMNS.items()},
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "tape" not in state:
+            self._follow(*old_pickles.game_in(state))
+            return
+        engine = Engine(state["state"].rules, 1, taped=True)
+        engine.script(0, state["tape"])
+        engine.rows[:, :OPEN_COLUMNS] = state["state"]._rows
+        for name, column in _PICKLED_COLUMNS.items():
+            engine.rows[0, column] = state[name]
+        self._follow(engine, state["opening"]._position._replace(die=state["opening_die"]))
 
     @property
     def _rows(self) -> Ints:

@@ -37,6 +37,8 @@ def integers(name: str, values: ArrayLike, shape: tuple[int, ...]) -> Ints:
 
 def picked_places(which: Any, size: int) -> Ints:
     """The places among `size` that a slice, a boolean mask, a number or a list of them picks."""
+    if isinstance(which, tuple) and len(which) == 1:  # As `np.where` and `np.nonzero` give it.
+        [which] = which
     if isinstance(which, slice):
         return np.arange(*which.indices(size))
     if which is Ellipsis:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from trefliki import old_pickles
 from trefliki.arrays import Flags, Floats, Ints, Masks
 from trefliki.engine.encoding import MOVERS, masks_of, observed
 from trefliki.engine.engine import Engine, new_game_ids
@@ -99,7 +100,8 @@ class Positions:
             dice: (n,): the throw that waits to be played, or 0 if it is not thrown yet.
             misses: (n,): with `tries=3`, the tries that are used up.
         """
-        placement = (checked_rules(rules).players, rules.pawns)
+        rules = checked_rules(rules)
+        placement = (rules.players, rules.pawns)
         given = {"players": players, "dice": dice, "misses": misses}
         size = _common_length(as_array(pawns), *map(as_array, given.values()))
         placed = integers("pawns", pawns, (size, *placement))
@@ -263,6 +265,32 @@ class Positions:
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {len(self):,} with {describe(self._rules)}>"
 
+    def __getstate__(self) -> dict[str, Any]:
+        rows = self._rows
+        return {
+            "arrays": (
+                self._rules,
+                self.pawns.astype(np.int8),
+                self.players,
+                self.dice,
+                self.misses,
+            ),
+            "random_bits": rows[:, RANDOM_BITS].copy(),
+            "game_ids": self.game_ids,
+            "observing_corners": self._observers,
+        }
+
+    def __setstate__(self, state: Any) -> None:
+        if "arrays" not in state:
+            self._rules, self._rows, self._observers = old_pickles.positions_in(state)
+            return
+        positions = Positions.from_arrays(*state["arrays"])
+        self._rules = positions._rules
+        self._rows = positions._rows
+        self._rows[:, RANDOM_BITS] = state["random_bits"]
+        self._rows[:, GAME_ID] = state["game_ids"]
+        self._observers = state["observing_corners"]
+
     @property
     def _bare(self) -> BareRules:
         return self._rules._packed[:]
@@ -302,9 +330,10 @@ def as_positions(asked: Game | State | Positions) -> Positions:
     raise ArgumentError(f"Expected a Game, a State or Positions, not {shown(asked)}.")
 
 
-def seen_by(positions: Positions, player: int) -> Positions:
-    """The same positions, with one player as their observer."""
-    observers = np.full(len(positions), positions.rules.corners[player])
+def seen_by(positions: Positions, players: Ints | int) -> Positions:
+    """The same positions, with one player, or one for each, as their observer."""
+    observers = np.empty(len(positions), np.int64)
+    observers[:] = np.take(positions.rules.corners, players)
     return positions_in(positions.rules, positions._rows, observers)
 
 

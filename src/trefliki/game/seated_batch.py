@@ -25,7 +25,8 @@ from trefliki.engine.rows import (
     THROWS,
     position_at,
 )
-from trefliki.engine.tree import read_tapes
+from trefliki.engine.sampling import seat_lots
+from trefliki.engine.tree import read_tapes, taped_tallies
 from trefliki.game.batch import Batch
 from trefliki.game.game import Game, game_on
 from trefliki.game.positions import Positions, positions_in
@@ -85,6 +86,11 @@ class SeatedBatch(Batch):
         self._live: Game | None = None
         self._last_shown: dict[int, Game] = {}
 
+    def __setstate__(self, state: Any) -> None:
+        super().__setstate__(state)
+        if self._live is not None:  # A `Game` is pickled as a value, with an engine of its own.
+            self._live._follow(self._engine, self._live._opening)
+
     # Dealing.
 
     def seed(self, seed: Seeds, games: Ints) -> None:
@@ -140,6 +146,10 @@ class SeatedBatch(Batch):
     def drawn_by_lot(self, choices: int) -> Ints:
         """(size,): a pick from `range(choices)` in each game, which uses up no dice."""
         return one_of(choices, self._rows[:, RANDOM_BITS])  # type: ignore[arg-type, return-value]
+
+    def lots_by_player(self, games: Ints) -> Doubles:
+        """(games, players): a number from 0 to 1 for each seat, which uses up no dice."""
+        return seat_lots(self._rows, games, self._rules.players)
 
     # Looking.
 
@@ -254,6 +264,14 @@ class SeatedBatch(Batch):
         actions[np.cumsum(throws)[forfeited] - 1] = FORFEIT
         return Transcript(games, positions_in(self._rules, turns), faces, actions)
 
+    def event_rewards(self, transcript: Transcript, weights: Doubles) -> Doubles:
+        """(throws, players): what each throw of the whole `transcript` earns by its events."""
+        tallies = taped_tallies(transcript.turns._rows, self._engine.tapes, transcript.games)
+        earned = np.zeros((len(tallies), self._rules.players))
+        for event in np.flatnonzero(weights):
+            earned += weights[event] * _shares(tallies[:, event, None], self._engine.corners)
+        return earned
+
     # Checkpoints.
 
     def saved(self) -> dict[str, NDArray[Any]]:
@@ -271,7 +289,11 @@ class SeatedBatch(Batch):
         return arrays
 
     def restore(self, arrays: Mapping[str, NDArray[Any]]) -> None:
-        restore_rows(self._engine, arrays["rows"])
+        engine = self._engine
+        engine.rows[:, _STORED_COLUMNS] = arrays["rows"]
+        engine.deciders[:] = arrays["rows"][:, _STORED_DECIDERS]
+        engine.rows[:, GAME_ID] = engine.next_id + engine.every_game
+        engine.next_id += len(self)
         self._seeding.keys[:] = arrays["keys"]
         self._seeding.numbers[:] = arrays["numbers"]
         self._seeding.started = True
@@ -282,11 +304,12 @@ class SeatedBatch(Batch):
             self._openings = arrays["openings"].copy()
 
 
-def restore_rows(engine: Engine, stored: Ints) -> None:
-    engine.rows[:, _STORED_COLUMNS] = stored
-    engine.deciders[:] = stored[:, _STORED_DECIDERS]
-    engine.rows[:, GAME_ID] = engine.next_id + engine.every_game
-    engine.next_id += len(stored)
+def numbered_games(
+    rules: Rules, key: int, numbers: Ints, threads: int = 1, keeps_history: bool = False
+) -> tuple[SeatedBatch, Lots]:
+    """Some games of a key, set out for a `Lineup` to play. Equal numbers have the same dice."""
+    batch = SeatedBatch(rules, len(numbers), threads, keeps_history)
+    return batch, batch.deal_numbered(batch.slots, key, numbers)
 
 
 def _shares(tallies: Ints, corners: Ints) -> Ints:

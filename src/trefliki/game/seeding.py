@@ -8,6 +8,7 @@ import numpy as np
 from trefliki.arrays import Ints
 from trefliki.engine.engine import Engine, Lots
 from trefliki.errors import ArgumentError
+from trefliki.inputs.checks import is_listing
 from trefliki.inputs.messages import shown
 from trefliki.rules.dice import seed_key
 
@@ -36,7 +37,7 @@ class Seeding:
             self.started = True
         if seed is None:
             return
-        if isinstance(seed, list | tuple | range) or getattr(seed, "ndim", False):
+        if is_listing(seed) or getattr(seed, "ndim", False):
             self._start_each(list(cast(Any, seed)), slots)
         else:
             self.keys[slots] = seed_key(cast(int, seed))

@@ -70,7 +70,8 @@ class State:
         die: int | None = None,
         misses: int = 0,
     ) -> "State":
-        corner = corner_of("player", player, checked_rules(rules))
+        rules = checked_rules(rules)
+        corner = corner_of("player", player, rules)
         sides = turned(sides_of(pawns, rules, winner=corner), corner)
         misses = whole_number("misses", misses, 0, rules.tries - 1, PositionError)
         state = state_at(rules, Position(sides, corner, misses, 0))
@@ -199,7 +200,7 @@ class State:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return state_at, (self._rules, self._position)
+        return State, (self._rules, self.pawns, self.player, self.die, self.misses)
 
     def __repr__(self) -> str:
         if self.winner is not None:
@@ -237,7 +238,7 @@ class State:
 
 
 def state_at(rules: Rules, position: Position, legal: Squares | None = None) -> State:
-    """A state without any check, and its moves if they are known. Pickles name this function."""
+    """A state without any check, and its moves if they are known."""
     if legal is None:
         legal = landings(position.sides[0], position.die, rules._packed) if position.die else 0
     state = object.__new__(State)

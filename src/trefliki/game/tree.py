@@ -73,7 +73,7 @@ def joined(parts: Sequence[Positions]) -> Positions:
     return positions_in(parts[0].rules, np.concatenate([part._rows for part in parts]))
 
 
-def with_random_bits(positions: Positions, bits: Ints) -> Positions:
+def with_random_bits(positions: Positions, bits: Ints | int) -> Positions:
     """The same positions, in which `random` picks by these 32 bits each."""
     rows = positions._rows.copy()
     rows[:, RANDOM_BITS] = bits

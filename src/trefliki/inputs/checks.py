@@ -2,7 +2,7 @@
 
 import numbers
 import operator
-from collections.abc import Collection
+from collections.abc import Collection, MappingView, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -67,9 +67,31 @@ def choice(kind: str, name: object, choices: Collection[str]) -> str:
     return name
 
 
+def is_listing(value: Any) -> bool:
+    """Whether a value serves as a list: any sequence but a text, an array, or a view of a dict."""
+    if isinstance(value, np.ndarray):
+        return value.ndim > 0
+    return isinstance(value, Sequence | MappingView) and not isinstance(value, str | bytes)
+
+
+def as_list(value: Any) -> list[Any]:
+    """The items of whatever serves as a list. Anything else is its only item."""
+    return list(value) if is_listing(value) else [value]
+
+
 def as_array(values: Any) -> NDArray[Any]:
     """An array whatever is given, so that the caller has only its type and shape to check."""
     try:
+        if hasattr(values, "detach"):  # A tensor, which may have gradients or lie on a GPU.
+            values = values.detach().cpu()
         return np.asarray(values)
-    except (ValueError, TypeError, RuntimeError):  # A ragged list, or a tensor on a GPU.
+    except (ValueError, TypeError, RuntimeError):  # A ragged list, or a type that NumPy lacks.
         return np.array(None)
+
+
+def real_array(culprit: str, values: Any, error: type[TreflikiError]) -> NDArray[Any]:
+    """What a user's code returned, if it is an array of real numbers with none masked out."""
+    array = as_array(values)
+    if array.dtype.kind not in "biuf" or np.ma.is_masked(values):
+        raise error(f"{culprit} must return an array of real numbers, not {shown(values)}.")
+    return array

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from trefliki.errors import AgentError, ArgumentError, TreflikiError
-from trefliki.inputs.messages import unknown
+from trefliki.inputs.messages import shown, unknown
 
 _IMPORT = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 _NOT_THE_USERS = ("trefliki.", "importlib", "contextlib", "pkgutil")
@@ -39,6 +39,17 @@ def resolved(spec: Any, kind: str, error: type[TreflikiError] = ArgumentError) -
         return pkgutil.resolve_name(spec)
     except (Exception, SystemExit) as problem:
         raise error(f"Cannot load the {kind} {spec}: {_import_fault(spec, problem)}") from problem
+
+
+def named_thing(spec: Any, kind: str) -> Any:
+    """As `resolved`, where a text can be nothing but an import."""
+    if isinstance(spec, str) and not is_import(spec):
+        module, dot, name = spec.rpartition(".")
+        meant = as_import(spec) or (f"{module}:{name}" if dot else "my_module:name")
+        raise ArgumentError(
+            f"A text for the {kind} must be a 'module:name', such as {meant!r}, not {shown(spec)}."
+        )
+    return resolved(spec, kind)
 
 
 def name_of(thing: Any) -> str:

@@ -103,14 +103,15 @@ class Rules:
     def _stored(self) -> dict[str, Any]:
         return stored_options(self)
 
-    __getstate__ = _stored
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Rules, tuple(getattr(self, name) for name in OPTIONS)
 
     @classmethod
     def __get_pydantic_core_schema__(cls, *_: Any) -> Any:
         from pydantic_core import core_schema
 
         stored = core_schema.plain_serializer_function_ser_schema(stored_options)
-        return core_schema.no_info_plain_validator_function(stored_rules, serialization=stored)
+        return core_schema.no_info_plain_validator_function(checked_rules, serialization=stored)
 
 
 class PackedRules(NamedTuple):
@@ -134,9 +135,14 @@ _ALWAYS_STORED = OPTIONS[:7]  # Those of the first release.
 
 
 def checked_rules(rules: object) -> Rules:
-    if not isinstance(rules, Rules):
-        raise RulesError(f"Expected Rules, such as Rules(players=2), not {shown(rules)}.")
-    return rules
+    """`Rules`, or any mapping of their options."""
+    if isinstance(rules, Rules):
+        return rules
+    if isinstance(rules, Mapping):
+        return rules_from(rules)
+    raise RulesError(
+        f"Expected Rules, such as Rules(players=2), or a dict of their options, not {shown(rules)}."
+    )
 
 
 def rules_or_default(rules: object) -> Rules:
@@ -176,14 +182,6 @@ def describe(rules: Rules) -> str:
     """The rules in a few words: the number of players and whatever is not the default."""
     details = [f"{name}={value}" for name, value in changed_options(rules).items()]
     return ", ".join([f"{rules.players} players", *details])
-
-
-def stored_rules(options: object) -> Rules:
-    if isinstance(options, dict):
-        return rules_from(options)
-    if not isinstance(options, Rules):
-        raise RulesError(f"Expected rule options, such as players = 2, not {shown(options)}.")
-    return options
 
 
 def _chosen(name: str, value: object) -> object:

@@ -2,22 +2,24 @@
 
 import shutil
 import sys
+import time
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from trefliki.errors import FolderError, RulesError
 from trefliki.rules.options import HOUSE_RULES, changed_options, describe
 from trefliki.solver.iteration import cost_of, fill
 from trefliki.solver.layout import Layout, sit_opposite
-from trefliki.solver.size import in_gb
 from trefliki.solver.table_file import TableFile
-from trefliki.storage.files import is_full
+from trefliki.storage.files import is_full, move_into_place
 from trefliki.storage.folders import cache_folder
-from trefliki.system.limits import machine_memory
+from trefliki.storage.locks import HeldError, held
+from trefliki.system.limits import in_gb, refuse_beyond_memory
 
 _CELLS_A_MINUTE = 4 * 10**8  # Roughly, on two cores and an ordinary disk.
+_SECONDS_BETWEEN_TRIES = 0.2
 
 
 def table_path(layout: Layout) -> Path:
@@ -33,9 +35,8 @@ def table_path(layout: Layout) -> Path:
     return cache_folder() / f"{'-'.join(words)}.v{layout.version}.table"
 
 
-def whole_table(layout: Layout, progress: bool) -> TableFile:
-    """The cached table, checked; solved first if it is missing or damaged."""
-    path = table_path(layout)
+def whole_table(layout: Layout, progress: bool, path: Path) -> TableFile:
+    """The table at a path, checked; solved first if it is missing or damaged."""
     try:
         if not TableFile(path, layout).is_whole():
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -55,15 +56,10 @@ def _build(path: Path, layout: Layout, progress: bool) -> None:
     unfinished = path.with_suffix(".part")
     scratch = path.with_suffix(".work")
     cost = cost_of(layout)
-    needs = (
-        f"Solving {describe(layout.rules)} needs {in_gb(cost.memory)} of memory and "
-        f"{in_gb(cost.disk)} of disk"
-    )
+    solving = f"Solving {describe(layout.rules)}"
+    needs = f"{solving} needs {in_gb(cost.memory)} of memory and {in_gb(cost.disk)} of disk"
 
-    if cost.memory > machine_memory():
-        raise RulesError(
-            f"{needs}, and this machine has {in_gb(machine_memory())} of memory. Use fewer pawns."
-        )
+    refuse_beyond_memory(cost.memory, solving, "Use fewer pawns.", RulesError)
     already_written = sum(map(_on_disk, (path, unfinished, *scratch.glob("*"))))
     room = shutil.disk_usage(path.parent).free + already_written
     if cost.disk > room:
@@ -84,7 +80,7 @@ def _build(path: Path, layout: Layout, progress: bool) -> None:
         warnings.warn(f"The table {path} is damaged, and is being rebuilt.", stacklevel=2)
         path.replace(unfinished)  # Its sound layers are kept.
     fill(TableFile(unfinished, layout), scratch, progress)
-    unfinished.replace(path)
+    move_into_place(unfinished, path)
     TableFile(path, layout).mark_checked()
 
 
@@ -98,16 +94,14 @@ def _on_disk(path: Path) -> int:
 
 @contextmanager
 def _lock(path: Path, progress: bool) -> Iterator[None]:
-    from filelock import FileLock, Timeout  # It is slow to import, and most commands need none.
-
-    lock = FileLock(path.with_suffix(".lock"))
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        if progress:
-            print("Waiting for another process that is solving this game...", file=sys.stderr)
-        lock.acquire()
-    try:
+    with ExitStack() as lock:
+        while True:
+            try:
+                lock.enter_context(held(path.with_suffix(".lock")))
+                break
+            except HeldError:
+                if progress:
+                    print("Waiting for another process that solves this game...", file=sys.stderr)
+                    progress = False
+                time.sleep(_SECONDS_BETWEEN_TRIES)
         yield
-    finally:
-        lock.release()

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from trefliki.arrays import Ints
+from trefliki.arrays import Floats, Ints
 from trefliki.compiling import compiled_in_place
 from trefliki.compiling.vectors import WIDTH
 from trefliki.rules.board import TRACK_SQUARES
@@ -32,6 +32,7 @@ class Strategy(NamedTuple):
 
     picks: int = BEST
     actions: NDArray[np.int8] = np.zeros((0, 0, 0), np.int8)
+    weights: Floats = np.zeros((0, 0, 0, 0), np.float32)
 
 
 class Layer:
@@ -199,6 +200,7 @@ def _player(strategy: Strategy, transitions: Transitions, sides: slice, successo
         successors=successors.astype(np.int32),
         probs=probs.astype(transitions.usable.dtype),
         actions=strategy.actions,
+        weights=strategy.weights,
         usable=transitions.usable[sides],
         passing=transitions.passing[sides],
     )
@@ -206,7 +208,7 @@ def _player(strategy: Strategy, transitions: Transitions, sides: slice, successo
 
 def _captures(layout: Layout, block: Block, transitions: Transitions, plan: Plan) -> Captures:
     sides = layout.sides[plan.rows]
-    without_each_square = sides[:, None] & ~(1 << np.arange(TRACK_SQUARES))
+    without_each_square = sides[:, None] & ~(1 << np.arange(TRACK_SQUARES, dtype=np.int64))
     losses = plan.places[layout.numbers(without_each_square) - plan.rows.start]
 
     # (40, columns). Every square of the track is taken in equally many columns.

@@ -19,7 +19,7 @@ from trefliki.solver.layer import Layer, Pair, Strategy
 from trefliki.solver.layout import Block, gap_from, layout_of, two_sides
 from trefliki.solver.questions import FixedPolicy, Questions
 from trefliki.solver.transitions import Transitions
-from trefliki.solver.update import BEST, LISTED, UNIFORM
+from trefliki.solver.update import BEST, UNIFORM
 from trefliki.system.progress import ReportDone, part_of
 
 __all__ = ["BEST", "UNIFORM", "ExactMatch", "FixedPolicy", "MatchValues", "Play"]
@@ -78,9 +78,11 @@ class ExactMatch:
     def memory(self, tables: int) -> int:
         """The bytes at the peak, if so many `MatchValues` are to be held at once."""
         values = 2 * self._sides**2 * self._layout.dtype.itemsize
-        policies = sum(isinstance(play, FixedPolicy) for play in (self._own, self._other))
-        actions = SIX * self._layout.count(0) ** 2
-        return tables * values + policies * actions + BYTES_BESIDE_THE_VALUES
+        policies = [play for play in (self._own, self._other) if isinstance(play, FixedPolicy)]
+        # An action takes a byte, and a probability four.
+        answer = sum(4 * self._rules.pawns if one.gives_probabilities else 1 for one in policies)
+        questions = SIX * self._layout.count(0) ** 2
+        return tables * values + questions * answer + BYTES_BESIDE_THE_VALUES
 
     def solve(self, player: int, report: ReportDone) -> MatchValues:
         """The values with `own` as `player`. `report` is told the share that is done."""
@@ -126,8 +128,7 @@ class ExactMatch:
     ) -> Strategy:
         if not isinstance(play, FixedPolicy):
             return Strategy(play)
-        actions = self._questions(*homes).answers(play, self._rules, player, report)
-        return Strategy(LISTED, actions)
+        return self._questions(*homes).answers(play, self._rules, player, report)
 
     def _questions(self, home: int, other_home: int) -> Questions:
         return Questions(self._layout, self._transitions, home, other_home)

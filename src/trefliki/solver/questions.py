@@ -1,8 +1,8 @@
-"""Asking a fixed policy for its action in every position of a layer that leaves it a choice."""
+"""Asking a fixed policy for its answer in every position of a layer that leaves it a choice."""
 
 from collections.abc import Callable
 from contextlib import closing
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,8 +17,10 @@ from trefliki.rules.board import CORNERS, SIX, seen_from, turned
 from trefliki.rules.dice import STRIDE, draw, random_bits
 from trefliki.rules.options import PackedRules, Rules, packed
 from trefliki.rules.rules import Position, landings
+from trefliki.solver.layer import Strategy
 from trefliki.solver.layout import Layout, gap_from
 from trefliki.solver.transitions import Transitions
+from trefliki.solver.update import LISTED, WEIGHTED
 from trefliki.system.progress import ReportDone
 from trefliki.system.threads import in_order, thread_count
 
@@ -26,9 +28,10 @@ _POSITIONS_AT_ONCE = 2**15
 
 
 class FixedPolicy(NamedTuple):
-    """A function of the position, which gives a legal action in each of some `Positions`."""
+    """A function of the position, with an answer for each of some `Positions`."""
 
-    choose: Callable[[Positions], Ints]
+    answer: Callable[[Positions], NDArray[Any]]
+    gives_probabilities: bool  # Its answers are (n, 4), and not a legal action each.
     is_thread_safe: bool
 
 
@@ -49,9 +52,15 @@ class Questions:
 
     def answers(
         self, policy: FixedPolicy, rules: Rules, player: int, report: ReportDone
-    ) -> NDArray[np.int8]:
-        """The policy's actions in one seat, as `update.Player` takes them."""
-        actions = np.zeros((len(self._sides), SIX, len(self._others) + WIDTH), np.int8)
+    ) -> Strategy:
+        """The policy's play in one seat."""
+        columns = len(self._others) + WIDTH
+        if policy.gives_probabilities:
+            weights = np.zeros((len(self._sides), SIX, rules.pawns, columns), np.float32)
+            weights[:, :, 0] = 1  # Where there is no choice, any action leads to the one move.
+            strategy = Strategy(WEIGHTED, weights=weights)
+        else:
+            strategy = Strategy(LISTED, np.zeros((len(self._sides), SIX, columns), np.int8))
         corner = rules.corners[player]
         gap = gap_from(player, rules)
         size = max(_POSITIONS_AT_ONCE // len(self._others), 1)
@@ -61,14 +70,25 @@ class Questions:
             rows, places = _positions(
                 self._sides, throws, self._others, corner, gap, new_game_ids(), packed(rules)
             )
-            actions.ravel()[places] = policy.choose(positions_in(rules, rows))
+            if len(rows):
+                _note(strategy, places, policy.answer(positions_in(rules, rows)))
             return start + len(throws)
 
         threads = thread_count(None) if policy.is_thread_safe else 1
         with closing(in_order(ask, range(0, len(self._throws), size), threads)) as batches:
             for done in batches:
                 report(done / len(self._throws), "asking for moves")
-        return actions
+        return strategy
+
+
+def _note(strategy: Strategy, places: Ints, answers: NDArray[Any]) -> None:
+    if strategy.picks == LISTED:
+        strategy.actions.ravel()[places] = answers
+        return
+    _, _, actions, columns = strategy.weights.shape
+    throws, others = np.divmod(places, columns)
+    with np.errstate(under="ignore"):
+        strategy.weights.reshape(-1, actions, columns)[throws, :, others] = answers[:, :actions]
 
 
 @compiled

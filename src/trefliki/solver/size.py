@@ -15,7 +15,8 @@ def count_states(rules: Rules) -> int:
     Args:
         rules: Any options, for any number of players.
     """
-    pawns = checked_rules(rules).pawns
+    rules = checked_rules(rules)
+    pawns = rules.pawns
     states = 0
     for by_player in itertools.product(range(pawns + 1), repeat=rules.players):
         ways = 1
@@ -47,6 +48,11 @@ def solvable(rules: Rules) -> bool:
     return checked_rules(rules).players == 2
 
 
+def is_quickly_solved(rules: Rules) -> bool:
+    """In a second or two. Three pawns take most of a minute, and 810 MB of the cache."""
+    return solvable(rules) and rules.pawns <= 2
+
+
 def refuse_unsolvable(rules: Rules) -> None:
     if not solvable(rules):
         raise RulesError(
@@ -54,8 +60,3 @@ def refuse_unsolvable(rules: Rules) -> None:
             "the exact solver, which takes two players. Choose --players 2, or in Python "
             "Rules(players=2)."
         )
-
-
-def in_gb(size: int) -> str:
-    """Some bytes, for a message."""
-    return f"{size / 1e9:,.1f} GB" if size > 1e8 else f"{size / 1e6:.1f} MB"

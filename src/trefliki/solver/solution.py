@@ -1,19 +1,21 @@
 """The exact values of a solved game."""
 
+import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from trefliki.arrays import Doubles
-from trefliki.errors import RulesError
+from trefliki.errors import FolderError, RulesError
 from trefliki.game.positions import Positions
 from trefliki.game.state import State
 from trefliki.game.tree import outcomes
 from trefliki.inputs.checks import switch
 from trefliki.rules.board import YARD
-from trefliki.rules.options import Rules, describe
+from trefliki.rules.options import Rules, checked_rules, describe
 from trefliki.rules.placement import corner_of, sides_of
 from trefliki.solver.cache import table_path, whole_table
 from trefliki.solver.grids import Values
@@ -63,6 +65,9 @@ class Solution:
         [chances] = turn_chances(self, Positions.of([state]))
         return tuple(chances.tolist())
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return solve, (self.rules,)  # The table stays in the cache.
+
     def __repr__(self) -> str:
         return f"<Solution for {describe(self.rules)}>"
 
@@ -86,9 +91,11 @@ def solve(rules: Rules, *, progress: bool = False, threads: int | None = None) -
         RulesError: There are more than two players, or the machine has too little memory.
         FolderError: The cache has too little room, or cannot be written.
     """
+    rules = checked_rules(rules)
     refuse_unsolvable(rules)
+    layout = layout_of(rules)
     with limited_threads(thread_count(threads)):
-        file = whole_table(layout_of(rules), switch("progress", progress))
+        file = whole_table(layout, switch("progress", progress), table_path(layout))
     return Solution(rules, file.path, file.layout, file.mapped())
 
 
@@ -102,7 +109,19 @@ def solve_unless_large(rules: Rules) -> Solution:
             "options, or do without it: `master` plays almost as well, and `trefliki exam` grades."
         )
     # Many seconds of silence would look like a hang.
-    return solve(rules, progress=rules.pawns == _MOST_PAWNS_SOLVED_UNASKED)
+    progress = rules.pawns == _MOST_PAWNS_SOLVED_UNASKED
+    try:
+        return solve(rules, progress=progress)
+    except FolderError:  # A cache that cannot be written costs time, and changes no result.
+        return _solved_in_memory(rules, progress)
+
+
+def _solved_in_memory(rules: Rules, progress: bool) -> Solution:
+    layout = layout_of(rules)
+    path = table_path(layout)
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        values = np.array(whole_table(layout, progress, Path(folder, path.name)).mapped())
+    return Solution(rules, path, layout, values)
 
 
 def is_solved(rules: Rules) -> bool:
@@ -111,7 +130,7 @@ def is_solved(rules: Rules) -> bool:
     Args:
         rules: The options of the game.
     """
-    return solvable(rules) and _cached(rules).is_finished()
+    return solvable(rules) and _cached(checked_rules(rules)).is_finished()
 
 
 def turn_chances(solution: Solution, turns: Positions) -> Doubles:

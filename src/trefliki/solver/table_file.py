@@ -13,7 +13,7 @@ import numpy as np
 from trefliki.rules.options import stored_options
 from trefliki.solver.grids import Grid, Values
 from trefliki.solver.layout import Block, Layout
-from trefliki.system.limits import machine_memory
+from trefliki.system.limits import memory_left
 
 HEADER_BYTES = 4096
 _BYTES_CHECKED_EVERY_TIME = 10**8
@@ -81,7 +81,7 @@ class TableFile:
     def mapped(self) -> Values:
         with self.path.open("rb") as file:
             content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        if self._size > machine_memory() // 2 and hasattr(mmap, "MADV_RANDOM"):
+        if self._size > memory_left() // 2 and hasattr(mmap, "MADV_RANDOM"):
             content.madvise(mmap.MADV_RANDOM)  # Reading ahead would push out what is in use.
         return np.frombuffer(content, self.layout.dtype, offset=HEADER_BYTES)
 

@@ -32,7 +32,7 @@ class Transitions:
         rules = packed(layout.rules)
         sides = layout.sides[layout.homes < rules.pawns]
 
-        after = np.full((len(sides), SIX, ACTIONS), NO_MOVE)
+        after = np.full((len(sides), SIX, ACTIONS), NO_MOVE, np.int64)
         self.legal = np.zeros(after.shape, np.bool_)
         self.hands_over = np.zeros(after.shape, np.bool_)
         usable = np.empty(len(sides))
@@ -52,7 +52,7 @@ class Transitions:
         victims = self._layout.sides[self._layout.span(home)]
         sides = turned((victims, 0, 0, 0), CORNERS - gap)
         after = [moved(sides, 1 << square, 0)[gap] for square in range(TRACK_SQUARES)]
-        return self._layout.numbers(np.array(after).T)
+        return self._layout.numbers(np.array(after, np.int64).T)
 
 
 @compiled

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from trefliki.arrays import Ints
+from trefliki.arrays import Floats, Ints
 from trefliki.compiling import compiled_in_place, inlined
 from trefliki.compiling.bits import index_of, lowest, without_lowest
 from trefliki.compiling.vectors import (
@@ -36,8 +36,8 @@ from trefliki.solver.grids import Values
 STRETCH = 1024  # Columns that are worked through together, while they lie in the processor's cache.
 _COLLISION = -(1 << 31)  # In the place of a sum.
 
-# How a player picks among its moves: the best one, any one, or the one that is listed.
-BEST, UNIFORM, LISTED = range(3)
+# How a player picks among its moves: the best one, any one, a listed one, or by listed weights.
+BEST, UNIFORM, LISTED, WEIGHTED = range(4)
 
 
 class Player(NamedTuple):
@@ -47,6 +47,7 @@ class Player(NamedTuple):
     successors: NDArray[np.int32]  # (sides, 6, 4): the line that each action leads to.
     probs: NDArray[Any]  # (sides, 6, 4): the chance of each action, for UNIFORM.
     actions: NDArray[np.int8]  # (sides, 6, the other's sides + WIDTH), for LISTED.
+    weights: Floats  # (sides, 6, pawns, the other's sides + WIDTH), for WEIGHTED.
     usable: NDArray[Any]
     passing: NDArray[Any]
 
@@ -153,6 +154,15 @@ def _sum_over_faces(
                 value = load(values, (successors[side, face, action], at))
                 picked = where_above(actions, action - 1, value, picked)
             total += like(work.sums, picked)
+    elif player.picks == WEIGHTED:
+        probs = player.probs  # Its type is the one to calculate in.
+        expected = like(probs, 0)
+        for face in range(SIX):
+            for action in range(player.weights.shape[2]):
+                value = load(values, (successors[side, face, action], at))
+                weights = load(player.weights, (side, face, action, other_side))
+                expected += like(probs, value) * like(probs, weights)
+        total = like(work.sums, expected)
     else:
         probs = player.probs
         expected = like(probs, 0)

@@ -5,14 +5,17 @@ import io
 import json
 import os
 import secrets
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from trefliki.errors import ArgumentError, FolderError, TreflikiError
 from trefliki.inputs.messages import shown
 
 PathLike = str | os.PathLike[str]
+
+_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2)  # In seconds.
 
 
 def user_path(path: PathLike) -> Path:
@@ -60,11 +63,21 @@ def replacing(path: Path) -> Iterator[Path]:
             yield scratch
             with scratch.open("rb+") as file:
                 os.fsync(file.fileno())
-            scratch.replace(path)
+            move_into_place(scratch, path)
         finally:
             scratch.unlink(missing_ok=True)
     except OSError as problem:
         raise unwritable(path, problem) from None
+
+
+def move_into_place(scratch: Path, path: Path) -> None:
+    """On Windows this fails while a virus scanner or a viewer reads either file, so it waits."""
+    for pause in _PAUSES:
+        with suppress(PermissionError):
+            scratch.replace(path)
+            return
+        time.sleep(pause)
+    scratch.replace(path)
 
 
 def write_whole(path: Path, content: str | bytes) -> None:

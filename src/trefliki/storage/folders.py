@@ -5,13 +5,14 @@ import io
 import os
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import platformdirs
 
 from trefliki.errors import FolderError
 from trefliki.storage.files import PathLike, user_path, write_whole
+from trefliki.storage.locks import held
 
 _LITTER = ("thumbs.db", "desktop.ini", "__macosx", "nohup.out")
 
@@ -25,24 +26,15 @@ def cache_folder() -> Path:
 @contextmanager
 def locked_folder(folder: PathLike) -> Iterator[Path]:
     """Make a folder if need be, and keep other processes out of it. A crash frees it."""
-    from filelock import FileLock, Timeout  # It is slow to import, and most commands need none.
-
     path = user_path(folder)
-    try:
-        path.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(path / ".lock")
-        lock.acquire(blocking=False)
-    except Timeout:
-        raise FolderError(
-            f"Another process is working in {path}. Wait for it, or choose another folder."
-        ) from None
-    except (OSError, ValueError) as problem:
-        reason = getattr(problem, "strerror", None) or problem
-        raise FolderError(f"Cannot use {path} as a folder: {reason}. Choose another.") from None
-    try:
+    with ExitStack() as lock:
+        try:
+            path.mkdir(parents=True, exist_ok=True)
+            lock.enter_context(held(path / ".lock"))
+        except (OSError, ValueError) as problem:
+            reason = getattr(problem, "strerror", None) or problem
+            raise FolderError(f"Cannot use {path} as a folder: {reason}. Choose another.") from None
         yield path
-    finally:
-        lock.release()
 
 
 def write_csv(path: Path, rows: Iterable[Iterable[object]]) -> None:

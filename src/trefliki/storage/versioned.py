@@ -10,6 +10,7 @@ from trefliki.errors import ResultsError, TreflikiError
 from trefliki.inputs.checks import int_if_whole
 from trefliki.inputs.messages import shown, with_reason
 from trefliki.storage.files import PathLike, read_bytes, user_path, write_whole
+from trefliki.storage.kinds import kind_of, not_a
 
 FORMAT_VERSION = 1
 SIZE_LIMIT = 256 * 1024**2
@@ -88,6 +89,8 @@ def from_json(
     """What a file holds, in the `shape` of a dataclass. `source` is what messages call the file."""
 
     def unusable(fault: str, reason: str, **values: int) -> TreflikiError:
+        if kind_of(content) not in (None, kind):
+            return with_reason(error(not_a(kind, source, content)), "notRecord")
         message = f"Cannot read {source} as a {kind} file: {fault}. Use a whole, unedited one."
         return with_reason(error(message), reason, **values)
 
@@ -106,8 +109,9 @@ def from_json(
     except ValueError as problem:
         raise unusable(str(problem)[:120], "damaged") from None
 
-    if not isinstance(document, dict) or document.pop("format", None) != f"trefliki {kind}":
-        raise unusable("it holds something else", "notRecord")
+    found = document.pop("format", None) if isinstance(document, dict) else None
+    if found != f"trefliki {kind}":
+        raise with_reason(error(not_a(kind, source, content)), "notRecord")
     check_version(document.pop("format_version", None), newest, f"{source}: its", error)
     try:
         return validated(document, shape)

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from trefliki.errors import ClusterError, TreflikiError
 from trefliki.inputs.messages import shown
@@ -111,6 +111,8 @@ def _as_finished(client: Any, pending: dict[Any, int], scheduler: str) -> Iterat
             for finished in as_completed(pending, client.loop, timeout=patience).batches():
                 # Results come before failures, so that the caller can keep them.
                 for future in sorted(finished, key=lambda future: future.status != "finished"):
+                    if future.status == "error":
+                        _raise_failure(future.exception(), scheduler)
                     result = future.result(patience)  # Its worker may have died with it.
                     had_workers = True
                     yield pending.pop(future), result
@@ -126,14 +128,18 @@ def _as_finished(client: Any, pending: dict[Any, int], scheduler: str) -> Iterat
 def _naming_failures(scheduler: str) -> Iterator[None]:
     try:
         yield
-    except TreflikiError:
-        raise
     except Exception as problem:
-        raise ClusterError(
-            f"The cluster at {scheduler} failed: {problem!r}. Check that the scheduler still "
-            f"runs, and that it and its workers have trefliki {__version__} and whatever the "
-            "agents import."
-        ) from None
+        _raise_failure(problem, scheduler)
+
+
+def _raise_failure(problem: BaseException, scheduler: str) -> NoReturn:
+    """As an error of ours, so that a job's own `TimeoutError` is not taken for Dask's."""
+    if isinstance(problem, TreflikiError):
+        raise problem
+    raise ClusterError(
+        f"The cluster at {scheduler} failed: {problem!r}. Check that the scheduler still runs, "
+        f"and that it and its workers have trefliki {__version__} and whatever the agents import."
+    ) from None
 
 
 def _run(version: str, packed: bytes, job: bytes) -> Any:

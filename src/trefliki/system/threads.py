@@ -6,11 +6,15 @@ import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
+import numpy as np
+
 from trefliki.inputs.checks import count_of
+from trefliki.system.limits import usable_cores
+from trefliki.system.progress import ReportDone
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -25,8 +29,8 @@ _LIMIT: ContextVar[int | None] = ContextVar("threads", default=None)
 def thread_count(threads: int | None) -> int:
     """A user's `threads`, checked. None stands for the cores that this process may use.
 
-    Those are limited by its CPU affinity and by NUMBA_NUM_THREADS. Work that already runs beside
-    other work, on a Dask worker or under `in_order`, gets one.
+    NUMBA_NUM_THREADS limits those too. Work that already runs beside other work,
+    on a Dask worker or under `in_order`, gets one.
     """
     if threads is not None:
         return count_of("threads", threads, MOST_THREADS)
@@ -37,8 +41,7 @@ def thread_count(threads: int | None) -> int:
 
     import numba
 
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, int(numba.config.NUMBA_NUM_THREADS))
+    return min(usable_cores(), int(numba.config.NUMBA_NUM_THREADS))
 
 
 @contextmanager
@@ -75,6 +78,19 @@ def in_order(
         pool.shutdown(cancel_futures=True)
 
 
+def in_portions(
+    work: Callable[[range], Result], total: int, at_once: int, threads: int, report: ReportDone
+) -> list[Result]:
+    """`work` on ranges that cover a total. They do not depend on the number of threads."""
+    portions = (range(at, min(at + at_once, total)) for at in range(0, total, at_once))
+    results: list[Result] = []
+    with closing(in_order(work, portions, threads)) as coming:
+        for result in coming:
+            results.append(result)
+            report(min(len(results) * at_once, total))
+    return results
+
+
 def in_parts(threads: int, games: int, work: Callable[[slice], Result]) -> list[Result]:
     """Call `work` with slices that together cover some games."""
     if threads == 1 or games < 2 * _GAMES_WORTH_A_THREAD:
@@ -100,3 +116,9 @@ def _is_on_dask_worker() -> bool:
     except ValueError:
         return False
     return True
+
+
+def flushes_denormals() -> bool:
+    """Whether this thread's processor rounds the tiniest floats to 0. torch has no getter."""
+    with np.errstate(under="ignore"):
+        return bool(np.float32(1e-38) * np.float32(0.01) == 0)

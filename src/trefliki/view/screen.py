@@ -1,5 +1,6 @@
 """The render modes of the environments. Nothing that draws is imported until it is needed."""
 
+import itertools
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.typing import NDArray
 
 from trefliki.errors import ArgumentError
 from trefliki.game.game import Game
+from trefliki.game.record import Record
 from trefliki.inputs.messages import unknown
 from trefliki.system.extras import require
 
@@ -26,6 +28,7 @@ class Screen:
         if render_mode == "human":
             require("human", 'render_mode="human"')
         self.render_mode = render_mode
+        self._frames_shown = 0  # Of the game that it follows.
         self._window: Window | None = None
 
     def render(self, game: Game) -> str | NDArray[np.uint8] | None:
@@ -45,6 +48,16 @@ class Screen:
             self._window = Window(image.size, RENDER_FPS)
         self._window.show(image)
         return None
+
+    def follow(self, game: Game, is_new: bool = False) -> None:
+        """A window gets a frame for each move since the last call, the opponents' too."""
+        if self.render_mode != "human":
+            return
+        if is_new:
+            self._frames_shown = 0
+        for moment in itertools.islice(Record.of(game).replay(), self._frames_shown, None):
+            self.render(moment)
+            self._frames_shown += 1
 
     def close(self) -> None:
         if self._window is not None:

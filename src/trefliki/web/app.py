@@ -16,8 +16,8 @@ from starlette.exceptions import HTTPException as RoutingError
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.requests import ClientDisconnect
 
-from trefliki.agents.agent import refuse_memory
 from trefliki.agents.hints import hint, judge_at_hand
+from trefliki.agents.memory import no_history
 from trefliki.arena.analysis import analyse
 from trefliki.errors import ArgumentError, RecordError, TreflikiError
 from trefliki.game.positions import Positions
@@ -151,7 +151,8 @@ def _add_judging_routes(app: FastAPI, roster: Roster) -> None:
         if not state.die:
             raise StaleStepError("There is no move to choose. Throw a die that can be used.")
         seat = roster.seat_agent(asked.agent, asked.agent, state.rules)
-        refuse_memory(roster.agents[asked.agent], "A study")
+        if roster.agents[asked.agent].has_memory:
+            raise no_history(roster.agents[asked.agent], "A study")
         return {"action": seat.pick(Positions.of([state]).game(0))}
 
 

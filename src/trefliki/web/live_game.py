@@ -101,11 +101,11 @@ class LiveGame:
             self._release_agents()
 
     def _release_agents(self) -> None:
-        """An agent with memory that cannot be copied is then free for the next game."""
+        """Those with memory are shown the finished game."""
         game_id = as_positions(self._game).game_ids.item()
         for player, seat in enumerate(self.seats):
             if seat.agent is not None:
-                seat.agent.end_game(game_id, player)
+                seat.agent.end_game(game_id, player, self._game)
 
     def _show_turn(self, steps: int, before_throw: State, throws_seen: int) -> None:
         record = record_until(self._game, self._names, throws_seen)

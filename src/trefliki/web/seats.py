@@ -6,11 +6,13 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from trefliki.agents.agent import SeatedAgent
-from trefliki.agents.asking import ask
+from trefliki.agents.asking import move_in
 from trefliki.agents.hints import is_perfect_at_hand
-from trefliki.agents.loading import AGENT_NAMES, is_built_in, load_seated
+from trefliki.agents.loading import load_seated
+from trefliki.agents.naming import AGENT_NAMES, is_built_in
 from trefliki.errors import AgentError
 from trefliki.game.game import Game
+from trefliki.game.positions import as_positions
 from trefliki.inputs.messages import printable, unknown, with_reason
 from trefliki.inputs.user_code import blaming
 from trefliki.rules.options import Rules
@@ -26,7 +28,7 @@ class Seat(NamedTuple):
         if self.agent is None:
             raise AgentError(f"{self.name} is a person, and picks on the page.")
         with _reported(self.label):
-            return ask(self.agent, game)
+            return move_in(game, self.agent)
 
 
 class Roster:
@@ -34,7 +36,9 @@ class Roster:
 
     def __init__(self, own_agents: Iterable[str], seed: int | None) -> None:
         specs = [*AGENT_NAMES, *(spec for spec in own_agents if not is_built_in(spec))]
-        self.agents = {printable(spec, 1000): load_seated(spec, seed) for spec in specs}
+        self.agents = {printable(spec, 1000): load_seated(spec) for spec in specs}
+        if seed is not None:  # Only a mixture draws by a seed of its own, and not by the game's.
+            self.agents = {label: agent.seeded(seed) for label, agent in self.agents.items()}
 
     def offered(self, rules: Rules) -> list[str]:
         """The labels of those who can play at once. No request may start minutes of solving."""
@@ -47,13 +51,13 @@ class Roster:
         return Seat(name)
 
     def seat_agent(self, label: str, name: str, rules: Rules) -> Seat:
-        """The agent, ready to move at once. Each seat has its own copy of a user's agent."""
+        """The agent, ready to move at once. A class with memory gives each seat a new one."""
         self._check_offered(label, rules)
         with _reported(label), blaming(f"Agent {label!r}", AgentError, " while getting ready"):
-            agent = self.agents[label].fresh()
+            agent = self.agents[label].renewed()
             agent.prepare(rules)
             if not agent.is_users_code:  # Its first move may have to be compiled.
-                agent.act_in(Game(rules, 0))
+                agent.ask(as_positions(Game(rules, 0)))
         return Seat(name, label, agent.for_rules(rules))
 
     def _check_offered(self, label: str, rules: Rules) -> None:

@@ -1,7 +1,7 @@
-"""A judge's games are played once, and kept in the user's cache.
+"""The games of a judge that is known by its hash are played once, and kept in the user's cache.
 
-There is one file for each judge's name and rules. It appears whole or not at all, so processes may
-write it at the same time. One that is damaged, or whose judge has changed, is made anew.
+There is one file for each judge and rules. It appears whole or not at all, so processes may write
+it at the same time. One that is damaged, or whose judge has changed, is made anew.
 """
 
 import hashlib
@@ -15,23 +15,19 @@ from trefliki.agents.judge import Judge
 from trefliki.arena.exams.choices import VERSION, Choices, play_games
 from trefliki.arena.exams.exam_file import columns_of, in_asking_order, write_columns
 from trefliki.errors import FolderError
-from trefliki.inputs.identity import fingerprint, has_changed
 from trefliki.rules.options import Rules, stored_options
 from trefliki.storage.folders import cache_folder
-
-_SPOT_CHECKS = 64
-_ROUNDING = 1e-5  # Processors, and batches of other sizes, differ in a network's last digits.
 
 
 def judges_choices(judge: Judge, rules: Rules, threads: int, progress: bool) -> Choices:
     """In their asking order: from the cache, or else from games that are played now."""
-    stamp = _stamp_of(judge)
-    if stamp is None:
+    if not judge.is_known_by_hash:  # An edit of a user's code might not show in a sample.
         return in_asking_order(columns_of(play_games(judge, rules, threads, progress)), rules)
 
+    stamp = judge.sha256() or judge.name
     path = _path_of(judge, rules)
     kept = _kept(path, rules, stamp)
-    if kept is not None and _still_answers_so(judge, kept):
+    if kept is not None:
         return kept
 
     columns = columns_of(play_games(judge, rules, threads, progress))
@@ -46,16 +42,8 @@ def judges_choices(judge: Judge, rules: Rules, threads: int, progress: bool) -> 
     return in_asking_order(columns, rules)
 
 
-def _stamp_of(judge: Judge) -> str | None:
-    """A text that changes whenever the judge does. None if we could not tell."""
-    if not judge.is_users_code:
-        return judge.fingerprint() or judge.name
-    stamp = fingerprint(judge)
-    return None if has_changed(stamp, stamp) is None else stamp
-
-
 def _path_of(judge: Judge, rules: Rules) -> Path:
-    about = json.dumps([judge.name, judge.is_users_code, stored_options(rules)])
+    about = json.dumps([judge.name, judge.lookahead, stored_options(rules)])
     digest = hashlib.sha256(about.encode()).hexdigest()[:16]
     return cache_folder() / "exams" / f"players{rules.players}-{digest}.v{VERSION}.npz"
 
@@ -68,10 +56,3 @@ def _kept(path: Path, rules: Rules, stamp: str) -> Choices | None:
             return in_asking_order(stored, rules)
     except Exception:  # Damage fails a checksum, or else surfaces anywhere in NumPy or zipfile.
         return None
-
-
-def _still_answers_so(judge: Judge, kept: Choices) -> bool:
-    """A judge can change where no fingerprint sees it, as through a file that it reads."""
-    sample = kept.part(slice(_SPOT_CHECKS))
-    chances = judge.own_chances_after(sample.positions)
-    return np.allclose(chances, sample.move_chances, rtol=0, atol=_ROUNDING, equal_nan=True)

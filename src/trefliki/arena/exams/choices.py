@@ -5,16 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trefliki.agents.agent import best_legal
+from trefliki.agents.agent import SeatedAgent, best_legal
 from trefliki.agents.judge import Judge
-from trefliki.arena.exams.workload import in_portions
+from trefliki.agents.lineup import Lineup
 from trefliki.arrays import Doubles, Ints
 from trefliki.game.positions import Positions
-from trefliki.game.seated_batch import SeatedBatch
+from trefliki.game.seated_batch import numbered_games
 from trefliki.game.tree import joined
-from trefliki.rules.deciders import ASK_CHOICES
+from trefliki.rules.board import ACTIONS
 from trefliki.rules.dice import seed_key
 from trefliki.rules.options import Rules
+from trefliki.system.progress import progress_bar
+from trefliki.system.threads import in_portions
 
 VERSION = 1  # It fixes the dice, the numbers of games, and the order of the positions.
 EXACT_GAMES = 1500
@@ -41,39 +43,35 @@ def games_of(is_exact: bool) -> int:
 def play_games(judge: Judge, rules: Rules, threads: int, progress: bool) -> Choices:
     """The judge's choices, game by game."""
     games = games_of(judge.is_exact)
-    at_once = games if judge.is_users_code else games // _PORTIONS
-    title = f"{games:,} games of {judge.name}"
-    parts = in_portions(
-        partial(_play, judge, rules), games, at_once, judge, threads, title, progress
-    )
-    return _joined(parts)
+    at_once, threads = (games, 1) if judge.is_users_code else (games // _PORTIONS, threads)
+    with progress_bar(f"{games:,} games of {judge.name}", games, progress) as report:
+        return _joined(in_portions(partial(_play, judge, rules), games, at_once, threads, report))
+
+
+class _Noting(SeatedAgent):
+    """The search that picks a move also gives the answers, which a match would throw away."""
+
+    def __init__(self, judge: Judge) -> None:
+        self.name = judge.name
+        self.noted: list[Choices] = []  # With game ids in the place of the games' numbers.
+        self._judge = judge
+
+    def choose(self, positions: Positions) -> Ints:
+        chances = self._judge.own_chances_after(positions).astype(np.float64)
+        self.noted.append(Choices(positions, chances, positions.game_ids))
+        return best_legal(chances, positions.action_masks())
 
 
 def _play(judge: Judge, rules: Rules, numbers: range) -> Choices:
-    """The search that picks a move also gives the answers, which a match would throw away."""
-    batch = SeatedBatch(rules, len(numbers))
     # No training draws its dice from this key.
-    batch.deal_numbered(batch.slots, seed_key(VERSION, "exam"), batch.slots + numbers.start)
-    batch.seat(batch.slots, batch.decider_words(np.full((len(batch), rules.players), ASK_CHOICES)))
-    batch.advance(batch.slots)
+    batch, _ = numbered_games(rules, seed_key(VERSION, "exam"), np.array(numbers, np.int64))
+    player = _Noting(judge)
+    Lineup(batch).play_out([player] * rules.players, firsts=np.zeros(len(batch), np.int64))
 
-    rounds = [_no_choices(batch)]
-    while not batch.over.all():
-        running = np.flatnonzero(~batch.over)
-        positions = batch.for_movers(running)
-        chances = judge.own_chances_after(positions).astype(np.float64)
-        rounds.append(Choices(positions, chances, running + numbers.start))
-        batch.advance(running, best_legal(chances, positions.action_masks()))
-
-    choices = _joined(rounds)
-    return choices.part(np.argsort(choices.games, kind="stable"))
-
-
-def _no_choices(batch: SeatedBatch) -> Choices:
-    """With one pawn there never is a choice."""
-    nothing = batch.slots[:0]
-    positions = batch.for_movers(nothing)
-    return Choices(positions, np.empty(positions.action_masks().shape), nothing)
+    nothing = batch.slots[:0]  # With one pawn there never is a choice.
+    choices = _joined([Choices(batch[nothing], np.empty((0, ACTIONS)), nothing), *player.noted])
+    games = numbers.start + np.searchsorted(batch.game_ids, choices.games)
+    return choices._replace(games=games).part(np.argsort(games, kind="stable"))
 
 
 def _joined(parts: list[Choices]) -> Choices:

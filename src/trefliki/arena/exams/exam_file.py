@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from trefliki.agents.perfect import Perfect
+from trefliki.agents.shipped import Perfect
 from trefliki.arena.exams.choices import VERSION, Choices, play_games
 from trefliki.game.positions import Positions
 from trefliki.game.tree import with_random_bits

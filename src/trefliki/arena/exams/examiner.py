@@ -1,6 +1,5 @@
 """`exam_positions`: which judge sets the exam under some rules, and what it asks."""
 
-import warnings
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,21 +11,19 @@ from trefliki.arena.exams.cache import judges_choices
 from trefliki.arena.exams.choices import Choices
 from trefliki.arena.exams.exam_file import SHIPPED_RULES, read_shipped
 from trefliki.arrays import Doubles, Ints
-from trefliki.errors import FolderError
 from trefliki.game.positions import Positions
 from trefliki.inputs.checks import switch
 from trefliki.rules.options import Rules, checked_rules, is_by_the_sheet
+from trefliki.solver.size import is_quickly_solved
 from trefliki.system.threads import limited_threads, thread_count
-
-_PAWNS_SOLVED_ON_THE_SPOT = 2  # Three take most of a minute, and 810 MB of the cache.
 
 
 @dataclass(frozen=True, eq=False)
 class ExamPositions:
     """An exam's questions and answers. Below, `n` is its `len`.
 
-    Any first part of the positions spreads over all the games and their stages. An agent that has
-    trained on them can no longer be graded by them.
+    Any first part of the positions spreads over all the games and their stages. The `mean_loss` of
+    an agent that has trained on them means nothing.
 
     Attributes:
         positions: `n` positions, each waiting for a move with two or more legal actions.
@@ -53,7 +50,6 @@ class Examiner(NamedTuple):
     judge: Judge
     entrant: Entrant
     rules: Rules
-    is_measured: bool  # We know how far its exams are from real matches.
 
     @classmethod
     def of(cls, rules: Rules, spec: AgentSpec) -> "Examiner":
@@ -77,17 +73,13 @@ class Examiner(NamedTuple):
     def _named(cls, spec: AgentSpec, rules: Rules) -> "Examiner":
         agent, entrant = enter(spec, rules)
         judge = load_judge(agent, rules)
-        return cls(judge, entrant, rules, is_measured=judge.is_exact or _is_shipped(entrant, rules))
+        return cls(judge, entrant, rules)
 
     @classmethod
     def _best_at_hand(cls, rules: Rules) -> "Examiner":
         """It does not depend on the tables in the cache, so a grade means the same everywhere."""
-        is_small = rules.players == 2 and rules.pawns <= _PAWNS_SOLVED_ON_THE_SPOT
-        if is_small or _has_exam_1(rules):
-            try:
-                return cls.of(rules, "perfect")
-            except FolderError as problem:
-                warnings.warn(f"{problem} Until then, 'master' judges the exam.", stacklevel=2)
+        if is_quickly_solved(rules) or _has_exam_1(rules):
+            return cls.of(rules, "perfect")
         # It is not prepared, which would only warn about other rules, when nobody chose it.
         return cls._named("master", rules)
 
@@ -101,8 +93,7 @@ def exam_positions(
 ) -> ExamPositions:
     """The positions that `exam` asks, in its order, with their answers.
 
-    An agent that has trained on them can no longer be graded by them. For training data, use
-    `collect` with a judge, whose games have other dice.
+    For training data, use `collect` with a judge, whose games have other dice.
 
     Args:
         rules: By default two players and the rule sheet, which is exam 1.
@@ -113,7 +104,7 @@ def exam_positions(
         progress: Show a progress bar on standard error while the judge plays.
 
     Returns:
-        The same positions every time. A judge's games are played once, and kept in the cache.
+        The same positions every time. The games of our own judges are kept in the cache.
 
     Raises:
         AgentError: `judge` knows no winning chances under these rules.
@@ -134,11 +125,6 @@ def exam_positions(
 
 def exam_rules(given: Rules | None) -> Rules:
     return SHIPPED_RULES if given is None else checked_rules(given)
-
-
-def _is_shipped(judge: Entrant, rules: Rules) -> bool:
-    """Another lookahead gives a judge another name, and other weights give it another hash."""
-    return judge.name in ("expert", "master") and judge == enter(judge.name, rules).entrant
 
 
 def _has_exam_1(rules: Rules) -> bool:

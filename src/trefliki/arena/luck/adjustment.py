@@ -9,7 +9,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from trefliki.agents.agent import AgentSpec, SeatedAgent
-from trefliki.agents.baseline import Baseline
 from trefliki.agents.judge import Chances
 from trefliki.agents.loading import load_judge
 from trefliki.arena.entrants import enter
@@ -19,7 +18,7 @@ from trefliki.arena.luck.terms import TERMS, add_terms
 from trefliki.arena.match import Deals, Match
 from trefliki.arrays import Doubles, Ints
 from trefliki.game.positions import Positions
-from trefliki.rules.deciders import RANDOM
+from trefliki.rules.deciders import ASK_CHOICES, RANDOM
 from trefliki.rules.options import Rules
 
 _TURNS_AT_ONCE = 4096
@@ -79,7 +78,7 @@ class LuckAdjustment:
         ]
 
     def _foresees(self, agent: SeatedAgent) -> bool:
-        return agent.is_foreseeable and (self._is_thorough or isinstance(agent, Baseline))
+        return agent.is_foreseeable and (self._is_thorough or agent.decider != ASK_CHOICES)
 
     def _a_throw_later(self, match: Match, turns: Positions, agents: Ints) -> Doubles:
         """(n, players): the chances one throw on, which allow for a mistake that is coming."""

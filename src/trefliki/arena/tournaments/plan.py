@@ -2,17 +2,13 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 from trefliki.arena.entrants import Entrant
-from trefliki.arena.match import portions
-from trefliki.arena.seeds import tournament_match_seed
-from trefliki.arena.tournaments.fingerprints import Fingerprints
+from trefliki.arena.match import portions, tournament_match_seed
 from trefliki.errors import ArgumentError
 from trefliki.rules.options import Rules
-from trefliki.storage.versioned import set_fields
 
 # The numbers of a match's agents: the one that is measured, and then its opponents clockwise. A
 # single opponent takes all the other seats.
@@ -56,11 +52,6 @@ class Plan:
     version: str = "0.1.0"  # Which did not say.
     mixed: bool = False
     on_illegal: str | None = None  # None if an illegal answer raises.
-    fingerprints: Fingerprints | None = None  # Releases before 0.3 took none.
-
-    def __post_init__(self) -> None:
-        if self.fingerprints and len(self.fingerprints.agents) != len(self.agents):
-            raise ValueError("its fingerprints are not those of its agents")
 
     def parts(self) -> list[Part]:
         parts = []
@@ -94,16 +85,6 @@ class Plan:
                 own_deals = range((number - turn) % len(orders), deals, len(orders))
                 yield (first, *order), len(own_deals)
             turn += deals
-
-    def _stored(self) -> dict[str, Any]:
-        stored = set_fields(self)
-        if not self.mixed:
-            del stored["mixed"]
-        return stored
-
-
-def under_names(agents: Sequence[Entrant], names: Sequence[str]) -> tuple[Entrant, ...]:
-    return tuple(replace(agent, name=name) for agent, name in zip(agents, names, strict=True))
 
 
 def check_mixed_tables(agents: int, players: int) -> None:

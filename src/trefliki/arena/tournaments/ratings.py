@@ -4,11 +4,14 @@ Every agent has a strength, and wins a game with its share of the strengths at t
 agent of strength `a` wins `a / (a + (players - 1) * b)` of its games against a table of strength
 `b`. Ratings are log strengths on the Elo scale, where 400 points are a factor of ten. They average
 zero.
+
+The fit is by maximum likelihood, so a match counts by what it can tell: one that an agent lost
+outright says little about how far behind it is, and bends nobody else's rating.
 """
 
 import itertools
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import NamedTuple
@@ -20,7 +23,7 @@ from trefliki.arrays import Doubles, Ints
 
 _ELO = 400 / math.log(10)
 _LEVEL = 0.05
-_MOST_STEPS = 100
+_MOST_STEPS = 500
 _CLOSE_ENOUGH = 1e-10  # In log strength.
 
 
@@ -65,61 +68,42 @@ class Ranking(NamedTuple):
     differences: tuple[Difference, ...]
 
 
-class MixedMatches(NamedTuple):
-    """The sums over each match's deals. A *share* is an entrant's mean score in one deal."""
+class Tables(NamedTuple):
+    """What the ratings need of some matches, each of which has the same number of entrants.
 
-    seatings: Ints  # (matches, players): the agents' numbers.
-    deals: Doubles  # (matches,)
-    shares: Doubles  # (matches, players)
-    products: Doubles  # (matches, players, players): of two entrants' shares.
-
-
-def rate_pairs(
-    names: Sequence[str], win_rates: Mapping[tuple[int, int], Mean], players: int
-) -> Ranking:
-    """From matches of one agent against a table of another, each with dice of its own.
-
-    Each match measures one difference of log strengths, and the ratings fit them by least squares.
+    A game has one *outcome*: an entrant wins it in play, or an entrant forfeits it, after which we
+    know only that one of the others would have won. An outcome's *share* is its mean in one deal.
     """
-    rates, errors = np.array(list(win_rates.values())).T
-    rates = rates.clip(1e-3, 1 - 1e-3)  # An adjusted rate from a few games may lie outside 0 to 1.
-    leads = _ELO * np.log((players - 1) * rates / (1 - rates))
-    lead_errors = _ELO * errors / (rates * (1 - rates))
 
-    # Every pair meets equally often, which makes the fit a plain average.
-    weights = np.zeros((len(names), len(win_rates)))
-    for match, (agent, against) in enumerate(win_rates):
-        weights[agent, match] = 1
-        weights[against, match] = -1
-    weights *= (len(names) - 1) / (2 * len(win_rates))
+    seatings: Ints  # (matches, entrants): the agents' numbers.
+    seats: Doubles  # (entrants,): how many seats of the table each one has.
+    products: Doubles  # (matches, outcomes, outcomes): sums over the deals of two shares' product.
 
-    def estimate(agent: int, less: int | None) -> Mean:
-        own = weights[agent] if less is None else weights[agent] - weights[less]
-        counts = own != 0
-        centre = math.fsum((own * leads)[counts].tolist())
-        return Mean(centre, math.hypot(*(own * lead_errors)[counts].tolist()))
+    @property
+    def shares(self) -> Doubles:
+        """(matches, outcomes): their sums over the deals. The shares of one deal add up to 1."""
+        return np.asarray(self.products.sum(axis=2))
 
-    return _ranking(names, estimate)
+    @property
+    def possible_winners(self) -> Doubles:
+        """(outcomes, entrants): 1 for each entrant who may be the winner of such a game."""
+        winner = np.eye(len(self.seats))
+        return np.concatenate([winner, 1 - winner])
 
 
-def rate_mixed(
-    names: Sequence[str], matches: MixedMatches, unseen_deals: float = UNSEEN_DEALS
-) -> Ranking:
-    """From matches among different agents, by maximum likelihood.
+def rate(names: Sequence[str], tables: Tables, unseen_deals: float = UNSEEN_DEALS) -> Ranking:
+    """The likelihood takes the games for independent, which those of one deal are not.
 
-    The likelihood takes the games for independent, which those of one deal are not. So the errors
-    come from the scatter of whole deals: the cluster-robust "sandwich" estimate.
+    So the errors come from the scatter of whole deals: the cluster-robust "sandwich" estimate.
     """
     agents = len(names)
-    matches = _with_unseen_deals(matches, agents, unseen_deals)
-    log_strengths = _most_likely(matches, agents)
+    tables = _with_unseen_deals(tables, agents, unseen_deals)
+    log_strengths = _most_likely(tables, agents)
 
-    chances = _chances(log_strengths, matches)
-    bread = _inverse_information(chances, matches, agents)
-    crossed = _outer(matches.shares, chances)
-    scatter = matches.products - crossed - crossed.transpose(0, 2, 1)
-    scatter += matches.deals[:, None, None] * _outer(chances, chances)
-    covariance = bread @ _by_agents(scatter, matches, agents) @ bread
+    gradients, information = _derivatives(log_strengths, tables, agents)
+    bread = _inverse(information)
+    scatter = gradients.transpose(0, 2, 1) @ tables.products @ gradients
+    covariance = bread @ _by_agents(scatter, tables, agents) @ bread
 
     def estimate(agent: int, less: int | None) -> Mean:
         contrast = np.zeros(agents)
@@ -131,33 +115,32 @@ def rate_mixed(
     return _ranking(names, estimate)
 
 
-def _with_unseen_deals(matches: MixedMatches, agents: int, deals: float) -> MixedMatches:
-    """Give each agent a few more deals, each won outright by any one entrant, as `counted` does.
+def _with_unseen_deals(tables: Tables, agents: int, deals: float) -> Tables:
+    """Give each agent a few more deals, each won outright by any one seat, as `counted` does.
 
     An agent that never won then has a finite rating, and deals that all came out the same leave an
     interval of some width.
     """
-    count, players = matches.seatings.shape
-    unseen = deals / (count * players / agents)  # In each match.
-    return matches._replace(
-        deals=matches.deals + unseen,
-        shares=matches.shares + unseen / players,
-        products=matches.products + unseen * np.eye(players) / players,
-    )
+    matches, entrants = tables.seatings.shape
+    unseen = deals / (matches * entrants / agents)  # In each match.
+    wins = np.pad(tables.seats / tables.seats.sum(), (0, entrants))
+    products = tables.products + unseen * np.diag(wins)
 
-
-def _most_likely(matches: MixedMatches, agents: int) -> Doubles:
-    """The log strengths at which every agent is expected to win what it did, by Newton's method."""
-    won = np.bincount(matches.seatings.ravel(), matches.shares.ravel(), agents)
     # Without its luck, an agent that hardly ever wins may be left with less than nothing.
-    won = np.maximum(won, UNSEEN_DEALS / matches.seatings.shape[1])
-    won *= matches.deals.sum() / won.sum()
+    won = np.bincount(tables.seatings.ravel(), products.sum(axis=2)[:, :entrants].ravel(), agents)
+    least = UNSEEN_DEALS / tables.seats.sum()
+    lacking = np.maximum(least - won, 0) / np.bincount(tables.seatings.ravel(), minlength=agents)
+    products[:, range(entrants), range(entrants)] += lacking[tables.seatings]
+    return tables._replace(products=products)
 
+
+def _most_likely(tables: Tables, agents: int) -> Doubles:
+    """The log strengths at which every agent is expected to win what it did, by Newton's method."""
     log_strengths = np.zeros(agents)
     for _ in range(_MOST_STEPS):
-        chances = _chances(log_strengths, matches)
-        expected = np.bincount(matches.seatings.ravel(), (matches.deals[:, None] * chances).ravel())
-        step = _inverse_information(chances, matches, agents) @ (won - expected)
+        gradients, information = _derivatives(log_strengths, tables, agents)
+        by_entrant = np.einsum("mo,moe->me", tables.shares, gradients)
+        step = _inverse(information) @ np.bincount(tables.seatings.ravel(), by_entrant.ravel())
         longest = abs(step).max()
         log_strengths += step / max(longest, 1)  # A long step may overshoot.
         if longest < _CLOSE_ENOUGH:
@@ -165,29 +148,40 @@ def _most_likely(matches: MixedMatches, agents: int) -> Doubles:
     return log_strengths
 
 
-def _chances(log_strengths: Doubles, matches: MixedMatches) -> Doubles:
-    """(matches, players): each entrant's chance of winning a game."""
-    strengths = np.exp(log_strengths)[matches.seatings]
-    return np.asarray(strengths / strengths.sum(axis=1, keepdims=True))
+def _derivatives(log_strengths: Doubles, tables: Tables, agents: int) -> tuple[Doubles, Doubles]:
+    """Of the log likelihood: (matches, outcomes, entrants) gradients, and the information."""
+    strengths = np.exp(log_strengths)[tables.seatings] * tables.seats
+    chances = _normalised(strengths)[:, None]  # (matches, 1, entrants)
+    given_outcome = _normalised(strengths[:, None] * tables.possible_winners)
+    gradients = given_outcome - chances
+
+    # What all the games would tell, less what the forfeits leave open (Louis's formula).
+    deals = tables.shares.sum(axis=1)[:, None, None]
+    left_open = np.einsum("mo,moef->mef", tables.shares, _covariance(given_outcome))
+    by_entrants = deals * _covariance(chances)[:, 0] - left_open
+    return gradients, _by_agents(by_entrants, tables, agents)
 
 
-def _inverse_information(chances: Doubles, matches: MixedMatches, agents: int) -> Doubles:
+def _covariance(chances: Doubles) -> Doubles:
+    """(..., entrants, entrants): that of who wins one game."""
+    return np.asarray(chances[..., None] * (np.eye(chances.shape[-1]) - chances[..., None, :]))
+
+
+def _normalised(strengths: Doubles) -> Doubles:
+    return np.asarray(strengths / strengths.sum(axis=-1, keepdims=True))
+
+
+def _inverse(information: Doubles) -> Doubles:
     """Only ratios of strengths count, so it is the inverse among log strengths that average 0."""
-    of_a_deal = chances[:, :, None] * np.eye(chances.shape[1]) - _outer(chances, chances)
-    information = _by_agents(matches.deals[:, None, None] * of_a_deal, matches, agents)
-    centring = np.eye(agents) - 1 / agents
+    centring = np.eye(len(information)) - 1 / len(information)
     return np.asarray(centring @ np.linalg.inv(information + 1) @ centring)
 
 
-def _by_agents(by_entrants: Doubles, matches: MixedMatches, agents: int) -> Doubles:
-    """Add up (matches, players, players) to (agents, agents)."""
+def _by_agents(by_entrants: Doubles, tables: Tables, agents: int) -> Doubles:
+    """Add up (matches, entrants, entrants) to (agents, agents)."""
     total = np.zeros((agents, agents))
-    np.add.at(total, (matches.seatings[:, :, None], matches.seatings[:, None, :]), by_entrants)
+    np.add.at(total, (tables.seatings[:, :, None], tables.seatings[:, None, :]), by_entrants)
     return total
-
-
-def _outer(rows: Doubles, columns: Doubles) -> Doubles:
-    return rows[:, :, None] * columns[:, None, :]
 
 
 def _ranking(names: Sequence[str], estimate: Callable[[int, int | None], Mean]) -> Ranking:

@@ -1,36 +1,29 @@
 """`tournament`: every agent against a table of every other, or beside them at mixed tables."""
 
-import copy
-import inspect
-import os
 import warnings
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from trefliki.agents.agent import AgentSpec, SeatedAgent
-from trefliki.arena.entrants import Entrant, Entry, may_share_threads
+from trefliki.agents.memory import in_two_places
+from trefliki.arena.entrants import Entrant, Entry, enter_all
 from trefliki.arena.match import portions
-from trefliki.arena.options import MatchOptions
-from trefliki.arena.playing import Portion, Referee
+from trefliki.arena.options import MatchOptions, checked_options
+from trefliki.arena.playing import Measures, Portion, perfect_opponent, play_portions
+from trefliki.arena.tables import match_of, prepare
 from trefliki.arena.totals import Totals
-from trefliki.arena.tournaments.fingerprints import Fingerprints
-from trefliki.arena.tournaments.plan import (
-    MOST_AGENTS,
-    Part,
-    Plan,
-    check_mixed_tables,
-    under_names,
-)
+from trefliki.arena.tournaments.folder import Participants, TournamentFolder
+from trefliki.arena.tournaments.plan import MOST_AGENTS, Part, Plan, check_mixed_tables
 from trefliki.arena.tournaments.reports import write_reports
-from trefliki.arena.tournaments.resume import TournamentFolder
 from trefliki.arena.tournaments.scoring import standings_of
 from trefliki.arena.tournaments.standings import Standings
 from trefliki.errors import ArgumentError
+from trefliki.game.encoding import Encoding
 from trefliki.inputs.checks import switch
-from trefliki.inputs.identity import numbered
+from trefliki.inputs.labels import numbered
 from trefliki.inputs.messages import shown
 from trefliki.rules.options import Rules
 from trefliki.storage.files import PathLike
@@ -39,6 +32,7 @@ from trefliki.system.cluster import run_jobs
 from trefliki.system.progress import progress_bar
 from trefliki.version import __version__
 
+Finishing = Generator[tuple[Part, Totals], None, None]
 Agents = Iterable[AgentSpec] | Mapping[str, AgentSpec]
 
 
@@ -50,6 +44,7 @@ def tournament(
     seed: int = 0,
     luck_adjusted: bool | AgentSpec = False,
     out: PathLike | None = None,
+    resume: bool = False,
     scheduler: str | None = None,
     observation: Any = "features",
     mixed: bool = False,
@@ -66,6 +61,8 @@ def tournament(
         seed: Fixes the dice.
         luck_adjusted: True or a judge, as for `evaluate`. The ratings are then luck-adjusted.
         out: A folder for the results. An interrupted tournament carries on from it.
+        resume: Also use the stored games in which your own code took part. It is asked about some
+            sample positions, and where its answers have changed, its matches are played again.
         scheduler: The address of a Dask scheduler. By default the games are played here.
         observation: The encoding of the agents that you bring.
         mixed: Seat different agents at each table, in every combination and every order, in place
@@ -82,20 +79,21 @@ def tournament(
     Raises:
         ArgumentError: An option is impossible, or there are too few or too many agents.
         AgentError: An agent cannot be loaded, fails, or gives an illegal answer under `"raise"`.
-        FolderError: `out` holds another tournament, or games of an agent that has changed since.
+        FolderError: `out` holds another tournament, or games of your own code without `resume`.
         ClusterError: The scheduler cannot be reached, has no workers, or cannot be sent an agent.
     """
-    options = MatchOptions(
+    options = checked_options(
         rules=rules,
         games=games,
         seed=seed,
         luck_adjusted=luck_adjusted,
-        observation=observation,
         on_illegal=on_illegal,
         threads=threads,
         progress=progress,
     )
     specs, names = _listed(agents)
+    if switch("resume", resume) and out is None:
+        raise ArgumentError("resume carries on from a folder. Name it with out= or --out.")
     if switch("mixed", mixed):
         check_mixed_tables(len(specs), options.rules.players)
     if scheduler is not None and threads is not None and options.threads > 1:
@@ -104,109 +102,116 @@ def tournament(
             stacklevel=2,
         )
 
-    entries = options.enter(specs)
+    encoding = Encoding.of(observation)
+    entries = enter_all(specs, options.rules, observation)
     players = tuple(entry.agent for entry in entries)
-    take_fingerprints = partial(Fingerprints.of, specs, players, options)
     plan = Plan(
         agents=_named(entries, names),
         rules=options.rules,
         seed=options.seed,
         games=options.deals * options.rules.players,
-        observation=options.encoding.name,
+        observation=encoding.name,
         judge=options.luck.entrant if options.luck else None,
         version=__version__,
         mixed=bool(mixed),
         on_illegal=None if options.on_illegal == "raise" else options.on_illegal,
-        fingerprints=None if out is None else take_fingerprints(),
     )
+    _refuse_single_memories(players, plan, is_for_cluster=scheduler is not None)
+    prepare(players, options)
 
-    users_code = [*specs, observation, luck_adjusted]
+    play = partial(_play_here, players, plan, options)
+    if scheduler is not None:
+        users_code = [*specs, observation, luck_adjusted]
+        play = partial(_play_on_cluster, players, plan, options, scheduler, users_code)
     if out is None:
-        return _Field(players, plan, options).standings(scheduler, users_code)
+        return _standings(plan, options, play)
 
-    former_names = _all_different(names or list(map(_former_name, specs, entries)))
     with locked_folder(out) as path:
-        folder = TournamentFolder(path, plan, former_names)
-        try:
-            field = _Field(players, folder.plan, options)
-            standings = field.standings(scheduler, users_code, folder)
-        finally:
-            folder.note_changes_in_play(take_fingerprints())
+        judge = options.luck.judge if options.luck else None
+        participants = Participants(players, judge, encoding)
+        folder = TournamentFolder(path, plan, participants, resume)
+        standings = _standings(plan, options, play, folder)
         write_reports(standings, path)
     return standings
 
 
-@dataclass(frozen=True)
-class _Field:
-    """All that it takes to play any part, here or on a worker."""
-
-    players: tuple[SeatedAgent, ...]
-    plan: Plan
-    options: MatchOptions
-
-    def standings(
-        self, scheduler: str | None, users_code: list[Any], folder: TournamentFolder | None = None
-    ) -> Standings:
-        """Play all that the folder does not hold yet. A cluster is sent the user's code."""
-        played = {} if folder is None else dict(folder.played)
-        parts = self.plan.parts()
-        left = [part for part in parts if part not in played]
-        self.options.prepare(self.players)
-
-        if scheduler is None:
-            # The matches among our own agents come together, so that they can share the threads.
-            finishing = self._play(sorted(left, key=self._seats_users_code))
-        else:
-            finishing = self._play_on_cluster(left, scheduler, users_code)
-
-        bar = progress_bar("Tournament", len(parts), self.options.progress)
-        with closing(finishing), bar as report:
+def _standings(
+    plan: Plan,
+    options: MatchOptions,
+    play: Callable[[Sequence[Part]], Finishing],
+    folder: TournamentFolder | None = None,
+) -> Standings:
+    """Play all that the folder does not hold yet."""
+    played = {} if folder is None else dict(folder.played)
+    parts = plan.parts()
+    finishing = play([part for part in parts if part not in played])
+    with closing(finishing), progress_bar("Tournament", len(parts), options.progress) as report:
+        report(len(played))
+        for part, totals in finishing:
+            played[part] = totals
+            if folder is not None:
+                folder.keep(part, totals)
             report(len(played))
-            for part, totals in finishing:
-                played[part] = totals
-                if folder is not None:
-                    folder.keep(part, totals)
-                report(len(played))
 
-        # In their own order, so that it does not matter which part finished first.
-        return standings_of(self.plan, {part: played[part] for part in parts}, self.options)
+    # In their own order, so that it does not matter which part finished first.
+    return standings_of(plan, {part: played[part] for part in parts}, options)
 
-    def _play_on_cluster(
-        self, parts: Sequence[Part], scheduler: str, users_code: list[Any]
-    ) -> Generator[tuple[Part, Totals], None, None]:
-        # A worker plays a part on each of its own threads, so a part gets no more than that one.
-        options = copy.copy(self.options)
-        options.threads = 1
-        on_worker = replace(self, options=options)
-        with closing(run_jobs(on_worker._play_one, parts, scheduler, users_code)) as jobs:
-            for index, totals in jobs:
-                yield parts[index], totals
 
-    def _play_one(self, part: Part) -> Totals:
-        [(_, totals)] = self._play([part])
-        return totals
-
-    def _play(self, parts: Sequence[Part]) -> Generator[tuple[Part, Totals], None, None]:
-        is_mixed = self.plan.mixed
-        referee = Referee(
-            self.options.threads, self.options.luck, scores_everyone=is_mixed, measures_regret=True
-        )
-        with closing(referee.played(self._portions(parts))) as played:
-            for part in parts:
-                each = [Totals.of(next(played), is_mixed) for _ in portions(part.numbers)]
-                yield part, sum(each[1:], each[0])
-
-    def _portions(self, parts: Sequence[Part]) -> Iterator[Portion]:
+def _play_here(
+    players: Sequence[SeatedAgent], plan: Plan, options: MatchOptions, parts: Sequence[Part]
+) -> Finishing:
+    # The matches among our own agents come together, so that they can share the threads.
+    parts = sorted(parts, key=lambda part: any(players[at].is_users_code for at in part.seating))
+    work = (portion for part in parts for portion in _portions(players, plan, options, part))
+    with closing(play_portions(work, options.threads)) as played:
         for part in parts:
-            agent, *against = (self.players[number].fresh() for number in part.seating)
-            if len(against) == 1:
-                against *= self.plan.rules.players - 1
-            match = self.options.match([agent, *against], self.plan.seed_of(part.seating))
-            for numbers in portions(part.numbers):
-                yield Portion(match, numbers)
+            each = [Totals.of(next(played), plan.mixed) for _ in portions(part.numbers)]
+            yield part, sum(each[1:], each[0])
 
-    def _seats_users_code(self, part: Part) -> bool:
-        return not may_share_threads(*(self.players[number] for number in part.seating))
+
+def _portions(
+    players: Sequence[SeatedAgent], plan: Plan, options: MatchOptions, part: Part
+) -> Iterator[Portion]:
+    # A class makes new agents for each part, so that no part depends on those played before it.
+    agent, *against = (players[number].renewed() for number in part.seating)
+    if len(against) == 1:
+        against *= plan.rules.players - 1
+    match = match_of([agent, *against], plan.seed_of(part.seating), options)
+    measures = Measures(options.luck, plan.mixed, regret_by=perfect_opponent(match))
+    return (Portion(match, numbers, measures) for numbers in portions(part.numbers))
+
+
+def _play_on_cluster(
+    players: Sequence[SeatedAgent],
+    plan: Plan,
+    options: MatchOptions,
+    scheduler: str,
+    users_code: list[Any],
+    parts: Sequence[Part],
+) -> Finishing:
+    # A worker plays a part on each of its own threads, so a part gets no more than that one.
+    job = partial(_totals_of, players, plan, replace(options, threads=1))
+    with closing(run_jobs(job, parts, scheduler, users_code)) as jobs:
+        for index, totals in jobs:
+            yield parts[index], totals
+
+
+def _totals_of(
+    players: Sequence[SeatedAgent], plan: Plan, options: MatchOptions, part: Part
+) -> Totals:
+    [(_, totals)] = _play_here(players, plan, options, [part])
+    return totals
+
+
+def _refuse_single_memories(
+    players: Sequence[SeatedAgent], plan: Plan, is_for_cluster: bool
+) -> None:
+    """Now, and not once the other matches have been played."""
+    for agent in players:
+        if agent.is_single and is_for_cluster:
+            raise in_two_places(agent, "on each of a cluster's workers")
+        if agent.is_single and plan.rules.players > 2 and not plan.mixed:
+            raise in_two_places(agent, f"in {plan.rules.players - 1} seats of one table")
 
 
 def _listed(agents: Agents) -> tuple[list[AgentSpec], list[str] | None]:
@@ -228,19 +233,9 @@ def _listed(agents: Agents) -> tuple[list[AgentSpec], list[str] | None]:
 
 
 def _named(entries: list[Entry], names: list[str] | None) -> tuple[Entrant, ...]:
-    entrants = [entry.entrant for entry in entries]
-    return under_names(entrants, _all_different(names or [one.name for one in entrants]))
-
-
-def _all_different(names: list[str]) -> list[str]:
-    """A second `greedy` becomes `greedy (2)`."""
-    return numbered(list(range(len(names))), names)
-
-
-def _former_name(spec: AgentSpec, entry: Entry) -> str:
-    """What 0.2 called an agent. It knew a user's function or object by its bare name."""
-    if isinstance(spec, str | os.PathLike) or not entry.agent.is_users_code:
-        return entry.entrant.name
-    own = inspect.unwrap(spec)
-    name = getattr(own, "name", None)
-    return name if isinstance(name, str) else getattr(own, "__name__", type(own).__name__)
+    """All different: a second `greedy` becomes `greedy (2)`."""
+    wishes = names or [entry.entrant.name for entry in entries]
+    different = numbered([object() for _ in entries], wishes)
+    return tuple(
+        entry.renamed(name).entrant for entry, name in zip(entries, different, strict=True)
+    )

@@ -20,8 +20,9 @@ from trefliki.arena.statistics import (
 )
 from trefliki.arena.totals import Totals
 from trefliki.arena.tournaments.plan import Part, Plan, Seating
-from trefliki.arena.tournaments.ratings import MixedMatches, Ranking, rate_mixed, rate_pairs
+from trefliki.arena.tournaments.ratings import Ranking, Tables, rate
 from trefliki.arena.tournaments.standings import Standings
+from trefliki.arrays import Doubles
 from trefliki.rules.rules import fair_share
 from trefliki.version import __version__
 
@@ -38,12 +39,8 @@ def standings_of(plan: Plan, played: Mapping[Part, Totals], options: MatchOption
         seating: _result(plan, seating, totals, options) for seating, totals in matches.items()
     }
 
-    if plan.mixed:
-        ranking = _mixed_ranking(plan, matches)
-        cells = _mixed_cells(plan, matches)
-    else:
-        ranking = _plain_ranking(plan, matches)
-        cells = _plain_cells(plan, results)
+    ranking = _ranking(plan, matches)
+    cells = _mixed_cells(plan, matches) if plan.mixed else _plain_cells(plan, results)
 
     agents = range(len(plan.agents))
     return Standings(
@@ -68,14 +65,6 @@ def _result(plan: Plan, seating: Seating, totals: Totals, options: MatchOptions)
     return totals.result(agent, options.luck, **fields)
 
 
-def _plain_ranking(plan: Plan, matches: Matches) -> Ranking:
-    win_rates = {
-        (agent, against): _mean(plan, totals.without_luck if plan.judge else totals.wins)
-        for (agent, against), totals in matches.items()
-    }
-    return rate_pairs([agent.name for agent in plan.agents], win_rates, plan.rules.players)
-
-
 def _plain_cells(plan: Plan, results: Mapping[Seating, Evaluation]) -> Cells:
     cells = {}
     for (agent, against), result in results.items():
@@ -87,24 +76,38 @@ def _plain_cells(plan: Plan, results: Mapping[Seating, Evaluation]) -> Cells:
     return cells
 
 
-def _mixed_ranking(plan: Plan, matches: Matches) -> Ranking:
+def _ranking(plan: Plan, matches: Matches) -> Ranking:
     players = plan.rules.players
-    every = matches.values()
-    sums = MixedMatches(
-        seatings=np.array(list(matches)),
-        deals=np.array([totals.wins.deals for totals in every], np.float64),
-        shares=np.array([[one.total for one in totals.scores_by_entrant] for totals in every]),
-        products=np.reshape([totals.share_products for totals in every], (-1, players, players)),
-    )
+    if plan.mixed:
+        seats = np.ones(players)
+        products = [np.reshape(one.share_products, (2 * players, -1)) for one in matches.values()]
+    else:
+        seats = np.array([1.0, players - 1])
+        products = [_products_of_a_pair(_scores(plan, totals)[0]) for totals in matches.values()]
+    tables = Tables(np.array(list(matches)), seats, np.array(products))
     unseen_deals = _unseen_without_luck(plan, matches) if plan.judge else UNSEEN_DEALS
-    return rate_mixed([agent.name for agent in plan.agents], sums, unseen_deals)
+    return rate([agent.name for agent in plan.agents], tables, unseen_deals)
+
+
+def _products_of_a_pair(scores: Sums) -> Doubles:
+    """Of an agent's share and its opponent's. Between two, a forfeit is a win like any other."""
+    crossed = scores.total - scores.squares
+    others = scores.deals - 2 * scores.total + scores.squares
+    return np.pad([[scores.squares, crossed], [crossed, others]], (0, 2))
+
+
+def _scores(plan: Plan, totals: Totals) -> tuple[Sums, ...]:
+    """Of each entrant whose scores are kept, clockwise from the agent."""
+    if plan.mixed:
+        return totals.scores_by_entrant
+    return (totals.without_luck if plan.judge else totals.wins,)
 
 
 def _unseen_without_luck(plan: Plan, matches: Matches) -> float:
     """Unseen deals are won outright. Adjusted games vary far less, and so get fewer of them."""
     by_agent: dict[int, Sums] = defaultdict(Sums)
     for seating, totals in matches.items():
-        for agent, scores in zip(seating, totals.scores_by_entrant, strict=True):
+        for agent, scores in zip(seating, _scores(plan, totals), strict=False):
             by_agent[agent] += scores
 
     fair = fair_share(plan.rules)

@@ -1,7 +1,6 @@
 """What a tournament finds."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from trefliki.arena.entrants import Entrant
 from trefliki.arena.results import Evaluation
@@ -9,7 +8,7 @@ from trefliki.arena.statistics import Estimate
 from trefliki.arena.tournaments.ratings import Difference, Rating
 from trefliki.rules.options import Rules, describe
 from trefliki.rules.rules import fair_share
-from trefliki.storage.versioned import JsonResult, set_fields
+from trefliki.storage.versioned import JsonResult
 from trefliki.view.tables import Summarised, Summary
 
 RESULTS_FILE = "results.json"
@@ -51,12 +50,6 @@ class Standings(JsonResult, Summarised):
     matches: tuple[Evaluation, ...]
     judge: Entrant | None = None
     mixed: bool = False
-
-    def _stored(self) -> dict[str, Any]:
-        stored = set_fields(self)
-        if not self.mixed:
-            del stored["mixed"]
-        return stored
 
     def _summary(self) -> Summary:
         column = "beside" if self.mixed else "against"

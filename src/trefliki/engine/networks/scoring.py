@@ -3,6 +3,8 @@
 Layer 0 reads the board, and layer 1 one move's block and squares. Their sum goes through the rest.
 """
 
+import math
+
 import numpy as np
 
 from trefliki.arrays import Floats, Ints
@@ -12,8 +14,10 @@ from trefliki.engine.encoding import write_blocks, write_board
 from trefliki.engine.networks.layers import LINEAR, OUTPUTS, RELU, Network, dense, floor_of
 from trefliki.engine.networks.seats import waits_for
 from trefliki.engine.playing import Deciders, Tallies, Tapes, play_on
-from trefliki.engine.rows import LEGAL, position_in
+from trefliki.engine.rows import LEGAL, RANDOM_BITS, position_in
+from trefliki.engine.sampling import drawn_action, exploring_action
 from trefliki.rules.board import ACTIONS, PATH_SQUARES
+from trefliki.rules.deciders import NO_ACTION
 from trefliki.rules.observation import BLOCK_SIZE, BOARD_SIZE, IS_LEGAL, SIDE_SIZE, SOURCE, TARGET
 from trefliki.rules.options import BareRules, PackedRules
 
@@ -44,17 +48,51 @@ def play(
     numbers: Floats,
     shapes: Ints,
     units: Floats,
+    sampling: tuple[float, float] | None,
     bare: BareRules,
 ) -> bool:
-    """For `play_seats`."""
+    """For `play_seats`. `sampling` is a temperature and an epsilon. numba leaves a None out."""
     rules = PackedRules(*bare)
     for at in range(len(games)):
         game = games[at]
         while waits_for(number, rows, game, seated, rules):
             action = _score_moves(rows, game, Network(numbers, shapes, units), rules)
+            if sampling is not None:
+                action = _sampled(rows, game, units, action, *sampling)
             if not play_on(rows, tapes, tallies, deciders, game, action, rules):
                 return False
     return True
+
+
+@inlined
+def _sampled(
+    rows: Ints, game: int, units: Floats, best: int, temperature: float, epsilon: float
+) -> int:
+    """The action that `agents/sampling.py` would draw, once the moves are scored."""
+    explored = exploring_action(rows, game, epsilon)
+    if explored != NO_ACTION:
+        return explored
+    if not temperature:
+        return best
+
+    weights = (
+        _weight(units, 0, best, temperature),
+        _weight(units, 1, best, temperature),
+        _weight(units, 2, best, temperature),
+        _weight(units, 3, best, temperature),
+    )
+    return drawn_action(weights, rows[game, RANDOM_BITS])  # type: ignore[arg-type]
+
+
+@inlined
+def _weight(units: Floats, action: int, best: int, temperature: float) -> float:
+    """An action's term of the softmax, beside 1 for the best one."""
+    if action == best:
+        return 1.0
+    if not units[_OBSERVATION, BOARD_SIZE + BLOCK_SIZE * action + IS_LEGAL]:
+        return 0.0
+    lead = np.float64(units[_SCORES, best]) - np.float64(units[_SCORES, action])
+    return math.exp(-lead / temperature) if lead >= 0 else 0.0  # Huge weights can give NaN.
 
 
 @inlined

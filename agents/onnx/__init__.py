@@ -1,0 +1,1 @@
+"""Any network as an ONNX file: writing one, and playing it without torch."""

@@ -1,0 +1,1 @@
+"""Torch modules as agents. Importing `module` imports torch."""

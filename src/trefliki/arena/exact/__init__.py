@@ -1,0 +1,1 @@
+"""Exact matches for two players: win rates without an interval, values, and best responses."""

@@ -1,0 +1,132 @@
+"""The grade: an agent's win rate in games of its own against a judge.
+
+Against perfect play it is one half less the agent's regret. Against any other judge it is a match
+with the luck taken out.
+"""
+
+from contextlib import closing
+from typing import NamedTuple
+
+from trefliki.agents.agent import AgentSpec, SeatedAgent
+from trefliki.agents.judge import Judge, with_lookahead
+from trefliki.agents.loading import load_judge
+from trefliki.arena.entrants import Entrant
+from trefliki.arena.luck.adjustment import LuckAdjustment
+from trefliki.arena.match import Match, portions
+from trefliki.arena.playing import Measures, Portion, play_portions
+from trefliki.arena.statistics import adjusted, as_rate
+from trefliki.arena.totals import Totals
+from trefliki.rules.dice import seed_key
+from trefliki.rules.options import Rules, is_by_the_sheet
+from trefliki.solver import is_solved
+from trefliki.solver.size import is_quickly_solved
+from trefliki.system.progress import progress_bar
+
+PERFECT = Entrant("perfect")
+
+# Each is a whole number of deals at every table.
+_GAMES_BY_REGRET = 2400
+_GAMES_WITHOUT_LUCK = 1200
+
+_STAND_IN = "master@lookahead=1"
+_TABLE_OF_MORE = "master@lookahead=1"
+# The most by which the stand-in's regret in a game is seen to miss the solver's, with a margin.
+# `benchmarks/grades.py` measures them. Under other rules `master` has a smaller network.
+_STAND_INS_ERROR = 0.0008
+_STAND_INS_ERROR_UNDER_OTHER_RULES = 0.01
+
+
+class Grader(NamedTuple):
+    """Whom the grade's games are played against, and how they are measured."""
+
+    rules: Rules
+    opponent: SeatedAgent
+    measures: Measures
+    against: Entrant
+    stand_in: Entrant | None = None
+
+    @property
+    def usual_games(self) -> int:
+        return _GAMES_BY_REGRET if self.measures.regret_by else _GAMES_WITHOUT_LUCK
+
+
+class Grade(NamedTuple):
+    """The fields of an `Exam` that come from the games."""
+
+    win_rate: float
+    interval: tuple[float, float]
+    games: int
+    seed: int
+    against: Entrant
+    stand_in: Entrant | None
+    illegal_answers_in_games: int
+
+
+def grader_of(rules: Rules, spec: AgentSpec) -> Grader:
+    """Without a judge named, it does not depend on the tables in the cache."""
+    if spec is None and rules.players > 2:
+        return _table_of(load_judge(_TABLE_OF_MORE, rules), rules)
+    judge = load_judge("perfect" if spec is None else spec, rules)
+    if not judge.is_exact:
+        judge.prepare(rules)
+        return _table_of(judge, rules)
+
+    is_named_and_at_hand = spec is not None and (is_solved(rules) or not is_by_the_sheet(rules))
+    if is_quickly_solved(rules) or is_named_and_at_hand:
+        judge.prepare(rules)
+        return Grader(rules, judge, Measures(regret_by=judge), PERFECT)
+
+    # The opponent's small mistakes hardly change which positions the agent meets.
+    stand_in = load_judge(_STAND_IN, rules)
+    opponent = stand_in.looking_ahead(0)
+    return Grader(rules, opponent, Measures(regret_by=stand_in), PERFECT, _entrant(stand_in))
+
+
+def played_grade(
+    agent: SeatedAgent,
+    grader: Grader,
+    deals: int,
+    seed: int,
+    on_illegal: str,
+    threads: int,
+    progress: bool,
+) -> Grade:
+    """Of a prepared agent."""
+    rules = grader.rules
+    seated = (agent, *[grader.opponent] * (rules.players - 1))
+    match = Match(seated, rules, seed_key(seed, "grade"), on_illegal=on_illegal)
+    work = (Portion(match, some, grader.measures) for some in portions(range(deals)))
+    games = deals * rules.players
+    with (
+        progress_bar(f"{games:,} games", deals, progress) as report,
+        closing(play_portions(work, threads, report.advance)) as played,
+    ):
+        totals = sum(map(Totals.of, played), Totals())
+
+    if grader.measures.luck:
+        mean = adjusted(totals.without_luck)
+        win_rate = as_rate(mean.centre)
+        interval = mean.interval
+    else:
+        by_regret = totals.regret.result()
+        low, high = by_regret.interval
+        error = _stand_ins_error(rules) if grader.stand_in else 0
+        win_rate = by_regret.win_rate
+        interval = as_rate(low - error), min(high + error, 0.5)
+    return Grade(
+        win_rate, interval, games, seed, grader.against, grader.stand_in, totals.illegal_answers
+    )
+
+
+def _table_of(judge: Judge, rules: Rules) -> Grader:
+    return Grader(rules, judge, Measures(luck=LuckAdjustment(judge, rules)), _entrant(judge))
+
+
+def _entrant(judge: Judge) -> Entrant:
+    """Its name says how far it looks, and loads it again if it is one of ours."""
+    name = judge.name if "@lookahead" in judge.name else with_lookahead(judge.name, judge.lookahead)
+    return Entrant(name, judge.sha256())
+
+
+def _stand_ins_error(rules: Rules) -> float:
+    return _STAND_INS_ERROR if is_by_the_sheet(rules) else _STAND_INS_ERROR_UNDER_OTHER_RULES
