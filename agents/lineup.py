@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from trefliki.agents.agent import Answers, SeatedAgent
-from trefliki.agents.memory import in_two_places
+from trefliki.agents.memory import in_two_places, refuse_in_several_seats
 from trefliki.agents.mixture import Mixture
 from trefliki.arrays import Doubles, Ints
 from trefliki.game.positions import Positions
@@ -43,10 +43,8 @@ class Lineup:
 
     # The agents.
 
-    def add(self, agent: SeatedAgent, seats: int = 1, number: int | None = None) -> int:
-        """Make a prepared agent available for some `seats` of each game, and return its number."""
-        if agent.is_single and seats > 1:
-            raise in_two_places(agent, f"in {seats} seats of one table")
+    def add(self, agent: SeatedAgent, number: int | None = None) -> int:
+        """Make a prepared agent available for a seat of each game, and return its number."""
         if agent.is_single and len(self.batch) > 1 and not self._is_one_table:
             raise in_two_places(agent, f"in {len(self.batch):,} games at once")
 
@@ -68,10 +66,11 @@ class Lineup:
 
     def add_each(self, agents: Sequence[SeatedAgent]) -> tuple[int, ...]:
         """The numbers of a table's agents, some of which may be the same one."""
+        refuse_in_several_seats(agents)
         numbers: dict[int, int] = {}
         for agent in agents:
             if id(agent) not in numbers:
-                numbers[id(agent)] = self.add(agent, seats=sum(one is agent for one in agents))
+                numbers[id(agent)] = self.add(agent)
         return tuple(numbers[id(agent)] for agent in agents)
 
     def numbers_of(self, number: int) -> list[int]:

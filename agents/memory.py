@@ -1,6 +1,6 @@
 """Users' agents that have `start_game` or `end_game`. None of them is ever copied."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 from weakref import WeakValueDictionary
@@ -22,11 +22,7 @@ class _Sitting:
     """One of the user's objects in one seat of one game."""
 
     agent: OwnAgent
-
-    @property
-    def is_current(self) -> bool:
-        """False once the object has begun another game, and so has left this one behind."""
-        return _LATEST.get(id(self.agent.own), self) is self
+    is_current: bool = True  # Until the object begins another game, and leaves this one behind.
 
 
 # By the id of the user's object, since several matches and environments may have been given it.
@@ -64,6 +60,8 @@ class MemoryAgent(SeatedAgent):
     def begin_game(self, game_id: int, player: int, place: Place) -> None:
         sitting = _Sitting(self._agent_in(place))
         self._sittings[game_id, player] = sitting
+        if earlier := _LATEST.get(id(sitting.agent.own)):
+            earlier.is_current = False
         _LATEST[id(sitting.agent.own)] = sitting
         self._tell(sitting, "start_game", player)
 
@@ -116,6 +114,14 @@ class MemoryAgent(SeatedAgent):
 def remembers(own: Any) -> bool:
     """Whether a user's object declares that it has memory."""
     return any(callable(getattr(own, method, None)) for method in ("start_game", "end_game"))
+
+
+def refuse_in_several_seats(agents: Sequence[SeatedAgent]) -> None:
+    """Of the agents of one table."""
+    for agent in agents:
+        seats = sum(other is agent for other in agents)
+        if agent.is_single and seats > 1:
+            raise in_two_places(agent, f"in {seats} seats of one table")
 
 
 def in_two_places(agent: SeatedAgent, where: str) -> AgentError:

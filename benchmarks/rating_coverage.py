@@ -12,7 +12,7 @@ import numpy as np
 
 from trefliki import Rules
 from trefliki.arena import tournament
-from trefliki.arena.tournaments.ratings import MixedMatches, rate_mixed
+from trefliki.arena.tournaments.ratings import Tables, rate
 
 ELO = 400 / math.log(10)
 LOG_STRENGTHS = (-1, 0, 0.2, 0.5, 1)
@@ -41,10 +41,9 @@ def simulated_coverage(
         luck = np.where(rng.random((*games, 1)) < shared, luck_of_deal, own_luck)
         winners = (luck + truth[seatings][:, None, None]).argmax(axis=3)
 
-        shares = np.eye(players)[winners].mean(axis=2)
+        shares = np.eye(players, 2 * players)[winners].mean(axis=2)  # Nobody forfeits.
         products = np.einsum("mdi,mdj->mij", shares, shares)
-        sums = MixedMatches(seatings, np.full(len(seatings), deals), shares.sum(axis=1), products)
-        for rating in rate_mixed(names, sums).ratings:
+        for rating in rate(names, Tables(seatings, np.ones(players), products)).ratings:
             low, high = rating.interval
             covered.append(low <= ELO * truth[int(rating.name)] <= high)
     return float(np.mean(covered))

@@ -7,8 +7,8 @@ import pettingzoo
 
 from trefliki.envs.aec import env, raw_env
 from trefliki.envs.conventions import GYMNASIUM_ID, PETTINGZOO_ID
+from trefliki.envs.episodes import LearnerEpisodes
 from trefliki.envs.gae import advantages
-from trefliki.envs.opponents import LearnerEpisodes
 from trefliki.envs.parallel import parallel_env
 from trefliki.envs.settings import BATCHED, USUAL_OPPONENT, WITH_OPPONENTS, Settings
 from trefliki.envs.shaping import shaped

@@ -17,8 +17,7 @@ from trefliki.agents.own import Observation
 from trefliki.arrays import Floats, Ints
 from trefliki.envs.base import OneGame
 from trefliki.envs.conventions import NO_WINNER, reset_needed, warn_of_forfeit
-from trefliki.envs.episodes import Episodes, Outcome
-from trefliki.envs.opponents import FixedSeatEpisodes, player_name
+from trefliki.envs.episodes import Episodes, FixedSeatEpisodes, Outcome, player_name
 from trefliki.envs.settings import Settings, action_space, unit_box
 from trefliki.errors import ArgumentError, IllegalActionError
 from trefliki.game.positions import seen_by

@@ -13,8 +13,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvS
 from trefliki.arrays import Ints
 from trefliki.envs.base import ManyGames
 from trefliki.envs.conventions import GYMNASIUM_ID, NO_WINNER
-from trefliki.envs.episodes import NO_GAMES
-from trefliki.envs.opponents import LearnerEpisodes
+from trefliki.envs.episodes import NO_GAMES, LearnerEpisodes
 from trefliki.envs.settings import action_space
 from trefliki.envs.shaping import Shaping
 from trefliki.errors import ArgumentError

@@ -50,7 +50,7 @@ def shaped(
     scale = real_number("scale", scale, 0, 10**9)
     gamma = real_number("gamma", gamma, 0, 1)
     if isinstance(env, gymnasium.Env):
-        return ShapedEnv(env, scale, gamma, potential)
+        return _ShapedEnv(env, scale, gamma, potential)
     if isinstance(env, VectorEnv) and not isinstance(env.unwrapped, self_play_env):
         return _ShapedVectorEnv(env, Shaping(scale, gamma, potential))
     if hasattr(env, "step_wait"):
@@ -112,7 +112,8 @@ class Shaping:
         return self._scale * values.reshape(games)
 
 
-class ShapedEnv(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
+# Stored specs name this class.
+class _ShapedEnv(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
     def __init__(self, env: Any, scale: float, gamma: float, potential: Potential | None) -> None:
         gymnasium.utils.RecordConstructorArgs.__init__(
             self, scale=scale, gamma=gamma, potential=potential

@@ -8,7 +8,7 @@ from trefliki.agents.agent import AgentSpec
 from trefliki.arrays import Flags
 from trefliki.envs.base import OneGame
 from trefliki.envs.conventions import NO_WINNER, warn_of_forfeit
-from trefliki.envs.opponents import LearnerEpisodes
+from trefliki.envs.episodes import LearnerEpisodes
 from trefliki.envs.settings import USUAL_OPPONENT, WITH_OPPONENTS, Settings, action_space
 from trefliki.game.rewards import named_events
 from trefliki.rules.actions import EVENTS

@@ -12,8 +12,7 @@ from trefliki.agents.agent import AgentSpec
 from trefliki.arrays import Flags, Floats, Ints, Masks
 from trefliki.envs.base import ManyGames
 from trefliki.envs.conventions import NO_WINNER, checked_options
-from trefliki.envs.episodes import NO_GAMES, Episodes, Outcome
-from trefliki.envs.opponents import LearnerEpisodes
+from trefliki.envs.episodes import NO_GAMES, Episodes, LearnerEpisodes, Outcome
 from trefliki.envs.settings import BATCHED, USUAL_OPPONENT, WITH_OPPONENTS, Settings, action_space
 from trefliki.errors import ArgumentError, ResetNeededError
 from trefliki.game.indexing import marked_games

@@ -46,10 +46,9 @@ def test_recipes_are_read_from_a_zipped_package(wheel, python):
     code = """
         from trefliki.train import recipes
         from trefliki.train.config_file import load_config
-        configs = [load_config(edition) for edition in recipes.editions("quick")]
-        print(".whl" in recipes.__file__, recipes.config_name("Quick"), len(configs))
+        print(".whl" in recipes.__file__, recipes.config_name("Quick"), load_config("quick").method)
     """
-    assert python(code, PYTHONPATH=wheel.filename) == "True quick 3\n"
+    assert python(code, PYTHONPATH=wheel.filename) == "True quick ppo\n"
 
 
 def test_wheel_plays_where_no_cache_can_be_written(wheel, python, tmp_path):

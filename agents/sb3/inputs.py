@@ -19,7 +19,7 @@ _HARMLESS = {
     *("PassiveEnvChecker", "OrderEnforcing", "VecCheckNan"),
     *("Monitor", "VecMonitor", "RecordEpisodeStatistics"),
     *("RecordVideo", "VecVideoRecorder", "RenderCollection", "HumanRendering"),
-    *("TimeLimit", "ActionMasker", "NormalizeReward", "ShapedEnv", "ShapedVecEnv"),
+    *("TimeLimit", "ActionMasker", "NormalizeReward", "_ShapedEnv", "ShapedVecEnv"),
     *("FlattenObservation", "VecTransposeImage"),  # The model's space and `predict` undo these.
 }
 _WAYS_ON = (
@@ -96,13 +96,13 @@ def _had_normaliser(model: Any) -> bool | None:
     """None if the model does not show it. SB3 has no public names for these traces."""
     if not getattr(model, "num_timesteps", 0):
         return None
-    original = getattr(model, "_last_original_obs", None)
-    if hasattr(model, "rollout_buffer"):  # Only with a normaliser does it keep the original.
-        return original is not None
     seen = getattr(model, "_last_obs", None)
-    if original is None or seen is None or np.array_equal(original, seen):
-        return None
-    return True
+    space = model.observation_space
+    if seen is not None and isinstance(space, gymnasium.spaces.Box) and space.is_bounded():
+        return bool(((seen < space.low) | (seen > space.high)).any())
+    if hasattr(model, "rollout_buffer"):  # Only with a normaliser does it keep the original.
+        return getattr(model, "_last_original_obs", None) is not None
+    return None
 
 
 def _layers_of(model: Any) -> Iterator[str]:

@@ -67,6 +67,10 @@ def even_chances(turns):
     return np.full((len(turns), 2), 0.5)
 
 
+def on_the_lowest(positions):
+    return np.eye(4)[positions.action_masks().argmax(axis=1)]
+
+
 def sb3_model(method):
     env = gymnasium.make("Trefliki-v0", rules=RULES)
     if method is DQN:
@@ -108,7 +112,7 @@ FORMS = {
     "callable object": lambda _: Called(),
     "object": lambda _: Plain(),
     "class": lambda _: Plain,
-    "memory": lambda _: WithMemory(),
+    "memory": lambda _: WithMemory,
     "batch agent": lambda _: Batched(),
     "text": lambda _: text_agent(language_model),
     "async text": lambda _: text_agent(remote_model, concurrency=2),
@@ -117,6 +121,9 @@ FORMS = {
     "masked model": lambda _: sb3_model(MaskablePPO),
     "policy without masks": lambda _: sb3_model(DQN).policy,
     "recurrent model": lambda _: sb3_model(RecurrentPPO),
+    "torch module": lambda _: sb3_model(DQN).q_net.q_net,
+    "probabilities": lambda _: trefliki.policy_agent(on_the_lowest),
+    "mixture": lambda _: trefliki.mixture([function, "runner"]),
     "run folder": run_folder,
     "onnx": onnx_file,
 }
@@ -146,18 +153,20 @@ def courses(agent):
 
 
 @cache
-def runners_courses():
-    return courses("runner")
+def runners_courses(has_memory):
+    """At a table with memory, the games of a deal do not share their dice."""
+    return courses(WithMemory if has_memory else "runner")
 
 
 @pytest.mark.filterwarnings("ignore:Agent .* was trained")
 @pytest.mark.parametrize("form", FORMS)
 def test_form_plays_everywhere_as_it_is_loaded_or_imported(form, tmp_path, monkeypatch):
     agent = FORMS[form](tmp_path)
-    np.testing.assert_equal(courses(agent), runners_courses())
+    runners = runners_courses(form in ("memory", "recurrent model"))
+    np.testing.assert_equal(courses(agent), runners)
 
     monkeypatch.setitem(sys.modules, "mine", types.SimpleNamespace(agent=agent))
-    [expected, *_] = runners_courses()["matches"]
+    [expected, *_] = runners["matches"]
     for spec in (load_agent(agent), "mine:agent"):
         result = evaluate(spec, "random", **SHORT)
         assert (result.wins, result.throws_per_game) == expected

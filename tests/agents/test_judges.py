@@ -38,7 +38,7 @@ def test_each_throw_of_lookahead_is_a_step_of_expectimax(depth):
 
 def test_lookahead_is_chosen_at_loading():
     flat = load_agent("expert", lookahead=0)
-    assert evaluate(flat, games=4).agent.name == "expert (lookahead 0)"
+    assert evaluate(flat, games=4).agent.name == "expert@lookahead=0"
     with pytest.raises(AgentError, match="lookahead is for a value network"):
         load_agent("ppo", lookahead=1)
     with pytest.raises(ArgumentError, match="from 0 to 3"):

@@ -147,7 +147,7 @@ def test_users_own_attributes_stay_reachable():
     agent = load_agent(own := Peeker())
     agent.depth += 1
     assert (own.depth, copy.deepcopy(agent).depth, agent.__wrapped__) == (3, 3, own)
-    assert load_agent(agent) is agent
+    assert load_agent(agent).__wrapped__ is own
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import sys
 import threading
 import types
 from collections import defaultdict
+from functools import partial
 
 import gymnasium
 import numpy as np
@@ -14,7 +15,7 @@ import pytest
 
 import trefliki
 from trefliki import BatchAgent, Game, Rules
-from trefliki.agents.asking import ask
+from trefliki.agents.asking import move_in
 from trefliki.agents.loading import load_seated
 from trefliki.agents.networks.agent_file import read_agent_file
 from trefliki.arena import (
@@ -36,9 +37,17 @@ RULES = Rules(3, 2)
 class Diarist:
     """Plays as `runner` does, and fails unless it sees one seat of one whole game at a time."""
 
-    def __init__(self):
+    def __init__(self, everyone=None):
         self.games = 0
         self.moves = 0
+        self.finished = []
+        if everyone is not None:
+            everyone.append(self)
+
+    def end_game(self, game):
+        assert game.winner is not None
+        assert game.history[: len(self.history or ())] == (self.history or ())
+        self.finished.append(game)
 
     def start_game(self, player):
         self.games += 1
@@ -133,11 +142,43 @@ PLACES = {
 
 
 @pytest.mark.parametrize("place", PLACES)
-def test_agent_with_memory_sees_whole_games_and_meets_the_same_dice(place):
+def test_class_gives_each_place_an_agent_that_sees_whole_games(place):
+    everyone = []
+    found = PLACES[place](partial(Diarist, everyone))
+    assert sum(one.games for one in everyone) > 1
+    assert sum(one.moves for one in everyone) > 0
+    assert len(everyone) <= 6
+    if place not in ("match", "opponents", "every seat", "compare"):  # Those have other dice.
+        np.testing.assert_equal(found, PLACES[place]("runner"))
+
+
+@pytest.mark.parametrize("place", sorted(PLACES.keys() - {"match", "compare"}))
+def test_one_object_is_refused_where_two_are_needed(place):
+    with pytest.raises(AgentError, match="never copied: give its class"):
+        PLACES[place](Diarist())
+
+
+@pytest.mark.parametrize(
+    "play",
+    [
+        lambda one: evaluate(one, rules=Rules(2), games=20),
+        lambda one: evaluate("greedy", one, rules=Rules(2), games=20),
+        lambda one: compare("greedy", "random", one, rules=Rules(2), games=10),
+        lambda one: compare(one, one, rules=Rules(2), games=10),
+        lambda one: tournament([one, "greedy", "random"], rules=Rules(2), games=10),
+        lambda one: exam(one, games=20),
+    ],
+)
+def test_no_dice_come_twice_and_every_game_is_shown_at_its_end(play):
     diarist = Diarist()
-    np.testing.assert_equal(PLACES[place](diarist), PLACES[place]("runner"))
-    assert diarist.games > 1
-    assert diarist.moves > 0
+    play(diarist)
+    openings = {tuple(throw.die for throw in game.history[:25]) for game in diarist.finished}
+    assert len(openings) == diarist.games == 20
+
+
+def test_interval_is_that_of_independent_games():
+    low, high = evaluate(Diarist, "runner", rules=Rules(2, 2), games=600).interval
+    assert (high - low) / 2 == pytest.approx(1.96 * (0.25 / 600) ** 0.5, rel=0.12)
 
 
 @pytest.mark.parametrize("place", PLACES)
@@ -163,10 +204,11 @@ def test_two_batch_agents_at_one_table_both_get_large_batches():
     assert min(np.mean(tracker.sizes[5:25]) for tracker in (one, other)) > 130
 
 
-def test_tournament_seats_copies():
-    standings = tournament({"mine": Diarist(), "greedy": "greedy"}, rules=RULES, games=6)
-    plain = tournament({"mine": "runner", "greedy": "greedy"}, rules=RULES, games=6)
-    assert [one.wins for one in standings.matches] == [one.wins for one in plain.matches]
+def test_tournament_needs_a_class_for_a_table_of_opponents_or_a_cluster():
+    assert tournament([Diarist, "greedy"], rules=RULES, games=6).games == 6
+    for options in ({"rules": RULES}, {"rules": Rules(2), "scheduler": "tcp://127.0.0.1:1"}):
+        with pytest.raises(AgentError, match="give its class"):
+            tournament([Diarist(), "greedy"], games=6, **options)
 
 
 def test_run_trains_against_it_as_against_any_other(tmp_path, monkeypatch):
@@ -189,14 +231,6 @@ def test_the_users_own_object_plays_every_game_if_it_can():
     assert agent.games == 8
 
 
-def test_object_that_is_needed_twice_and_cannot_be_copied_is_refused_and_freed():
-    agent = Uncopyable()
-    with pytest.raises(AgentError, match=r"needs a copy.*cannot pickle.*__deepcopy__") as held:
-        evaluate("random", agent, rules=RULES, games=3)
-    assert evaluate(agent, rules=RULES, games=3).games == 3
-    assert held.traceback
-
-
 def test_closed_environment_gives_the_object_back():
     agent = Uncopyable()
     env = gymnasium.make("Trefliki-v0", players=2, opponents=agent)
@@ -207,7 +241,7 @@ def test_closed_environment_gives_the_object_back():
 
 def test_checkpoint_keeps_the_histories_of_games_in_progress():
     played, resumed = (
-        gymnasium.make_vec("Trefliki-v0", 3, players=3, opponents=Diarist()) for _ in range(2)
+        gymnasium.make_vec("Trefliki-v0", 3, players=3, opponents=Diarist) for _ in range(2)
     )
     played.reset(seed=0)
     resumed.reset(seed=5)
@@ -219,20 +253,26 @@ def test_checkpoint_keeps_the_histories_of_games_in_progress():
     np.testing.assert_equal(stepped(resumed, 40), stepped(played, 40))
 
 
-def test_match_in_the_middle_of_an_episode_leaves_the_opponent_alone():
+def test_episode_whose_opponent_has_since_played_elsewhere_does_not_go_on():
     diarist = Diarist()
-    env = gymnasium.make_vec("Trefliki-v0", 2, players=2, pawns=2, opponents=diarist)
+    env = gymnasium.make("Trefliki-v0", players=2, opponents=diarist).unwrapped
+
+    def play_on():
+        while not env.step(env.action_masks().argmax())[2]:
+            pass
+
     env.reset(seed=0)
-    stepped(env, 5)
-    before = copy.copy(vars(diarist))
     evaluate(diarist, rules=RULES, games=3)
-    assert vars(diarist) == before
-    stepped(env, 30)
+    with pytest.raises(AgentError, match="two games or seats at once"):
+        play_on()
+    env.reset(seed=0)
+    play_on()
+    assert diarist.finished[-1].history == env.game.history
 
 
 @pytest.mark.parametrize("twin_of", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
 def test_copy_of_an_environment_goes_on_with_its_opponents_memories(twin_of):
-    env = gymnasium.make_vec("Trefliki-v0", 2, rules=RULES, opponents=Diarist())
+    env = gymnasium.make_vec("Trefliki-v0", 2, rules=RULES, opponents=Diarist)
     env.reset(seed=0)
     stepped(env, 8)
     twin = twin_of(env)
@@ -241,7 +281,7 @@ def test_copy_of_an_environment_goes_on_with_its_opponents_memories(twin_of):
 
 def test_it_can_be_seated_while_games_run():
     runs = []
-    for opponent in (Diarist(), "runner"):
+    for opponent in (Diarist, "runner"):
         env = gymnasium.make_vec("Trefliki-v0", 3, rules=RULES)
         env.reset(seed=0)
         stepped(env, 10)
@@ -251,13 +291,12 @@ def test_it_can_be_seated_while_games_run():
 
 
 def test_games_that_nobody_announces_begin_with_their_first_move():
-    seated = load_seated(Diarist())
-    games = [Game(RULES, seed) for seed in (1, 2)]
-    while any(game.winner is None for game in games):
-        for game in games:
-            if game.winner is None:
-                game.play(ask(seated, game))
-    assert seated.own.games == 1
+    seated = load_seated(Diarist)
+    for seed in (1, 2):
+        game = Game(RULES, seed)
+        while game.winner is None:
+            game.play(move_in(game, seated))
+    assert seated.first.own.games == 2
 
 
 def test_batch_agent_and_function_with_start_game_get_one_game_at_a_time():

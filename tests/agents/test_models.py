@@ -5,6 +5,7 @@ import runpy
 import sys
 import threading
 import types
+from functools import partial
 from multiprocessing.reduction import ForkingPickler
 from pathlib import Path
 
@@ -118,7 +119,7 @@ def test_model_whose_best_legal_action_is_unknown_is_refused(choices):
     with pytest.raises(AgentError, match="no score for each action"):
         load_agent(made(ARS))
 
-    env = gymnasium.Wrapper(gymnasium.make("Trefliki-v0"))
+    env = gymnasium.make("Trefliki-v0").unwrapped
     env.action_space = gymnasium.spaces.Discrete(5)
     with pytest.raises(AgentError, match=r"acts in Discrete\(5\)"):
         load_agent(made(PPO, env))
@@ -177,8 +178,8 @@ def test_recurrent_model_has_a_memory_for_each_seat_of_each_game(recurrent):
         return collect(agent, rules=Rules(3, pawns=2), games=3).action.tolist()
 
     plain, masked = recurrent
-    expected = course(ByHand(plain))
-    assert course(ByHand(plain, remembers=False)) != expected
+    expected = course(partial(ByHand, plain))
+    assert course(partial(ByHand, plain, remembers=False)) != expected
     assert [course(one) for one in (plain, plain.policy, masked)] == [expected] * 3
 
 
@@ -188,7 +189,7 @@ def test_recurrent_opponent_starts_each_game_afresh_and_travels_with_its_memory(
         seen = [envs.reset()]
         endings = 0
         for step in range(40):
-            if step == 5 and not isinstance(opponent, ByHand):
+            if step == 5 and not isinstance(opponent, partial):
                 envs = pickle.loads(pickle.dumps(envs))
             observations, _, dones, _ = envs.step(envs.action_masks().argmax(axis=1))
             seen.append(observations)
@@ -197,7 +198,7 @@ def test_recurrent_opponent_starts_each_game_afresh_and_travels_with_its_memory(
         return seen
 
     plain, _ = recurrent
-    assert np.array_equal(course(plain), course(ByHand(plain)))
+    assert np.array_equal(course(plain), course(partial(ByHand, plain)))
 
 
 def test_recurrent_model_asked_directly_skips_forced_moves(recurrent):

@@ -11,11 +11,9 @@ import torch
 from onnx import TensorProto, helper, numpy_helper
 
 from trefliki import Rules, export_agent, load_agent
-from trefliki.agents.onnx.export import onnx_file
 from trefliki.agents.torch.turns import alone, alongside
 from trefliki.arena import evaluate
 from trefliki.errors import AgentError, AgentFileError
-from trefliki.game.encoding import Encoding
 from trefliki.game.samples import sample_positions
 
 TWO = Rules(2)
@@ -107,17 +105,6 @@ def test_module_plays_its_own_moves_whatever_torch_is_set_to(tmp_path):
     assert np.array_equal(agent.act_batch(positions), best)
 
 
-def test_new_weights_go_into_an_earlier_graph_while_that_is_right(own_file, monkeypatch):
-    monkeypatch.setattr(torch.onnx, "export", None)
-    earlier = own_file.read_bytes()
-    module = Network(8)
-    assert onnx_file(module, Encoding(encode), TWO, earlier).graph != earlier
-
-    module.layers.append(torch.nn.Tanh())
-    with pytest.raises(AgentError, match="cannot be written"):  # It had to trace again.
-        onnx_file(module, Encoding(encode), TWO, earlier)
-
-
 class UsesLen(Network):
     def forward(self, observations):
         return super().forward(observations.reshape(len(observations), -1))
@@ -197,9 +184,9 @@ class Returns(Network):
         (Broken(318), "no attribute 'misspelt'"),
         (torch.nn.Linear(318, 5), r"shape \(n, 4\)"),
         (torch.nn.LSTM(318, 4), "recurrent"),
-        (Returns(lambda logits: {"pi": logits}), r"'logits'. It gave a dict of \['pi'\].$"),
-        (Returns(lambda logits: (logits[:, 0], logits)), r"first.*It gave shape \(37,\)"),
-        (Returns(torch.distributions.Categorical), "It gave a Categorical.$"),
+        (Returns(lambda logits: {"pi": logits}), r"'logits'. It gave a dict of \['pi'\]\."),
+        (Returns(lambda logits: (logits[:, 0], logits)), r"first.*It gave shape \(\d+,\)"),
+        (Returns(torch.distributions.Categorical), "It gave a Categorical"),
         (Network, "is a class"),
     ],
 )

@@ -1,11 +1,12 @@
 import asyncio
 import json
 import pickle
+import random
 import re
 import shutil
 import sys
 import threading
-import warnings
+import time
 from functools import partial
 from pathlib import Path
 
@@ -19,11 +20,9 @@ SAMPLE = Path(__file__).parents[1] / "promises/samples/answers-1.jsonl"
 
 STATE = State(Rules(2, forced_clearing=True), [[41, 17, 5, -1], [3, -1, -1, -1]], die=6)
 
-resumes_with_a_notice = pytest.mark.filterwarnings("ignore:.* holds answers of")
-
 
 def first_listed(prompt):
-    return "I play " + re.search(r"Move \d", prompt)[0]
+    return re.search(r"Move \d", prompt)[0]
 
 
 @pytest.fixture(scope="module")
@@ -73,47 +72,26 @@ def test_description_has_the_rules_the_position_and_the_moves():
         " Move 2.",
         "**2**",
         "**Move 2**",
-        "Action: `2`",
-        "I choose move two",
         '{"move": 2}',
+        '{"move": 2.0}',
+        '```json\n{"reasoning": "Tempting. Answer: 1", "move": "2"}\n```',
+        '{"rejected": {"move": 1}, "choice": 2}',
         "$\\boxed{2}$",
-        "Move 2: from square 5 to square 11.",
-        "2. From square 5 to square 11",
-        "I threw a 6. Move 1 captures, but move 3 enters.\n\nFinal answer: 2",
-        "Move 1 captures on 23. Move 3 enters. Therefore, move 2.",
-        "Move 1 is risky, so move 2 is best.",
-        "I could play 1, but I will play move 2 instead.",
-        "I'd pick 2. I would not play 3.",
-        "The best move is 2, with 55% to win.",
+        "So it must be \\boxed{\\mathbf{2}}.",
+        "Answer: \\(2\\)",
+        "ANSWER: 2.",
+        "Move 1 captures, but move 3 enters.\n\n### Answer: 2",
+        "Answer: 1\nNo, wait, that is exposed.\r\n\r\n**Answer:** 2\r\n",
+        "<b>Answer: 2</b>",
+        "\ufeffanswer:2",
         "<think>I play 1, or 3?</think>\n2",
         "I play 1, or 3?</think>2",
         "[THINK]Answer: 1[/THINK]Answer: 2",
         "<|channel|>analysis<|message|>Play 1.<|end|><|channel|>final<|message|>2<|return|>",
-        "<answer>2</answer><reasoning>I play move 1? No.</reasoning>",
-        "<answer>\nMove 2\n</answer>",
-        "Answer: 1\nNo, wait, that is exposed.\r\n\r\n**Answer:** 2\r\n",
-        "Move 1 is tempting. Answer: 2",
-        "### Final Answer:\n\n2",
-        "Answer: 2 (from square 5 to square 11)",
-        "Answer: 2\n\nAlternatively, you might choose move 1.",
-        "Answer: \\boxed{\\text{Move 2}}",
-        '```json\n{"reasoning": "Tempting. Answer: 1", "move": "2"}\n```',
-        '{"rejected": {"move": 1}, "choice": 2}',
-        "2\n\nIt keeps the pawn safe.",
-        "\ufeffAnswer: two",
-        "Answer: \\(2\\)",
-        "Move 1 is exposed, answer: 2",
-        "<final_answer>2</final_answer>",
-        '<answer>{"move": 2}</answer>',
         "<|channel>thought\nAnswer: 1<channel|>2",
         "Thinking...\nAnswer: 1\n...done thinking.\n\n2",
-        "I would go with **move 2**.",
-        "So, answer: 2, because no opponent can reach this one</s>",
-        '"Answer: 2"',
-        "<b>Answer: 2</b> \u2705",
-        "### Answer\n2",
-        '{"move": 2.0}',
-        "Answer: 2\n\nMove 1 is too risky, but that pawn can wait.",
+        "<answer>2</answer><reasoning>I play move 1? No.</reasoning>",
+        "Not 1. <answer>\n2\n</answer>",
         "Answer: 2<end_of_turn>\n<eos>",
         "Answer: 2<\uff5cend\u2581of\u2581sentence\uff5c>",
     ],
@@ -164,14 +142,17 @@ def test_answer_is_read_as_models_write_it(answer):
         "<answer></answer>",
         "Answer: 1 or 2",
         "Answer: 1, 2",
-        "Answer: 1\nAnswer: 2",
+        "I play move 2.",
+        "Answer: 2\n\nIt keeps the pawn safe.",
+        "Answer: 2\nNo, 1.",
+        "Not my answer: 2",
         "Answer: 3 pawns are out",
         "Answer: -2",
         "Answer: 1?",
         "I choose move 1.\nAnswer: none",
         "I choose move 1.\nAnswer: 0",
         "I choose move 1.\nAnswer:",
-        "\\boxed{1} or \\boxed{2}",
+        "\\boxed{1} or 2",
         '{"move": 1, "move": 2}',
         '{"move": true}',
         '{"reasoning": "Hm. I choose move 1.',
@@ -182,9 +163,7 @@ def test_answer_is_read_as_models_write_it(answer):
     ids=lambda answer: repr(answer)[:30],
 )
 def test_ambiguous_or_impossible_answer_is_illegal(answer):
-    with pytest.raises(
-        AgentError, match=r"does not name exactly one of the legal moves \[1, 2, 3\]"
-    ):
+    with pytest.raises(AgentError, match=r"does not end with .* legal moves \[1, 2, 3\]"):
         text_agent(lambda prompt: answer).act(STATE)
 
 
@@ -212,7 +191,9 @@ def test_prompt_for_is_what_the_agent_sends_and_needs_a_waiting_move():
             use(Positions.of([STATE]))
 
 
-@pytest.mark.parametrize("options", [{"concurrency": 0}, {"retries": -1}, {"log": True}])
+@pytest.mark.parametrize(
+    "options", [{"concurrency": 0}, {"retries": -1}, {"log": True, "name": "mine"}]
+)
 def test_impossible_option_is_refused(options):
     with pytest.raises(TreflikiError, match=r"whole number|Expected a path"):
         text_agent(first_listed, **options)
@@ -285,7 +266,7 @@ def test_async_model_that_exits_fails_alone():
         "Answer: 1\n\nNo. I play move 2.",
         "> Answer: 1\n\nThat was wrong. Move 2.",
         "\\boxed{1}\nOn second thought, move 2.",
-        '{"move": 1, "best_move": 2}',
+        '{"move": 1, "action": 2}',
         "\\boxed{\\sqrt{2}}",
     ],
 )
@@ -302,29 +283,29 @@ def test_failed_request_is_tried_again_so_many_times():
 
 
 @pytest.mark.parametrize("concurrency", [1, 4])
-@resumes_with_a_notice
 def test_failure_costs_no_request_twice(tmp_path, many, concurrency):
     log = tmp_path / "new/answers.jsonl"
     model = Model(failing=(7,))
     twice = Positions.of([many, many])
     with pytest.raises(AgentError, match="run it again"):
-        text_agent(model, concurrency, log=log).act_batch(twice)
-    assert text_agent(model, concurrency, log=log).act_batch(twice).tolist() == first_actions(twice)
-    assert len(model.prompts) == len(many) + 1
+        text_agent(model, concurrency, log=log, name="mine").act_batch(twice)
+    assert text_agent(model, concurrency, log=log, name="mine").act_batch(
+        twice
+    ).tolist() == first_actions(twice)
+    assert len(model.prompts) == len(twice) + 1
 
     entries = [json.loads(line) for line in log.read_text().splitlines()]
     prompts = [prompt_for(many.state(at)) for at in range(len(many))]
-    assert len(entries) == len(many)
+    assert len(entries) == len(twice)
     assert {one["prompt"]: one["move"] for one in entries} == dict(
         zip(prompts, first_actions(many), strict=True)
     )
 
 
-@resumes_with_a_notice
 def test_illegal_answers_are_logged_and_count_again(tmp_path):
     log = tmp_path / "answers.jsonl"
     for model in (lambda prompt: "\ud83d no idea", lambda prompt: 1 / 0):
-        agent = text_agent(model, log=log)
+        agent = text_agent(model, log=log, name="mine")
         assert exam(agent, positions=5, on_illegal="random").illegal_answers == 5
     assert json.loads(log.read_text().splitlines()[0])["move"] is None
 
@@ -339,16 +320,16 @@ def test_illegal_answers_are_logged_and_count_again(tmp_path):
         (lambda content: content.decode().encode("utf-16"), 0),
     ],
 )
-@resumes_with_a_notice
 def test_log_goes_on_after_a_crash_or_an_editor(tmp_path, many, resaved, lost):
     log = tmp_path / "answers.jsonl"
-    text_agent(Model(), log=log).act_batch(many[:3])
+    text_agent(Model(), log=log, name="mine").act_batch(many[:3])
     log.write_bytes(resaved(log.read_bytes()))
 
     model = Model()
-    text_agent(model, log=log).act_batch(many[:5])
+    text_agent(model, log=log, name="mine").act_batch(many[:5])
     assert len(model.prompts) == lost + 2
-    assert len([json.loads(line) for line in log.read_text().splitlines()]) == 5
+    text_agent(model, log=log, name="mine").act_batch(many[:5])
+    assert len(model.prompts) == lost + 2
 
 
 @pytest.mark.parametrize(
@@ -364,83 +345,125 @@ def test_log_goes_on_after_a_crash_or_an_editor(tmp_path, many, resaved, lost):
 def test_other_file_is_refused_and_left_as_it_is(tmp_path, content, message):
     (tmp_path / "file").write_text(content)
     with pytest.raises(ResultsError, match=message):
-        text_agent(first_listed, log=tmp_path / "file")
+        text_agent(first_listed, log=tmp_path / "file", name="mine")
     assert (tmp_path / "file").read_text() == content
     with pytest.raises(FolderError, match="Cannot write"):
-        text_agent(first_listed, log=tmp_path)
-
-
-def test_stored_log_answers_with_a_notice_for_another_model(tmp_path):
-    log = shutil.copy(SAMPLE, tmp_path)
-    with pytest.warns(UserWarning, match="answers of 'sample'.*'first_listed'"):
-        agent = text_agent(first_listed, log=log)
-    with pytest.warns(UserWarning, match="answers of 'sample'"):
-        twin = pickle.loads(pickle.dumps(agent))
-    assert agent.act(STATE) == twin.act(STATE) == 3
-
-
-class Client:
-    def __init__(self, model):
-        self.model = model
-        self.api_key = "hunter2"
-        self.calls = 0
-
-    def __call__(self, prompt):
-        self.calls += 1
-        return first_listed(prompt)
-
-
-def ask(prompt, model, api_key):
-    return first_listed(prompt)
-
-
-def closure_of(model):
-    return lambda prompt: ask(prompt, model, "hunter2")
-
-
-def partial_of(model):
-    return partial(ask, model=model, api_key="hunter2")
+        text_agent(first_listed, log=tmp_path, name="mine")
 
 
 @pytest.mark.parametrize(
-    ("make", "difference"),
-    [(Client, "differs in model"), (closure_of, "other code or values"), (partial_of, "name")],
+    ("file", "name"), [("answers-1.jsonl", "sample"), ("answers-1-fingerprints.jsonl", "Client")]
 )
-def test_log_tells_models_apart_and_keeps_no_secret(tmp_path, make, difference):
-    log = tmp_path / "answers.jsonl"
-    text_agent(make("small"), log=log).act(STATE)
-    assert "hunter2" not in log.read_text()
-
-    with warnings.catch_warnings(action="error"):
-        text_agent(make("small"), log=log)
-    with pytest.warns(UserWarning, match=f"{difference}. If that is another model") as notices:
-        text_agent(make("large"), log=log)
-    assert [notice.filename for notice in notices] == [__file__]
-    assert "hunter2" not in str(notices[0].message)
+def test_stored_log_serves_the_name_in_its_lines_and_no_other(tmp_path, file, name):
+    log = shutil.copy(SAMPLE.with_name(file), tmp_path)
+    agent = text_agent(first_listed, log=log, name=name)
+    assert pickle.loads(pickle.dumps(agent)).act(STATE) == agent.act(STATE) == 3
+    assert text_agent(first_listed, log=log, name="another").act(STATE) == 1
+    with pytest.raises(TreflikiError, match=r"needs a name.*name='first_listed'"):
+        text_agent(first_listed, log=log)
 
 
-def test_client_whose_counter_has_moved_goes_on(tmp_path):
-    client = Client("small")
-    text_agent(client, log=tmp_path / "log").act(STATE)
-    with pytest.warns(UserWarning, match="differs in calls"):
-        text_agent(client, log=tmp_path / "log").act(STATE)
-    assert client.calls == 1
+def test_each_logged_answer_is_taken_once_and_in_order(tmp_path):
+    answers = iter("123321")
+
+    def agent(name):
+        return text_agent(lambda prompt: next(answers), log=tmp_path / "log", name=name)
+
+    first, second = agent("first"), agent("second")
+    assert [first.act(STATE), second.act(STATE), first.act(STATE)] == [1, 2, 3]
+    again = agent("first")
+    assert [again.act(STATE) for _ in range(4)] == [1, 3, 3, 2]
+    assert agent("second").act(STATE) == 2
 
 
-def test_stored_log_with_fingerprints_answers(tmp_path):
-    log = shutil.copy(SAMPLE.with_name("answers-1-fingerprints.jsonl"), tmp_path)
-    client = Client("large")
-    with pytest.warns(UserWarning, match="answers of 'Client'"):
-        assert text_agent(client, log=log).act(STATE) == 3
-    assert client.calls == 0
+def test_rerun_of_a_sampling_model_plays_the_same_games_for_free(tmp_path):
+    rng = random.Random(0)
+    asked = []
+
+    def model(prompt):
+        asked.append(prompt)
+        time.sleep(rng.random() / 1000)
+        return rng.choice(re.findall(r"Move \d", prompt))
+
+    def match():
+        agent = text_agent(model, 8, log=tmp_path / "log", name="sampling")
+        return evaluate(agent, agent, rules=Rules(2, 2), games=16)
+
+    first = match()
+    assert len(set(asked)) < len(asked)
+    asked.clear()
+    assert match() == first
+    assert not asked
 
 
-def test_illegal_answer_from_the_log_names_the_log(tmp_path):
-    answers = iter([None, "Answer: 1"])
-    agent = text_agent(lambda prompt: next(answers), log=tmp_path / "answers.jsonl")
-    for _ in range(2):
-        with pytest.raises(AgentError, match=r"answered None.*answers\.jsonl.*delete the lines"):
-            agent.act(STATE)
+def test_same_agent_goes_on_after_a_failure_with_the_answers_of_that_call_alone():
+    model = Model(failing=(90,))
+    agent = text_agent(model)
+    exam(agent, positions=50)
+    with pytest.raises(AgentError, match="TimeoutError"):
+        exam(agent, positions=50)
+    exam(agent, positions=50)
+    assert len(model.prompts) == 101
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It limits the size of files.")
+def test_log_stays_whole_on_a_full_disk(python, tmp_path):
+    python("""
+        import contextlib, resource, signal, trefliki
+        from trefliki.arena import exam
+        agent = trefliki.text_agent(lambda prompt: "none", log="log", name="mine")
+        exam(agent, positions=2, on_illegal="random")
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        _, most = resource.getrlimit(resource.RLIMIT_FSIZE)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (9000, most))
+        with contextlib.suppress(trefliki.TreflikiError):
+            exam(agent, positions=30, on_illegal="random")
+        resource.setrlimit(resource.RLIMIT_FSIZE, (most, most))
+        exam(agent, positions=30, on_illegal="random")
+    """)
+    assert len([json.loads(line) for line in (tmp_path / "log").read_text().splitlines()]) == 31
+
+
+def test_final_failure_ends_the_retries_of_the_other_requests(many):
+    calls = []
+    together = threading.Barrier(4, timeout=60)
+
+    def down(prompt):
+        calls.append(prompt)
+        if together.wait() == 0:
+            return b"no text"
+        raise ConnectionError
+
+    with pytest.raises(AgentError, match="not text"):
+        text_agent(down, concurrency=4, retries=1000).act_batch(many)
+    assert len(calls) == 4
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It signals one thread.")
+@pytest.mark.parametrize("concurrency", [1, 2])
+def test_request_in_flight_at_ctrl_c_is_logged(python, tmp_path, concurrency):
+    python(f"""
+        import asyncio, contextlib, signal, threading, trefliki
+        from trefliki.arena import exam
+        pressed = threading.Event()
+        def on_ctrl_c(*_):
+            pressed.set()
+            raise KeyboardInterrupt
+        signal.signal(signal.SIGINT, on_ctrl_c)
+        together = asyncio.Barrier({concurrency})
+        async def model(prompt):
+            if await together.wait() == 0:
+                await asyncio.sleep(0.2)
+                signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            while not pressed.is_set():
+                await asyncio.sleep(0.01)
+            await asyncio.sleep(0.2)
+            return "none"
+        agent = trefliki.text_agent(model, {concurrency}, log="log", name="mine")
+        with contextlib.suppress(KeyboardInterrupt):
+            exam(agent, positions=50, on_illegal="random")
+    """)
+    assert len((tmp_path / "log").read_text().splitlines()) == concurrency
 
 
 def test_model_without_text_agent_is_blamed_at_its_own_line():

@@ -1,4 +1,3 @@
-import copy
 from functools import partial
 
 import numpy as np
@@ -8,7 +7,6 @@ import trefliki
 from trefliki import Batch, Game, Rules, TreflikiError, load_agent, value_agent
 from trefliki.agents import value
 from trefliki.arena import analyse, collect, evaluate, exam
-from trefliki.inputs.identity import fingerprint, has_changed
 
 
 def in_mid_game(rules, size=60, moves=70):
@@ -99,7 +97,7 @@ def leaning(positions, towards):
     return even(positions) + np.array([towards, -towards])
 
 
-def test_its_name_and_fingerprint_tell_its_settings():
+def test_its_name_tells_its_settings():
     agents = [
         value_agent(partial(leaning, towards=towards), lookahead)
         for towards, lookahead in [(0.1, 0), (0.2, 0), (0.1, 1)]
@@ -107,12 +105,37 @@ def test_its_name_and_fingerprint_tell_its_settings():
     assert [agent.name for agent in agents] == [
         "leaning(towards=0.1)",
         "leaning(towards=0.2)",
-        "leaning(towards=0.1) (lookahead 1)",
+        "leaning(towards=0.1)@lookahead=1",
     ]
 
-    first, *others = map(fingerprint, agents)
-    assert has_changed(first, fingerprint(copy.deepcopy(agents[0]))) is False
-    assert [has_changed(first, other) for other in others] == [True, True]
+
+def by_player(positions):
+    return load_agent("expert", lookahead=0).chances(positions)
+
+
+def mover_first(positions):
+    players = positions.rules.players
+    columns = (positions.players[:, None] + np.arange(players)) % players
+    return np.take_along_axis(by_player(positions), columns, axis=1)
+
+
+@pytest.mark.parametrize("players", [2, 3, 4])
+def test_chances_may_come_with_the_mover_first(players):
+    positions = in_mid_game(Rules(players))
+    np.testing.assert_allclose(
+        value_agent(mover_first, 1, order="mover").move_chances(positions),
+        value_agent(by_player, 1).move_chances(positions),
+    )
+
+
+@pytest.mark.parametrize("players", [2, 4])
+@pytest.mark.parametrize(
+    ("chances", "declared", "seen"),
+    [(mover_first, "players", "mover"), (by_player, "mover", "players")],
+)
+def test_the_other_order_is_refused(players, chances, declared, seen):
+    with pytest.raises(TreflikiError, match=f'{chances.__name__}.*order="{seen}"'):
+        evaluate(value_agent(chances, order=declared), rules=Rules(players), games=4)
 
 
 @pytest.mark.parametrize(
@@ -120,8 +143,8 @@ def test_its_name_and_fingerprint_tell_its_settings():
     [
         (lambda chances: chances[:, 0], "shape"),
         (lambda chances: chances[:1], "shape"),
-        (lambda chances: None, "array of numbers"),
-        (lambda chances: chances.astype(str), "array of numbers"),
+        (lambda chances: None, "array of real numbers"),
+        (lambda chances: chances.astype(str), "array of real numbers"),
         (lambda chances: chances * np.nan, r"\[nan, nan\] at index 0"),
         (lambda chances: chances + np.array([1, -1]), "between 0 and 1"),
         (lambda chances: chances / 2, "add up to 1"),
@@ -136,7 +159,9 @@ def test_what_is_no_chances_names_the_function(spoil, words):
         evaluate(value_agent(my_critic), rules=Rules(2), games=20)
 
 
-@pytest.mark.parametrize("arguments", [("expert",), (even, 4), (even, -1), (even, 1.5)])
+@pytest.mark.parametrize(
+    "arguments", [("expert",), (even, 4), (even, -1), (even, 1.5), (even, 0, "seats")]
+)
 def test_wrong_arguments_are_refused(arguments):
     with pytest.raises(TreflikiError):
         value_agent(*arguments)

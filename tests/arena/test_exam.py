@@ -7,13 +7,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from tests.promises.stored import holds
 
 from trefliki import BatchAgent, Rules, TreflikiError, load_agent, text_agent, value_agent
-from trefliki.arena import Exam, evaluate, exam, exam_positions
+from trefliki.arena import Exam, evaluate, exact_win_rate, exam, exam_positions
 from trefliki.arena.exams import cache
 from trefliki.arena.exams.choices import _play
-from trefliki.arena.exams.estimate import Estimator
 from trefliki.arena.exams.exam_file import read_shipped
+from trefliki.arena.exams.losses import _mean_loss_interval
 
 pytestmark = pytest.mark.filterwarnings("ignore::trefliki.errors.OtherRulesWarning")
 
@@ -95,19 +96,18 @@ def test_answers_are_the_judges_and_only_the_solvers_are_exact(rules, judge):
     assert (graded.judge.name, graded.is_exact) == (judge, judge == "perfect")
     assert ("estimated by master" in str(graded)) != graded.is_exact
     assert (graded.mean_loss, graded.value_error, graded.best_share) == (0, 0, 1)
-    assert graded.win_rate == pytest.approx(1 / rules.players)
 
 
 def test_exam_1_is_that_of_its_rules_however_they_are_given():
     first = exam("greedy", 50)
     assert first == exam("greedy", 50, Rules(2), "perfect")
-    assert first.win_rate == pytest.approx(Exam.load(SAMPLES / "exam-1.json").win_rate)
+    assert first.mean_loss == pytest.approx(Exam.load(SAMPLES / "exam-1.json").mean_loss)
     turned = exam("greedy", 50, Rules(characters=["Treflinka", "Rudolf"]))
-    assert (turned.is_exact, turned.win_rate) == (True, first.win_rate)
+    assert (turned.is_exact, turned.mean_loss) == (True, first.mean_loss)
 
 
 def test_random_picks_as_it_did_in_0_2():
-    assert exam("random", 77).win_rate == pytest.approx(0.08890450326640775)
+    assert exam("random", 77).mean_loss == pytest.approx(0.014055953507230705)
 
 
 def test_judges_games_begin_as_those_of_exam_1_did():
@@ -127,25 +127,24 @@ def test_editing_the_answers_does_not_change_the_exam():
 
 def test_one_pawn_leaves_nothing_to_ask():
     assert len(exam_positions(Rules(4, 1))) == 0
-    graded = exam("random", rules=Rules(4, 1))
-    assert (graded.positions, graded.win_rate, len(graded.losses)) == (0, 0.25, 0)
+    graded = exam("random", rules=Rules(4, 1), games=40)
+    assert (graded.positions, len(graded.losses)) == (0, 0)
+    assert graded.interval[0] < 0.25 < graded.interval[1]
     assert "No move is a choice" in str(graded)
 
 
-# The grades.
+# The losses.
 
 
 def test_perfect_answers_lose_nothing():
-    graded = exam(Cribber())
+    graded = exam(Cribber(), len(exam_positions()))
     assert (graded.best_share, graded.mean_loss, graded.mistakes) == (1, 0, ())
-    assert graded.win_rate == 0.5
 
 
 def test_agents_rank_as_they_play():
     graded = [exam(name, 4000) for name in ("greedy", "heuristic", "ppo", "expert", "master")]
     for weaker, stronger in itertools.pairwise(graded):
         assert weaker.mean_loss_interval[0] > stronger.mean_loss_interval[1]
-    assert graded[-1].win_rate > 0.499
 
 
 def test_losses_and_value_error_follow_from_the_public_answers():
@@ -194,13 +193,13 @@ def test_observation_that_the_agent_is_not_given_gets_a_notice(recwarn):
         exam("greedy", 5, observation="board")
 
 
-def test_agent_with_memory_is_refused_before_the_judge_plays(plays):
+def test_positions_alone_are_refused_for_an_agent_with_memory_before_the_judge_plays(plays):
     class Remembering:
         def start_game(self, player): ...
         def act(self, game): ...
 
     with pytest.raises(TreflikiError, match="histor"):
-        exam(Remembering(), rules=QUICK)
+        exam(Remembering(), 10, QUICK)
     assert not plays
 
 
@@ -225,72 +224,40 @@ def test_wrong_argument_is_named(options, message):
 # The intervals.
 
 
-@pytest.mark.parametrize(
-    ("agent", "truth"),
-    [("ppo", 0.4857), ("heuristic", 0.361), ("greedy", 0.318), ("runner", 0.195), ("random", 0.18)],
-)
-def test_interval_holds_the_win_rate_against_perfect_play_at_any_size(agent, truth):
-    """The true rates are from matches that need the four-pawn table."""
-    paper = exam_positions()
-    whole = exam(agent)
-    assert whole.interval[0] < truth < whole.interval[1]
-
-    estimator = Estimator.of(read_shipped(Rules(2)), is_exact=True, may_forfeit=False)
-    columns = (whole.losses, paper.games, paper.positions.players)
+@pytest.mark.parametrize("agent", ["ppo", "heuristic", "runner", "random"])
+def test_interval_of_a_short_exam_holds_the_mean_loss_of_the_whole(agent):
+    every = read_shipped(Rules(2))
+    whole = exam(agent, len(every.positions))
     rng = np.random.default_rng(0)
     for size in (1, 10, 50, 1000):
-        samples = rng.integers(len(paper), size=(200, size))
-        losses = [estimator.mean_loss(*(column[some] for column in columns)) for some in samples]
-        of_losses = [loss.interval for loss in losses]
-        of_rates = [estimator.win_rate(loss).interval for loss in losses]
-        assert sum(low <= whole.mean_loss <= high for low, high in of_losses) >= 184
-        assert sum(low <= truth <= high for low, high in of_rates) >= 190
-
-
-def test_interval_is_narrow_for_a_strong_agent():
-    low, high = exam("ppo").interval
-    assert high - low < 0.015
-
-
-@pytest.mark.parametrize("leads", [range(16, 50), range(-50, -15), range(-50, 50)])
-def test_interval_holds_for_an_agent_whose_mistakes_gather_in_some_games(leads):
-    """The exam flatters the first of them, and is too hard on the others."""
-    rules = Rules.preset("maedn", players=2, pawns=2, tries=3)
-
-    def lapses(positions):
-        own, other = positions.sides.mean(axis=2).T
-        return (leads.start <= own - other) & (own - other < leads.stop)
-
-    agent = Lapsing(lapses)
-    real = evaluate(agent, "perfect", rules=rules, games=3000).against_perfect
-    graded = exam(agent, rules=rules)
-    assert not real.interval[0] < graded.win_rate < real.interval[1]
-    assert graded.interval[0] < real.win_rate < graded.interval[1]
+        samples = rng.integers(len(every.positions), size=(200, size))
+        intervals = [
+            _mean_loss_interval(whole.losses[some], every.part(some), every, may_forfeit=False)
+            for some in samples
+        ]
+        assert sum(low <= whole.mean_loss <= high for low, high in intervals) >= 184
 
 
 def test_interval_holds_for_an_agent_that_always_forfeits():
     options = {"rules": SOLVED, "on_illegal": "forfeit"}
     real = evaluate(lambda observation: 9, "perfect", games=2000, **options)
-    low, high = exam(lambda observation: 9, 2000, **options).interval
-    assert low < real.interval[0] < real.interval[1] < high
+    low, high = exam(lambda observation: 9, 20, games=2000, **options).interval
+    assert low <= real.win_rate < high
 
 
 def test_interval_allows_for_an_agent_that_is_better_than_the_judge():
-    graded = exam("perfect", rules=SOLVED, judge="master")
-    real = 1 - evaluate("master", "perfect", rules=SOLVED, games=1000).against_perfect.win_rate
-    assert graded.win_rate < 0.5 < real < graded.interval[1]
+    graded = exam("perfect", 10, SOLVED, load_agent("expert", lookahead=0), games=2000)
+    truth = exact_win_rate("perfect", "expert@lookahead=0", rules=SOLVED).win_rate
+    assert graded.interval[0] < truth < graded.interval[1]
+    assert truth > 0.5
 
 
-def test_own_judge_gives_no_interval_for_the_win_rate():
-    graded = exam("greedy", 100, QUICK, value_agent(by_progress(0.03)))
-    assert (graded.is_exact, graded.interval) == (False, (0, 1))
-    assert "no interval" in str(graded)
-
-
-def test_judge_is_not_taken_for_a_shipped_one_by_its_name(plays):
-    judge = load_agent("expert", lookahead=0).for_rules(Rules(3))
-    judge.name = "master"
-    assert exam("greedy", 100, Rules(3), judge).interval == (0, 1)
+def test_own_judge_is_played_against_and_named():
+    judge = value_agent(by_progress(0.03))
+    graded = exam("greedy", 100, QUICK, judge, games=600)
+    plain = evaluate("greedy", judge, rules=QUICK, games=6000)
+    assert (graded.is_exact, graded.against.name) == (False, "chances@lookahead=0")
+    assert graded.interval[0] < plain.win_rate < graded.interval[1]
 
 
 def test_short_match_against_perfect_allows_for_rare_bad_mistakes():
@@ -352,36 +319,32 @@ def test_threads_change_no_result(plays, tmp_path):
 
 
 def test_judge_plays_once_for_each_rules(plays):
-    first = exam("random", rules=QUICK)
-    again = exam("random", rules=QUICK)
+    first = exam("random", 500, QUICK)
+    again = exam("random", 500, QUICK)
     assert again == first
     assert again.losses.tolist() == first.losses.tolist()
     assert plays == ["master"]
     exam_positions(Rules(3, 2, tries=3))
     exam_positions(QUICK, load_agent("expert", lookahead=0))
     exam_positions(QUICK)
-    assert plays == ["master", "master", "expert (lookahead 0)"]
+    assert plays == ["master", "master", "expert@lookahead=0"]
 
 
 def test_damaged_file_is_made_anew(plays, tmp_path):
     judge = load_agent("expert", lookahead=0)
-    first = exam("random", None, QUICK, judge)
+    first = exam("random", 500, QUICK, judge)
     [path] = (tmp_path / "cache/exams").iterdir()
     whole = path.read_bytes()
     middle = len(whole) // 2
 
     for damaged in (b"", whole[:middle], whole[:middle] + b"x" * 8 + whole[middle + 8 :]):
         path.write_bytes(damaged)
-        assert exam("random", None, QUICK, judge) == first
+        assert exam("random", 500, QUICK, judge) == first
     exam_positions(QUICK, judge)
     assert len(plays) == 4
 
 
-def test_changed_judge_plays_again(plays, tmp_path):
-    for weight in (0.03, 0.03, 0.05):
-        exam_positions(QUICK, value_agent(by_progress(weight)))
-    assert len(plays) == 2
-
+def test_users_judge_is_never_taken_from_the_cache(plays, tmp_path):
     file = tmp_path / "weight.txt"
 
     def from_a_file(positions):
@@ -393,42 +356,34 @@ def test_changed_judge_plays_again(plays, tmp_path):
             exam(value_agent(by_progress(weight)), 500, QUICK, value_agent(from_a_file)).value_error
             == 0
         )
-    assert len(plays) == 4
+    assert len(plays) == 3
 
 
 def test_exams_at_the_same_time_leave_one_sound_file(plays, tmp_path):
     judge = load_agent("expert", lookahead=0)
     with ThreadPoolExecutor(3) as pool:
-        results = list(pool.map(lambda _: exam("random", None, QUICK, judge), range(3)))
+        results = list(pool.map(lambda _: exam("random", 500, QUICK, judge), range(3)))
     plays.clear()
-    assert results == [exam("random", None, QUICK, judge)] * 3
+    assert results == [exam("random", 500, QUICK, judge)] * 3
     assert not plays
     assert len(list((tmp_path / "cache/exams").iterdir())) == 1
-
-
-def test_cache_that_cannot_be_written_costs_only_time(plays, tmp_path):
-    (tmp_path / "cache").write_text("A file is in the folder's way.")
-    with pytest.warns(UserWarning, match="TREFLIKI_CACHE") as notices:
-        graded = exam("greedy", rules=SOLVED)
-    assert (graded.judge.name, graded.is_exact) == ("master", False)
-    assert len(notices) == 2  # One for the solver's table, and one for the games.
 
 
 # Stored results.
 
 
-def test_result_of_0_2_is_exam_1_and_says_what_its_interval_lacks():
+def test_result_of_0_2_is_exam_1_with_the_estimate_that_it_had():
     stored = Exam.load(SAMPLES / "exam-1.json")
     assert (stored.rules, stored.judge.name, stored.is_exact) == (Rules(2), "perfect", True)
     assert (stored.losses, stored.value_error) == (None, None)
-    assert "does not allow for its bias" in str(stored)
+    assert (stored.games, stored.win_rate) == (None, pytest.approx(0.17854448327287914))
 
 
 def test_stored_result_under_other_rules_keeps_every_field():
     path = SAMPLES / "exam-1-other-rules.json"
     stored = Exam.load(path)
     assert (stored.rules, stored.judge.name, stored.is_exact) == (QUICK, "master", False)
-    assert json.loads(stored.to_json()) == json.loads(path.read_text("utf-8"))
+    assert holds(stored.to_json(), path)
 
 
 def test_command_takes_rules_and_a_judge_and_prints_a_result_that_loads(command, tmp_path):

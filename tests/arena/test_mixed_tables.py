@@ -1,7 +1,6 @@
 """Tournaments that seat different agents at each table."""
 
 import csv
-import json
 import math
 import shutil
 from collections import Counter
@@ -10,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from benchmarks.rating_coverage import ELO, LOG_STRENGTHS, simulated_coverage
+from tests.promises.stored import holds
 
 from trefliki import Rules, TreflikiError
 from trefliki.arena import Standings, evaluate, tournament
@@ -99,7 +99,7 @@ def test_folder_carries_on_and_refuses_plain_tables(tmp_path):
 def test_stored_sample_opens_and_goes_on(tmp_path):
     folder = Path(shutil.copytree(SAMPLE, tmp_path / "cup"))
     stored = Standings.load(folder)
-    assert json.loads(stored.to_json()) == json.loads((folder / "results.json").read_text())
+    assert holds(stored.to_json(), folder / "results.json")
     written = {path: path.stat().st_mtime_ns for path in folder.glob("parts/*")}
     again = tournament(FOUR[:3], rules=Rules(3), games=30, mixed=True, out=folder)
     assert again.cross_table == stored.cross_table

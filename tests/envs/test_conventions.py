@@ -78,7 +78,7 @@ def test_setting_is_refused_through_wrappers_too():
 def test_assigned_opponents_play_or_are_refused(form):
     env = form.make(players=2)
     if form.name in ("aec", "parallel", "self-play"):
-        with pytest.raises(ArgumentError, match="opponents cannot change"):
+        with pytest.raises(ArgumentError, match="was made without opponents"):
             env.opponents = "greedy"
         return
     env.opponents = "greedy"

@@ -56,7 +56,8 @@ def test_each_keyword_changes_the_games_or_is_refused(form):
     for keyword, value in CHANGES.items():
         options = {"players": 2, keyword: value}
         if keyword in LACKING.get(form.name, ()):
-            with pytest.raises(ArgumentError, match=f"Unknown option '{keyword}'"):
+            refusal = f"Unknown option '{keyword}'|{keyword} must be a dict from players"
+            with pytest.raises(ArgumentError, match=refusal):
                 form.make(**options)
         else:
             assert story(form, **options) != plain, keyword

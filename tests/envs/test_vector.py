@@ -93,7 +93,7 @@ def test_misuse_gets_a_clear_error():
     for actions in ([0], [0, 9], [0.0, 0.0]):
         with pytest.raises(ValueError, match="No game has changed"):
             envs.step(actions)
-    with pytest.raises(ValueError, match="Use at most"):
+    with pytest.raises(ValueError, match="Use fewer"):
         gymnasium.make_vec(ID, 10**12)
 
 

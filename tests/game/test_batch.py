@@ -124,7 +124,7 @@ def test_wrong_actions_change_no_game(actions):
 
 
 def test_batch_beyond_memory_is_refused():
-    with pytest.raises(ArgumentError, match="Use at most"):
+    with pytest.raises(ArgumentError, match="Use fewer"):
         Batch(Rules(), 10**13)
 
 

@@ -2,10 +2,11 @@
 
 import json
 import shutil
-from dataclasses import replace
+import tomllib
 from pathlib import Path
 
 import pytest
+from tests.promises.stored import holds
 
 from trefliki import Game, Record, Rules, load_agent
 from trefliki.arena import Comparison, Decisions, Evaluation, Exam, Standings, collect, tournament
@@ -13,7 +14,6 @@ from trefliki.solver import is_solved, solve
 from trefliki.solver.layout import layout_of
 from trefliki.train import Run, Sweep, sweep, train
 from trefliki.train.config_file import load_config
-from trefliki.train.recipes import editions
 
 SAMPLES = Path(__file__).with_name("samples")
 
@@ -52,21 +52,22 @@ def test_sweep_opens_and_carries_on(samples):
 @pytest.mark.parametrize(
     "file", sorted(SAMPLES.glob("recipes-*/*.toml")), ids=lambda file: file.stem
 )
-def test_released_recipe_is_still_known_by_its_name(file):
-    assert load_config(file) in [load_config(edition) for edition in editions(file.stem)]
+def test_released_recipe_loads(file):
+    assert load_config(file).steps == tomllib.loads(file.read_text("utf-8"))["steps"]
 
 
-@pytest.mark.filterwarnings("ignore:Cannot tell whether")  # Under another version of Python.
-def test_sweep_with_grades_and_fingerprints_opens_and_carries_on(samples, monkeypatch):
+def test_sweep_with_estimated_grades_opens_and_carries_on(samples, monkeypatch):
     folder = samples / "sweep-3"
     stored = Sweep.load(folder)
-    assert json.loads(stored.to_json()) == json.loads((folder / "sweep.json").read_text("utf-8"))
+    assert holds(stored.to_json(), folder / "sweep.json")
     assert [Run.load(folder / "setting-1-seed-0").exam.win_rate] == stored.settings[0].exams
 
     (samples / "sampled.py").write_text("def act(seen): return seen['action_mask'].argmax()")
     monkeypatch.syspath_prepend(samples)
-    [again] = sweep(folder / "setting-1-seed-0/config.toml", {"seed": [0]}, folder).settings
-    assert replace(again, label="quick") == stored.settings[0]
+    config = folder / "setting-1-seed-0/config.toml"
+    [again] = sweep(config, {"seed": [0]}, folder, resume=True).settings
+    assert again.win_rates == stored.settings[0].win_rates
+    assert Run.load(folder / "setting-1-seed-0").exam.games  # An estimate is not mixed with grades.
 
 
 def test_record():
@@ -84,7 +85,7 @@ def test_record_that_ends_before_a_throw():
 @pytest.mark.parametrize("kind", [Evaluation, Comparison, Exam])
 def test_result_keeps_every_field(kind):
     path = SAMPLES / f"{kind.__name__.lower()}-1.json"
-    assert json.loads(kind.load(path).to_json()) == json.loads(path.read_text("utf-8"))
+    assert holds(kind.load(path).to_json(), path)
 
 
 def test_decisions():
@@ -104,7 +105,7 @@ def test_onnx_agent_and_the_report_of_a_run(samples):
 def test_tournament_opens_and_its_parts_are_not_played_again(samples):
     folder = samples / "tournament-1"
     stored, written = Standings.load(folder), (folder / "parts/0-1-0.json").stat().st_mtime_ns
-    assert json.loads(stored.to_json()) == json.loads((folder / "results.json").read_text())
+    assert holds(stored.to_json(), folder / "results.json")
     again = tournament(["random", "greedy"], rules=Rules(2), games=40, out=folder)
     assert again.cross_table == stored.cross_table
     assert (folder / "parts/0-1-0.json").stat().st_mtime_ns == written

@@ -143,14 +143,14 @@ def test_large_table_is_read_through_only_after_a_change(as_with_four_pawns, mon
 @pytest.mark.parametrize(
     ("scarce", "amount", "message"),
     [
-        ("trefliki.solver.cache.machine_memory", 8 * 10**9, "has 8.0 GB of memory"),
+        ("trefliki.system.limits.memory_left", 8 * 10**9, "has 8.0 GB left"),
         ("shutil.disk_usage", SimpleNamespace(free=30 * 10**9), "has room for 30.0 GB"),
     ],
 )
 def test_solve_that_cannot_fit_is_refused_with_its_cost(
     monkeypatch, tmp_path, scarce, amount, message
 ):
-    monkeypatch.setattr("trefliki.solver.cache.machine_memory", lambda: 10**11)
+    monkeypatch.setattr("trefliki.system.limits.memory_left", lambda: 10**11)
     monkeypatch.setattr(scarce, lambda *_: amount)
     with pytest.raises(
         TreflikiError, match=rf"needs 1[0-3]\.\d GB .* 6\d\.\d GB of disk.*{message}"

@@ -142,7 +142,7 @@ def test_endgames_of_three_pawns_are_a_fixed_point_of_the_game_tree(positions):
 
 def test_threads_do_not_change_the_result():
     alone = best_response("greedy", rules=TWO_PAWNS, threads=1)
-    assert alone.fingerprint() == response_to("greedy").fingerprint()
+    assert alone.sha256() == response_to("greedy").sha256()
 
 
 def test_agent_that_plays_by_its_seat_is_solved_in_both_and_from_one_thread():
@@ -249,7 +249,7 @@ def notices(monkeypatch, capsys):
         return capsys.readouterr().err
 
     monkeypatch.setattr("trefliki.solver.match.ExactMatch.solve", stop)
-    monkeypatch.setattr("trefliki.arena.exact.machine_memory", lambda: 12 * 10**9)
+    monkeypatch.setattr("trefliki.system.limits.memory_left", lambda: 12 * 10**9)
     return said
 
 
@@ -272,8 +272,8 @@ def test_slow_agent_is_announced_with_its_questions_in_the_seats_that_it_can_tel
 
 
 def test_match_that_cannot_fit_is_refused(monkeypatch):
-    monkeypatch.setattr("trefliki.arena.exact.machine_memory", lambda: 10**9)
-    with pytest.raises(RulesError, match=r"this machine has 1\.0 GB"):
+    monkeypatch.setattr("trefliki.system.limits.memory_left", lambda: 10**9)
+    with pytest.raises(RulesError, match=r"this process has 1\.0 GB left"):
         best_response("random", rules=Rules(2, 3))
 
 

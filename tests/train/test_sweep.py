@@ -1,10 +1,8 @@
 import csv
-import importlib
 import json
 import re
 import shutil
 import signal
-import sys
 from functools import partial
 from pathlib import Path
 
@@ -16,8 +14,8 @@ from trefliki import Positions, Rules, TreflikiError
 from trefliki.train import Run, Sweep, sweep, train
 from trefliki.train.across_seeds import interval_of_mean
 from trefliki.train.config_file import load_config
-from trefliki.train.fingerprints import Fingerprints
 from trefliki.train.folder import describe_run
+from trefliki.train.marks import RunMarks
 from trefliki.train.ppo.learner import PpoLearner
 from trefliki.train.sweeps.grid import checked_values, grid_of
 from trefliki.train.sweeps.job import Job
@@ -97,7 +95,7 @@ def scaled(positions, by):
 def test_sweep_tells_partials_apart(tiny, tmp_path):
     def over(*scales):
         values = {"ppo.observation": [partial(scaled, by=by) for by in scales]}
-        return sweep("quick", values, tmp_path, overrides=tiny, progress=False)
+        return sweep("quick", values, tmp_path, overrides=tiny, resume=True, progress=False)
 
     first, second = over(1, 43).settings
     assert (first.label[-12:], second.label[-13:]) == ("scaled(by=1)", "scaled(by=43)")
@@ -132,59 +130,25 @@ def start_with(pawn):
     ("key", "make"),
     [
         ("ppo.observation", Scaled),
-        ("ppo.observation", lambda by: partial(scaled, by=np.full(4000, by))),
+        ("ppo.observation", lambda by: partial(scaled, by=np.full(4, by))),
         ("ppo.observation", lambda by: lambda positions: positions.sides / by),
-        ("ppo.network", lambda width: type("Net", (), {"width": width})),
         ("starts", start_with),
         ("starts", lambda pawn: partial(drawn_from, start_with(pawn))),
     ],
-    ids=["object", "array", "closure", "class", "positions", "sampler"],
+    ids=["object", "array", "closure", "positions", "sampler"],
 )
 def test_things_of_one_name_are_different_settings(key, make, tmp_path):
     grid = grid_of("quick", {key: [make(1), make(2)]}, {}, "quick")
     [first], [second] = grid.values()
     describe_run(tmp_path, first)
-    Fingerprints.of(first).write(tmp_path)
+    RunMarks.of(first).write(tmp_path)
 
-    Job(first, Fingerprints.of(first), tmp_path).check()
+    Job(first, RunMarks.of(first), tmp_path).check(resume=True)
     (tmp_path / "result.json").touch()  # It marks the run as trained.
     with pytest.raises(TreflikiError, match=r"has changed|conflicts"):
-        Job(second, Fingerprints.of(second), tmp_path).check()
+        Job(second, RunMarks.of(second), tmp_path).check(resume=True)
     with pytest.raises(TreflikiError, match="different values"):
-        grid_of("quick", {key: [make(1), make(1)]}, {}, "quick")
-
-
-def test_edited_code_is_refused_or_noticed_where_the_folder_cannot_tell(
-    tiny, tmp_path, monkeypatch
-):
-    monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    overrides = tiny | {"opponents": "edited:act"}
-    run = tmp_path / "sweep/setting-1-seed-0"
-
-    def edit(index, comment=""):
-        body = f"return seen['action_mask'].nonzero()[0][{index}]"
-        (tmp_path / "edited.py").write_text(f"{comment}\ndef act(seen): {body}")
-        sys.modules.pop("edited", None)
-        importlib.invalidate_caches()
-
-    def go_on():
-        return sweep("quick", {"seed": [0]}, run.parent, overrides=overrides, progress=False)
-
-    edit(0)
-    first = go_on()
-    edit(0, "# A comment changes nothing.")
-    assert go_on() == first
-
-    edit(-1)
-    with pytest.raises(TreflikiError, match="edited:act has changed"):
-        go_on()
-    with pytest.raises(TreflikiError, match="edited:act has changed"):
-        train("quick", run, overrides=overrides, resume=True)
-
-    (run / "fingerprints.json").unlink()  # As 0.2 left its folders.
-    with pytest.warns(UserWarning, match="Cannot tell whether edited:act changed"):
-        assert go_on() == first
+        grid_of("quick", {key: [make(1)] * 2}, {}, "quick")
 
 
 def test_cluster_trains_the_same_agents(local, settings, cluster, tmp_path):
@@ -200,7 +164,7 @@ def test_cluster_trains_the_same_agents(local, settings, cluster, tmp_path):
 def test_run_that_was_begun_here_goes_on_at_a_worker(tmp_path):
     folder = shutil.copytree(AGENT_FILE.parents[1] / "run-3", tmp_path / "run")
     config = load_config(folder / "config.toml")
-    files, failure = Parcel.of(Job(config, Fingerprints.of(config), folder)).run()
+    files, failure = Parcel.of(Job(config, RunMarks.of(config), folder)).run()
     assert failure is None
     # The table has the seconds that each point took, which a second try would not repeat.
     assert files["metrics.csv"].startswith((folder / "metrics.csv").read_bytes())

@@ -105,12 +105,16 @@ def test_window_shows_the_picture_and_survives_a_copy_and_a_quit():
 
     env = gymnasium.make("Trefliki-v0", render_mode="human").unwrapped
     env.reset(seed=0)
-    shown = pygame.surfarray.array3d(env._screen._window._window.get_surface()).swapaxes(0, 1)
+    shown = pygame.surfarray.array3d(env._episodes.screen._window._window.get_surface()).swapaxes(
+        0, 1
+    )
     assert np.array_equal(shown, picture(env.game))
     assert copy.deepcopy(env).game.pawns == env.game.pawns
     pygame.quit()  # As another environment does when it closes.
     env.step(env.game.legal_actions()[0])
-    shown = pygame.surfarray.array3d(env._screen._window._window.get_surface()).swapaxes(0, 1)
+    shown = pygame.surfarray.array3d(env._episodes.screen._window._window.get_surface()).swapaxes(
+        0, 1
+    )
     assert np.array_equal(shown, picture(env.game))
     env.close()
 

@@ -1,17 +1,17 @@
 """An agent with `start_game` sees one game at a time, on the page and in the terminal."""
 
 import sys
-import threading
 
 import pytest
 from fastapi.testclient import TestClient
 
 from trefliki import BatchAgent, Game, Record, Rules
 from trefliki.cli.terminal_game import play
+from trefliki.errors import AgentError
 from trefliki.game.record import bytes_of
 from trefliki.web.app import create_app
 
-SEEN = []  # The player and the length of the history, at each question to any copy.
+SEEN = []  # The player and the length of the history, at each question to any of them.
 
 
 class Strict:
@@ -29,9 +29,7 @@ class Strict:
         return game.legal_actions()[-1]
 
 
-class Uncopyable(Strict):
-    def __init__(self):
-        self.lock = threading.Lock()
+ONE = Strict()
 
 
 class ByGameIds(BatchAgent):
@@ -75,19 +73,18 @@ def test_games_that_take_turns_and_outlast_a_restart():
     assert throws_shown == game["throws"] - 1 >= games[0]["throws"]
 
 
-def test_agent_that_cannot_be_copied_is_free_again_when_its_game_ends():
-    seats = [{"agent": "remembering:Uncopyable"}, {"agent": "greedy"}]
-    start = Game(Rules(2, pawns=2), pawns=[[37, 34], [-1, -1]], first=0, dice=[1])
+def test_one_object_leaves_its_game_when_it_begins_another():
+    seats = [{"agent": "remembering:ONE"}, {"agent": "greedy"}]
+    start = Game(Rules(2), pawns=[[9, 5, 3, 1]] * 2, first=0, dice=[1])
     kept = {"record": bytes_of(Record.of(start)).decode(), "seats": seats}
-    with server("remembering:Uncopyable") as client:
-        first = step(client, client.post("/api/resume", json=kept).json())
-        second = client.post("/api/resume", json=kept).json()
-        refusal = client.post(f"/api/games/{second['id']}/step", json={"after": 0})
-        assert "copied" in refusal.json()["error"]
-
-        while first["winner"] is None:
-            first = step(client, first)
-        assert step(client, second)["throws"] == 1
+    with server("remembering:ONE") as client:
+        first, _ = (step(client, client.post("/api/resume", json=kept).json()) for _ in "ab")
+        while "error" not in first:
+            assert first["winner"] is None
+            answer = client.post(f"/api/games/{first['id']}/step", json={"after": first["step"]})
+            first = answer.json()
+    assert "give its class" in first["error"]
+    assert len(SEEN) == 2
 
 
 def test_batch_agent_tells_two_games_of_one_record_apart():
@@ -116,6 +113,8 @@ def test_study_has_no_history_and_says_so():
 
 def test_one_agent_in_several_seats_of_the_terminal_game(monkeypatch, tmp_path):
     monkeypatch.setattr("trefliki.cli.terminal_game._choice", lambda game: game.legal_actions()[0])
-    record = play(Rules(3, pawns=2), [Strict()], seed=0, out=tmp_path / "game.json")
+    with pytest.raises(AgentError, match="in 2 seats of one table"):
+        play(Rules(3, pawns=2), [Strict()], seed=0, out=tmp_path / "game.json")
+    record = play(Rules(3, pawns=2), [Strict], seed=0, out=tmp_path / "game.json")
     assert record.winner is not None
     assert {player for player, _ in SEEN} == {1, 2}

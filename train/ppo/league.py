@@ -14,8 +14,7 @@ from trefliki.agents.lineup import CALLER
 from trefliki.agents.loading import load_seated
 from trefliki.agents.networks.agent_file import AgentFile
 from trefliki.arrays import Ints
-from trefliki.envs.episodes import NO_GAMES, Outcome
-from trefliki.envs.opponents import LearnerEpisodes
+from trefliki.envs.episodes import NO_GAMES, LearnerEpisodes, Outcome
 from trefliki.envs.settings import WITH_OPPONENTS, Settings
 from trefliki.errors import ConfigError
 from trefliki.game.positions import Positions

@@ -10,8 +10,13 @@ from trefliki.arena.comparison import Comparison, compare
 from trefliki.arena.decisions import Decisions
 from trefliki.arena.entrants import Entrant
 from trefliki.arena.evaluation import evaluate
-from trefliki.arena.exact.matches import best_response, exact_chances, exact_win_rate
-from trefliki.arena.exact.results import BestResponse, ExactChances
+from trefliki.arena.exact import (
+    BestResponse,
+    ExactChances,
+    best_response,
+    exact_chances,
+    exact_win_rate,
+)
 from trefliki.arena.exams.exam import exam
 from trefliki.arena.exams.examiner import ExamPositions, exam_positions
 from trefliki.arena.exams.result import Exam

@@ -11,6 +11,7 @@ from trefliki.agents.agent import AgentSpec, SeatedAgent
 from trefliki.agents.asking import move_in
 from trefliki.agents.hints import hint
 from trefliki.agents.loading import load_opponents
+from trefliki.agents.memory import refuse_in_several_seats
 from trefliki.errors import FolderError, TreflikiError
 from trefliki.game.game import Game
 from trefliki.game.history import legal_throws
@@ -40,6 +41,7 @@ def play(
     seat = whole_number("seat", seat, 0, rules.players - 1)
     game = Game(rules, seed)
     opponents = load_opponents(against[0] if len(against) == 1 else against, rules)
+    refuse_in_several_seats(opponents)
     from_person = [None, *opponents]
     agents = [from_person[(player - seat) % rules.players] for player in range(rules.players)]
     names = tuple(_PERSON if agent is None else agent.name for agent in agents)

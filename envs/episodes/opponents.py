@@ -10,7 +10,7 @@ from trefliki.agents.agent import AgentSpec
 from trefliki.agents.lineup import CALLER
 from trefliki.agents.loading import load_each, load_opponents
 from trefliki.arrays import Ints
-from trefliki.envs.episodes import Episodes
+from trefliki.envs.episodes.every_seat import Episodes
 from trefliki.envs.settings import Settings
 from trefliki.errors import ArgumentError
 from trefliki.inputs.checks import as_list
