@@ -44,7 +44,7 @@ def exam(
         judge: An agent that knows winning chances. Its own games give the positions, and the grade
             is played against it. By default the grade is against perfect play with two players,
             and against `"master"` with more.
-        games: Those of the grade. By default 2,400 against perfect play, and otherwise 1,200.
+        games: Those of the grade. By default 5,000 against perfect play, and otherwise 1,800.
         seed: Fixes the dice of those games.
         observation: The encoding that your own agent is called with.
         on_illegal: What follows an illegal answer. `"raise"` stops the exam, `"forfeit"` gives all

@@ -24,11 +24,11 @@ from trefliki.system.progress import progress_bar
 
 PERFECT = Entrant("perfect")
 
-# Each is a whole number of deals at every table.
-_GAMES_BY_REGRET = 2400
-_GAMES_WITHOUT_LUCK = 1200
+# They give about ±0.7 points for the weakest agents, and ±0.3 against a table.
+_GAMES_BY_REGRET = 5000
+_GAMES_WITHOUT_LUCK = 1800
 
-_STAND_IN = "master@lookahead=1"
+STAND_IN = "master@lookahead=1"
 _TABLE_OF_MORE = "master@lookahead=1"
 # The most by which the stand-in's regret in a game is seen to miss the solver's, with a margin.
 # `benchmarks/grades.py` measures them. Under other rules `master` has a smaller network.
@@ -75,9 +75,12 @@ def grader_of(rules: Rules, spec: AgentSpec) -> Grader:
     if is_quickly_solved(rules) or is_named_and_at_hand:
         judge.prepare(rules)
         return Grader(rules, judge, Measures(regret_by=judge), PERFECT)
+    return stand_in_grader(rules)
 
-    # The opponent's small mistakes hardly change which positions the agent meets.
-    stand_in = load_judge(_STAND_IN, rules)
+
+def stand_in_grader(rules: Rules) -> Grader:
+    """The opponent's small mistakes hardly change which positions the agent meets."""
+    stand_in = load_judge(STAND_IN, rules)
     opponent = stand_in.looking_ahead(0)
     return Grader(rules, opponent, Measures(regret_by=stand_in), PERFECT, _entrant(stand_in))
 
