@@ -35,7 +35,7 @@ class LateBlunderer(trefliki.BatchAgent):
 @pytest.mark.parametrize("name", TRUTHS)
 def test_grade_of_the_whole_game_holds_the_true_rate(name):
     truth, doubt = TRUTHS[name]
-    result = exam(name, positions=1, games=2400)
+    result = exam(name, positions=1, games=5000)
     low, high = result.interval
     assert low - doubt <= truth <= high + doubt
     assert (high - low) / 2 <= {"random": 0.007, "ppo": 0.0015}.get(name, 0.01)

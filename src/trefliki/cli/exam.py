@@ -31,7 +31,7 @@ def command(
         int | None, number("Ask only so many, and play no games unless --games says so.")
     ] = None,
     judge: ExamJudge = None,
-    games: Annotated[int | None, number("Games for the grade.  [default: 2400 or 1200]")] = None,
+    games: Annotated[int | None, number("Games for the grade.  [default: 5000 or 1800]")] = None,
     seed: Annotated[int, number("Fixes the dice of those games.")] = 0,
     observation: EncodingName = "features",
     on_illegal: OnIllegal = "raise",
