@@ -1,5 +1,6 @@
 """Debian's chromium, and a real `trefliki serve` for it to talk to."""
 
+import functools
 import os
 import re
 import shutil
@@ -17,6 +18,8 @@ SCREENS = {
     "phone-en": {"viewport": {"width": 375, "height": 667}, "locale": "en", "has_touch": True},
     "phone-on-its-side": {"viewport": {"width": 844, "height": 390}, "locale": "en"},
     "phone-upright": {"viewport": {"width": 360, "height": 640}, "locale": "pl"},
+    # A tab cannot get its own clock back.
+    "with-a-false-clock": {"viewport": {"width": 1280, "height": 800}, "locale": "en"},
 }
 MOODY = """
 import pathlib, sys, time
@@ -52,6 +55,13 @@ class Server:
         with self.process:
             self.process.kill()
 
+    def recover(self):
+        """From whatever a failed test has left."""
+        for mood in ("think", "quit"):
+            (self.folder / mood).unlink(missing_ok=True)
+        if self.process.poll() is not None:
+            self.start()
+
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
@@ -72,26 +82,54 @@ def browser():
         yield playwright.chromium.launch(executable_path=CHROMIUM, args=offline)
 
 
+@pytest.fixture(scope="module")
+def tab_for(browser):
+    """Each screen has one tab for all its tests, since a new one costs more than most of them."""
+
+    @functools.cache
+    def tab(screen):
+        context = browser.new_context(reduced_motion="reduce", **SCREENS[screen])
+        context.set_default_timeout(60_000)
+        return context.new_page()
+
+    return tab
+
+
 @pytest.fixture(params=list(SCREENS)[:2])
-def page(request, browser, server):
+def page(request, tab_for, server):
     """The page at its instant pace. It must raise no error and ask no other server for anything."""
-    if server.process.poll() is not None:
-        server.start()
     errors = []
     asked = []
-    context = browser.new_context(**SCREENS[request.param])
-    page = context.new_page()
-    page.set_default_timeout(60_000)
-    page.on("pageerror", lambda error: errors.append(error))
-    page.on("request", lambda request: asked.append(request.url.removeprefix("blob:")))
+    listeners = {
+        "pageerror": lambda error: errors.append(error),
+        "request": lambda request: asked.append(request.url.removeprefix("blob:")),
+    }
+    page = tab_for(request.param)
+    for event, listener in listeners.items():
+        page.on(event, listener)
     page.goto(server.address)
     page.evaluate("import('/static/memory.js').then((memory) => memory.remember('pace', '0'))")
     page.wait_for_selector("#start")
     yield page
+
     overflow = page.evaluate("document.documentElement.scrollWidth - innerWidth")
-    context.close()
+    for event, listener in listeners.items():
+        page.remove_listener(event, listener)
+    server.recover()
+    make_as_new(page, SCREENS[request.param], server)
     assert (errors, overflow) == ([], 0)
     assert all(url.startswith(server.address) for url in asked)
+
+
+def make_as_new(page, screen, server):
+    for other in page.context.pages:
+        if other != page:
+            other.close()
+    page.unroute_all()
+    page.emulate_media(reduced_motion="reduce")
+    page.set_viewport_size(screen["viewport"])
+    page.goto(f"{server.address}art/die-1.svg")  # It has the page's storage, and writes nothing.
+    page.evaluate("localStorage.clear()")
 
 
 @pytest.fixture

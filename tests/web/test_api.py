@@ -134,7 +134,7 @@ def test_study_addresses_hold_whole_states(client):
     start = "#study?0=-1&2=-1&turn=2"
     endings = ["&tries", "&die=1&tries", "&die=2&misses=1&tries"]
     assert report["studies"] == [start + ending for ending in endings]
-    assert report["study_end"] == f"{start}&die=6&tries"
+    assert report["study_end"] == f"{start}&die=6&misses=2&tries"
 
     asked = {"rules": report["rules"], "pawns": [[-1], [-1]], "player": 1, "die": 2, "misses": 1}
     study = client.post("/api/study", json=asked).json()
@@ -144,6 +144,8 @@ def test_study_addresses_hold_whole_states(client):
     third_try = bytes_of(record_until(game, ["a", "b"], 2)).decode()
     live = client.post("/api/resume", json={"record": third_try, "seats": seats}).json()
     assert live["study"] == f"{start}&misses=2&tries"
+    thrown = {"record": bytes_of(Record.of(game)).decode(), "seats": seats}
+    assert client.post("/api/resume", json=thrown).json()["study"] == report["study_end"]
     unthrown = bytes_of(record_until(game, ["a", "b"], 0))
     assert client.post("/api/analysis", content=unthrown).json()["studies"] == [f"{start}&tries"]
 

@@ -5,6 +5,7 @@ import json
 import re
 from dataclasses import asdict
 from pathlib import Path
+from urllib.parse import urljoin
 
 import pytest
 from playwright.sync_api import expect
@@ -14,10 +15,14 @@ from trefliki import Game, Record, Rules, State, load_agent
 from trefliki.arena import analyse
 from trefliki.game.history import Throw
 from trefliki.game.record import bytes_of
-from trefliki.view.geometry import pawn_cells
+from trefliki.rules.options import HOUSE_RULES
+from trefliki.view.geometry import CENTRE, PATHS, YARDS, pawn_cells
 from trefliki.view.scenery import BOARD_CELLS
 
 KEPT_BY_0_2 = Path(__file__).parents[1] / "promises/samples/browser-games-0.2.json"
+CUT_TEXT = Path(__file__).with_name("cut_text.js").read_text("utf-8")
+SIZES = [(320, 568), (375, 667), (480, 320), (568, 320), (667, 375), (600, 560), (1280, 800)]
+LONG_NAME = "Anna Maria Magdalena Wesołowska-Kowalska"
 MARKUP = "<img src=x onerror=alert(1)>"
 MAMA = "Mama \U0001f469\u200d\U0001f467"
 EVERY_SCREEN = ["desktop-en", "phone-pl", "desktop-pl", "phone-en"]
@@ -95,6 +100,63 @@ def keep_games(page, games):
     page.evaluate("(games) => (localStorage['trefliki.games'] = JSON.stringify(games))", games)
 
 
+def hand_over(page, game, seats=({"name": "Ola"}, {"name": "Jan"}), game_id=None):
+    """Gives the server a game, as another device would, and returns its id."""
+    asked = {"record": bytes_of(Record.of(game)).decode(), "seats": list(seats), "id": game_id}
+    return page.request.post(urljoin(page.url, "/api/resume"), data=asked).json()["id"]
+
+
+def visit(page, address):
+    """Goes to another of the page's addresses, and waits until its view is open."""
+    page.evaluate(
+        """(address) => new Promise((done) => {
+            const panel = document.getElementById("panel");
+            new MutationObserver(done).observe(panel, { childList: true });
+            location.hash = address;
+        }).then(() => null)""",
+        address,
+    )
+
+
+def open_game(page, game, **table):
+    game_id = hand_over(page, game, **table)
+    visit(page, f"game={game_id}")
+    return game_id
+
+
+def kept_copy(game, game_id, agents=(None, None)):
+    """A game as a browser keeps it."""
+    record = Record.of(game)
+    return {
+        "id": game_id,
+        "record": bytes_of(record).decode(),
+        "names": record.names,
+        "agents": agents,
+        "rules": asdict(game.rules),
+        "throws": len(record.throws),
+        "winner": game.winner,
+    }
+
+
+def tap(page, cell):
+    """Touches a point of the board with a fingertip that is wider than a square."""
+    board = page.locator(".board").bounding_box()
+    size = board["width"] / BOARD_CELLS
+    finger = {
+        "x": board["x"] + board["width"] / 2 + (cell[0] - CENTRE[0]) * size,
+        "y": board["y"] + board["height"] / 2 + (cell[1] - CENTRE[1]) * size,
+        "radiusX": 16,
+        "radiusY": 16,
+    }
+    screen = page.context.new_cdp_session(page)
+    screen.send("Input.dispatchTouchEvent", {"type": "touchStart", "touchPoints": [finger]})
+    screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+
+def switch_language(page):
+    page.locator("#language").dispatch_event("click")
+
+
 def expect_in_view(page, selector):
     """It is whole on the screen, and nothing covers it."""
     expect(page.locator(selector).first).to_be_in_viewport(ratio=0.99)
@@ -163,6 +225,7 @@ def test_keyboard_plays_wherever_the_focus_is_and_stops_at_the_winner(page, tmp_
 def test_watched_game_pauses_steps_and_puts_all_four_corners_on_their_squares(page, tmp_path):
     start = Game(Rules(4, pawns=1), pawns=[[28], [27], [26], [25]], first=0, dice=[1])
     page.evaluate("localStorage['trefliki.pace'] = '1'")
+    page.emulate_media(reduced_motion="no-preference")
     upload(page, record_file(start, ["master", "ppo", "heuristic", "random"]))
     page.click("#play-on")
     page.click("#start")
@@ -220,7 +283,7 @@ def test_game_outlives_its_server_and_saves_without_it(page, word, server, tmp_p
     page.keyboard.press("1")
     for _ in "ab":
         expect(page.locator("#notice-text")).to_have_text(word("reasons.offline"))
-        page.evaluate("document.getElementById('language').click()")
+        switch_language(page)
     server.start()
     expect(page.locator("#notice")).to_be_hidden()
     play_until(page, "throw")
@@ -229,7 +292,7 @@ def test_game_outlives_its_server_and_saves_without_it(page, word, server, tmp_p
     assert after.throws[len(before.throws)].die == before.game().die
 
 
-@on_a_desktop
+@pytest.mark.parametrize("page", ["with-a-false-clock"], indirect=True)
 def test_slow_or_failing_agent_is_shown_and_holds_up_only_its_own_game(
     page, word, server, tmp_path
 ):
@@ -264,7 +327,7 @@ def test_slow_or_failing_agent_is_shown_and_holds_up_only_its_own_game(
 @pytest.mark.parametrize("page", EVERY_SCREEN, indirect=True)
 def test_nothing_overlaps_or_moves_and_any_pawn_takes_a_tap(page, tmp_path):
     game = Game(Rules(2), pawns=[[12, 11, -1, -1], [38, 37, -1, -1]], first=0, dice=[6])
-    Record.of(game, ["Anna Maria Magdalena Wesołowska-Kowalska", "Jan"]).save(tmp_path / "a.json")
+    Record.of(game, [LONG_NAME, "Jan"]).save(tmp_path / "a.json")
     upload(page, tmp_path / "a.json")
     page.click("#play-on")
     page.click("#start")
@@ -364,9 +427,12 @@ def test_position_is_set_up_by_hand_judged_and_shared(page, word):
         expect(moves.nth(action)).to_contain_text(
             re.compile(f"{chances[0]:.1%}".replace(".", "[.,]"))
         )
-    (other := page.context.new_page()).goto(page.input_value("#address"))
-    expect(other.locator("#options")).to_have_text(page.text_content("#options"))
-    other.close()
+    expect(page.locator("#found p")).to_have_count(1)  # No agent is still thinking.
+    address = page.input_value("#address")
+    options = page.text_content("#options")
+    visit(page, "")
+    page.goto(address)
+    expect(page.locator("#options")).to_have_text(options)
 
     # An opponent's pawn, too, goes by the mover's numbers.
     numbered = page.locator(".number").first.get_attribute("style")
@@ -397,13 +463,14 @@ def test_both_languages_have_every_word_and_every_reason(page):
     assert english == polish
     assert {"notJson", "noVersion", "oneTry", "gone"} <= reasons
     assert {f".reasons.{reason}" for reason in reasons} <= set(english)
+    assert {f".options.{name}" for name in HOUSE_RULES} <= set(english)
 
 
 @on_a_desktop
 def test_longer_game_wins_between_two_browsers_across_a_restart(page, browser, server, word):
     sit_down(page, "person", "person", "nobody", "nobody", pawns=2)
     press_on(page, 2)
-    with browser.new_context() as second_browser:
+    with browser.new_context(reduced_motion="reduce") as second_browser:
         second = second_browser.new_page()
         second.add_init_script("localStorage['trefliki.pace'] = '0'")
         second.goto(page.url)
@@ -426,6 +493,8 @@ def test_longer_game_wins_between_two_browsers_across_a_restart(page, browser, s
         assert shown_step(page) == 10
         second.keyboard.press("Enter")
         expect(second.locator("#panel")).to_have_attribute("data-step", "10")
+        expect(second.locator("#notice-text")).to_have_text(f"{word('jumped')} {word('keptApart')}")
+        expect(page.locator("#notice")).to_be_hidden()
 
         # What was played in the second browser meanwhile is not lost either.
         assert [game["record"] for game in kept_games(page)] == [longer["record"]]
@@ -480,7 +549,19 @@ def test_study_of_an_analysis_is_the_same_position(page, word):
     page.go_back()
     page.click("#study-end")
     expect(page.locator("#options button")).to_have_count(1)
-    assert page.url.endswith("#study?0=30,9&2=-1,-1&turn=2&die=6&tries")
+    expect(page.locator("#try")).to_have_value("2")
+    assert page.url.endswith("#study?0=30,9&2=-1,-1&turn=2&die=6&misses=2&tries")
+
+    open_game(page, game)
+    page.click("#study")
+    expect(page.locator("#try")).to_have_value("2")
+
+    # Half-way to another position it may be an impossible one, which a reload does not lose.
+    page.select_option("#pawn-0-1", label="10")  # As the mover counts.
+    page.reload()
+    said = word("reasons.twoPawns", {"player": 0}, ["Treflik"])
+    expect(page.locator("#impossible")).to_have_text(said)
+    assert page.url.endswith("#study?0=30,30&2=-1,-1&turn=2&die=6&misses=2&tries")
 
 
 @pytest.mark.parametrize(
@@ -563,6 +644,7 @@ def test_somebody_else_takes_the_seat_of_an_agent_that_is_gone_or_fails(page, se
     assert next_task(page) == "throw"
     [kept] = kept_games(page)
     assert kept["agents"] == [None, "greedy"]
+    expect(page.locator("#status")).to_have_text("Rzuca master (człowiek)")
 
     # In a file, too, the person is told from the agent of that name.
     page.goto(f"{server.address}#")
@@ -571,4 +653,211 @@ def test_somebody_else_takes_the_seat_of_an_agent_that_is_gone_or_fails(page, se
     upload(page, {"name": "a.json", "mimeType": "application/json", "buffer": content})
     page.click("#play-on")
     expect(page.locator("#seat-0")).to_have_value("person")
+    expect(page.locator("#name-0")).to_have_value("master")
     expect(page.locator("#seat-2")).to_have_value("agent:greedy")
+
+
+@once
+def test_tap_on_a_pawn_means_that_pawn(page, word):
+    path = PATHS[0]
+    open_game(page, Game(Rules(2), pawns=[[38, 37, 10, -1], [31, -1, -1, -1]], first=0, dice=[6]))
+    overshoots = word("obstacles.overshoots", word("ranked", [0]))
+    for cell, said in (path[38], overshoots), (path[11], word("notYours")):
+        tap(page, cell)
+        expect(page.locator("#why.refusal")).to_have_text(said)
+    tap(page, path[37])
+    assert next_task(page) == "throw"
+    assert json.loads(kept_games(page)[0]["record"])["throws"] == [[0, 6, 1]]
+
+    tap(page, path[43])  # It now stands beside the die.
+    expect(page.locator("#why.refusal")).to_have_text(word("throwFirst"))
+    tap(page, CENTRE)
+    expect(page.locator("#panel")).to_have_attribute("data-step", "3")
+
+    # The pawn on 13 stands beside the square on which the other would land.
+    open_game(page, Game(Rules(2, pawns=2), pawns=[[13, 10], [-1, -1]], first=0, dice=[2]))
+    tap(page, path[12])
+    tap(page, path[10])
+    expect(page.locator("#log li")).to_contain_text([word("pawn", 1)])
+
+    open_game(page, Game(Rules(2), first=0, dice=[6]))
+    last = page.locator("[data-character=Treflik]").last.element_handle()
+    tap(page, YARDS[0][3])
+    assert next_task(page) == "throw"
+    assert tuple(last.evaluate("(pawn) => pawn.cell")) == path[0]
+
+    # In a study, the edge of a pawn or a square is not its neighbour's.
+    visit(page, "study?0=3,2&2=-1,-1&turn=0")
+    tap(page, (path[2][0] + 0.42, path[2][1]))
+    expect(page.locator("#pawn-0-1")).to_have_class("held")
+    tap(page, (path[1][0] + 0.42, path[1][1]))
+    expect(page.locator("#pawn-0-1")).to_have_value("1")
+
+
+@once
+def test_page_says_why_pawns_cannot_move(page, word):
+    maedn = Rules.preset("maedn", players=2)
+    rival = [5, -1, -1, -1]
+    open_game(page, Game(maedn, pawns=[[38, 10, 0, -1], rival], first=0, dice=[6]))
+    why = page.locator("#why")
+    expect(why).to_have_text(
+        "Zasada domowa: Gdy pionek czeka w bazie, ten na starcie musi się ruszyć, jeśli może. "
+        "Pierwszy pionek: rzut wypada poza domek. Własny pionek na starcie blokuje bazę."
+    )
+    switch_language(page)
+    clearing = (
+        "House rule: While a pawn waits in the yard, the one on the start must move if it can."
+    )
+    expect(why).to_have_text(
+        f"{clearing} The front pawn would overshoot the home. "
+        "An own pawn on the start blocks the yard."
+    )
+    page.click("#study")
+    expect(page.locator("#found")).to_contain_text(f"{clearing} The pawn on 38 would overshoot")
+
+    # A move that a house rule chose stays explained.
+    game_id = open_game(page, Game(maedn, pawns=[[9, -1, -1, -1], rival], first=0, dice=[6]))
+    entry = word("houseRule", word("options.forced_entry"))
+    expect(why).to_have_text(entry)
+    press_on(page, 1)
+    expect(page.locator("#log")).to_contain_text(entry)
+    visit(page, f"analysis={game_id}")
+    expect(page.locator("#caption")).to_contain_text(entry)
+
+    # So does a throw that moved nothing, after the agent's turn.
+    stuck = Game(Rules(2), pawns=[[41, 39, 37, -1], rival], first=0, dice=[2, 1])
+    open_game(page, stuck, seats=[{"name": "Ola"}, {"agent": "greedy"}])
+    assert next_task(page) == "throw"
+    said = (
+        "Ola threw 2: no move. The front pawn must stay in the home. "
+        "The second and third pawns would land on an own pawn. Only a six leaves the yard."
+    )
+    expect(why).to_have_text(said)
+    expect(page.locator("#log li").last).to_have_text(said)
+    switch_language(page)
+    expect(why).to_have_text(
+        "Ola wyrzuca 2: brak ruchu. Pierwszy pionek: w domku na stałe. "
+        "Drugi i trzeci pionek: cel zajmuje własny pionek. Z bazy wyprowadza tylko szóstka."
+    )
+
+
+@on_a_desktop
+def test_page_says_when_a_game_has_gone_on_elsewhere(page, word):
+    game = Game(Rules(2, pawns=1), pawns=[[30], [5]], first=0, dice=[1] * 9 + [2, 6])
+    notice = page.locator("#notice-text")
+    game_id = open_game(page, game)
+    expect(notice).to_be_hidden()
+    for catch_up in (lambda: page.click("#moves button"), lambda: page.click("#hint"), page.reload):
+        game.play(0)
+        hand_over(page, game, game_id=game_id)
+        catch_up()
+        expect(notice).to_have_text(word("jumped"))
+        expect(page.locator("#log li")).to_have_count(len(game.history))
+        page.click("#dismiss")
+        expect(notice).to_be_hidden()
+
+    # This browser has seen the end, which the server has not.
+    while game.winner is None:
+        game.play(0)
+    keep_games(page, [kept_copy(game, game_id)])
+    visit(page, "")
+    page.click("#finished a")
+    page.wait_for_selector("#verdict tr")
+    assert page.request.get(urljoin(page.url, f"/api/games/{game_id}")).json()["winner"] == 0
+
+
+@once
+def test_removed_game_stays_so_until_it_is_brought_back(page, word):
+    notice = page.locator("#notice-text")
+    game_id = open_game(page, Game(Rules(2), first=0, dice=[6]))
+    visit(page, "")
+    page.click("#unfinished button")
+    page.click("#remove")
+
+    page.go_back()
+    expect(notice).to_have_text(word("reasons.removed"))
+    assert kept_games(page) == []
+
+    page.click("#restore")
+    assert next_task(page) == "moves"
+    assert len(kept_games(page)) == 1
+
+    # As another tab would, while this one has the game open.
+    page.evaluate("async (id) => (await import('/static/games.js')).remove(id)", game_id)
+    page.click("#moves button")
+    expect(notice).to_have_text(word("reasons.removed"))
+    assert kept_games(page) == []
+
+
+@once
+def test_page_says_what_it_drops_replaces_or_cannot_store(page, word):
+    notice = page.locator("#notice-text")
+    game = Game(Rules(2), first=0, dice=[6])
+    keep_games(page, [kept_copy(game, f"k{number}") for number in range(100)])
+    open_game(page, game)
+    expect(notice).to_have_text(word("dropped", "Treflik, Mikołaj"))
+
+    table = {"seats": [{"choice": "person"}, {"choice": "agent:ppo@temperature=1"}]}
+    page.evaluate("(table) => (localStorage['trefliki.setup'] = JSON.stringify(table))", table)
+    visit(page, "")
+    expect(notice).to_have_text(word("replaced", "ppo@temperature=1", "expert"))
+
+    keep_games(page, [])
+    page.evaluate("() => { Storage.prototype.setItem = () => { throw new Error('Full'); }; }")
+    open_game(page, game)
+    expect(notice).to_have_text(word("unstored"))
+
+
+@on_a_desktop
+def test_slow_agent_holds_up_no_study(page, word, server):
+    (server.folder / "think").touch()
+    visit(page, "study?0=20,10&2=5,-1&turn=0")
+    for face in "1234561":  # More than a browser has connections.
+        page.check(f"[name=die][value='{face}']")
+        expect(page.locator("#found")).to_contain_text(word("awaited", "moody:act"))
+    expect(page.locator("#options")).to_contain_text("master")
+    (server.folder / "think").unlink()
+    expect(page.locator("#options")).to_contain_text("moody:act")
+
+
+def cut_text(page):
+    """What is not whole in the present view, at any size and in either language."""
+    faults = []
+    for width, height in SIZES:
+        page.set_viewport_size({"width": width, "height": height})
+        faults += [f"{fault} at {width} by {height}" for fault in page.evaluate(CUT_TEXT)]
+    return faults
+
+
+@once
+def test_words_are_whole_at_every_size(page):
+    seats = [{"name": name} for name in (LONG_NAME, "ppo@temperature=1", "master", "master")]
+    pawns = [[38, 37, 36, 10], [6, -1, -1, -1], [-1] * 4, [-1] * 4]
+    game = Game(Rules(4, tries=3), pawns=pawns, first=0, dice=[6])
+    game_id = open_game(page, game, seats=seats)
+    page.click("#hint")
+    page.wait_for_selector("#moves .best")
+    page.click("#open-rules")
+    assert cut_text(page) == []
+
+    page.keyboard.press("Escape")
+    page.click("#study")
+    page.click("summary")
+    expect(page.locator("#options")).to_contain_text("master")
+    assert cut_text(page) == []
+
+    game.play(2)
+    hand_over(page, game, seats, game_id)
+    visit(page, f"analysis={game_id}")
+    expect(page.locator("#notice")).to_be_visible()
+    assert cut_text(page) == []
+
+    won = Game(Rules(2, pawns=1), pawns=[[38], [3]], first=0, dice=[2])
+    won.play(0)
+    open_game(page, won, seats=seats[:2])
+    assert cut_text(page) == []
+
+    visit(page, "")
+    page.click("summary")
+    page.click("#finished button")
+    assert cut_text(page) == []

@@ -8,7 +8,7 @@ from trefliki.agents.judge import Judge
 from trefliki.arena.analysis import Analysis
 from trefliki.game.game import Game
 from trefliki.game.history import Throw, legal_throws
-from trefliki.game.record import bytes_of, last_state, states_of
+from trefliki.game.record import Record, bytes_of, last_state, states_of
 from trefliki.game.state import State
 from trefliki.inputs.messages import printable
 from trefliki.rules.board import PATH_SQUARES, YARD
@@ -17,6 +17,7 @@ from trefliki.view.geometry import CENTRE, PATHS, pawn_cells, place_of, route, y
 from trefliki.view.pieces import COLOURS, PIECE_CELLS
 from trefliki.view.scenery import BOARD_CELLS, RIBBON_DROP
 from trefliki.web.live_game import Moment
+from trefliki.web.obstacles import obstacle
 from trefliki.web.seats import Seat
 
 Json = dict[str, Any]
@@ -51,6 +52,7 @@ def game_answer(game_id: str, seats: Sequence[Seat], moment: Moment) -> Json:
     """The game as far as its players have seen it: a die shows only once it has been thrown."""
     steps, state, record = moment
     rules = state.rules
+    states = states_of(record)
     strangers = [seat for seat in seats if seat.agent and not seat.agent.was_trained_for(rules)]
     return {
         "id": game_id,
@@ -68,9 +70,10 @@ def game_answer(game_id: str, seats: Sequence[Seat], moment: Moment) -> Json:
         "try": _try(state),
         "winner": state.winner,
         "moves": _moves(state),
+        "obstacles": _obstacles(state, state.die),
         "throws": len(record.throws),
-        "log": [_throw(throw, rules) for throw in record.throws[-_THROWS_IN_THE_LOG:]],
-        "study": study_address(state),
+        "log": _played(record, states, first=-_THROWS_IN_THE_LOG),
+        "study": study_address(states[-1], state.die),
         "record": bytes_of(record).decode(),
     }
 
@@ -83,6 +86,7 @@ def study_answer(turn: State, die: int | None, judge: Judge) -> Json:
         "judge": judge.name,
         "chances": judge.chances(state),
         "moves": [move | {"chances": after[move["action"]]} for move in _moves(state)],
+        "obstacles": _obstacles(turn, die),
         "address": study_address(turn, die),
     }
 
@@ -101,11 +105,11 @@ def analysis_answer(analysis: Analysis) -> Json:
         "names": [printable(name) for name in record.names],
         "winner": record.winner,
         "judge": analysis.judge,
-        "throws": [_throw(throw, rules) for throw in record.throws],
+        "throws": _played(record, states),
         "pawns": [pawn_cells(state) for state in states],
         "progress": [state.pawns for state in states],
         "studies": studies,
-        "study_end": study_address(last_state(record)),
+        "study_end": study_address(states[-1], last_state(record).die),
         "chances": analysis.chances,
         "luck": analysis.luck,
         "given_away": analysis.given_away,
@@ -119,10 +123,11 @@ def analysis_answer(analysis: Analysis) -> Json:
 
 
 def study_address(state: State, die: int | None = None) -> str | None:
-    """Where the page studies a state, and a die if it is thrown there. A finished game has none.
+    """Where the page studies a state before its throw, and the die. A finished game has none.
 
     It holds the whole state, as in `#study?0=41,-1&2=29,4&turn=0&die=6&misses=1&tries`: the pawns
     of each corner that plays, whose turn it is, and each house rule in force. position.js reads it.
+    The die comes apart, because a state that has a usable one has forgotten its misses.
     """
     if state.winner is not None:
         return None
@@ -132,8 +137,8 @@ def study_address(state: State, die: int | None = None) -> str | None:
         for corner, pawns in zip(corners, state.pawns, strict=True)
     ]
     parts.append(f"turn={corners[state.player]}")
-    if die or state.die:
-        parts.append(f"die={die or state.die}")
+    if die:
+        parts.append(f"die={die}")
     if state.misses:
         parts.append(f"misses={state.misses}")
     parts += [name for name in changed_options(state.rules) if name in HOUSE_RULES]
@@ -150,6 +155,27 @@ def _try(state: State) -> int | None:
 
 def _moves(state: State) -> list[Json]:
     return [_throw(throw, state.rules) for throw in legal_throws(state).values()]
+
+
+def _obstacles(state: State, die: int | None) -> list[Json]:
+    """Each of the thrower's pawns that cannot use the die, with the reason."""
+    if die is None:
+        return []
+    own = state.pawns[state.player]
+    return [
+        {"pawn": pawn, "source": place_of(progress), "reason": reason}
+        for pawn, progress in enumerate(own)
+        if (reason := obstacle(progress, own, die, state.rules))
+    ]
+
+
+def _played(record: Record, states: Sequence[State], first: int = 0) -> list[Json]:
+    """The throws from `first` on. `states` are the record's own."""
+    throws = list(zip(states[:-1], record.throws, strict=True))
+    return [
+        _throw(throw, record.rules) | {"obstacles": _obstacles(before, throw.die)}
+        for before, throw in throws[first:]
+    ]
 
 
 def _throw(throw: Throw, rules: Rules) -> Json:

@@ -2,10 +2,11 @@
 
 import { Board } from "./board.js";
 import { drawChart } from "./chart.js";
-import { byId, download, element, linkTo, showPanel } from "./dom.js";
+import { byId, download, element, keepHeight, linkTo, showPanel } from "./dom.js";
 import { reopen } from "./notice.js";
+import { explainedWords } from "./obstacles.js";
 import { rulesWords } from "./rules.js";
-import { judgeWords, moveWords, percent, points, throwWords, titlesOf, words } from "./words.js";
+import { judgeWords, moveWords, percent, points, titlesOf, words } from "./words.js";
 
 const MISTAKES_MARKED = 3; // For each player.
 const SETTLED_MS = 250;
@@ -14,7 +15,6 @@ export class AnalysisView {
   #setup;
   #board;
   #report;
-  #titles;
   #moveCursor;
   #noting;
 
@@ -24,7 +24,6 @@ export class AnalysisView {
     this.#setup = setup;
     this.#board = new Board(setup, report.corners);
     this.#report = report;
-    this.#titles = titlesOf(report);
     const show = (number) => this.#show(number);
     const marked = report.names.flatMap((_, player) =>
       this.#mistakesOf(player).slice(0, MISTAKES_MARKED),
@@ -77,6 +76,10 @@ export class AnalysisView {
     this.#show(byId("moment").valueAsNumber);
   }
 
+  get #titles() {
+    return titlesOf(this.#report);
+  }
+
   get #firstPerson() {
     return Math.max(
       0,
@@ -100,6 +103,7 @@ export class AnalysisView {
     board.showDie(thrown?.die, thrown?.player ?? 0);
     board.trace([thrown, mistake && { ...mistake.better, better: true }].filter(Boolean));
     const advice = mistake ? [this.#advice(mistake, words.cost(points(mistake.cost)))] : [];
+    keepHeight(byId("caption"));
     byId("caption").replaceChildren(
       thrown ? this.#throwWords(number) : words.beforeStart,
       ...advice,
@@ -123,7 +127,7 @@ export class AnalysisView {
 
   #throwWords(number) {
     const thrown = this.#report.throws[number - 1];
-    return `${words.throwNumber(number)} ${throwWords(thrown, this.#titles)}`;
+    return `${words.throwNumber(number)} ${explainedWords(thrown, this.#titles)}`;
   }
 
   #advice({ better }, more = "") {

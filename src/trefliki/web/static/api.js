@@ -3,9 +3,17 @@
 // It has an `answer` event whenever the server is heard from.
 export const answers = new EventTarget();
 
+let wanted = new AbortController();
+
+// Cancels every request under way. A browser has few connections, and a slow agent holds one.
+export function abandon() {
+  wanted.abort();
+  wanted = new AbortController();
+}
+
 async function json(path, options) {
   const failure = (status, more) => Object.assign(new Error(path), { status }, more);
-  const response = await fetch(path, options).catch(() => null);
+  const response = await fetch(path, { ...options, signal: wanted.signal }).catch(() => null);
   if (!response) throw failure(OFFLINE);
   answers.dispatchEvent(new Event("answer"));
 

@@ -4,13 +4,16 @@ import { art, artUrl, byId, element } from "./dom.js";
 
 const HOP_MS = 170;
 const TUMBLE_MS = 420;
-const FINGER_PX = 30; // A tap this near to a pawn is meant for it.
-export const distance = (one, other) => Math.hypot(one[0] - other[0], one[1] - other[1]);
+const SHAKE = [0, -14, 14, -14, 0].map((angle) => ({ rotate: `${angle}deg` }));
+const FINGER_PX = 30; // A tap this near to a target is meant for it.
+const distance = (one, other) => Math.hypot(one[0] - other[0], one[1] - other[1]);
 export const same = (one, other) => one[0] === other[0] && one[1] === other[1];
 export const wait = (ms) => (ms ? new Promise((done) => setTimeout(done, ms)) : undefined);
 
 export class Board {
-  onTap = null; // Hears of the point in cells, and of a cell's size in pixels.
+  // Each has a `cell`, and may have `tap` and `hover`. A finger is wider than a square on a phone,
+  // so the nearest one takes a tap, and the first of equals. One without `tap` only shields the rest.
+  targets = [];
   #setup;
   #corners;
   #pawns;
@@ -33,12 +36,9 @@ export class Board {
     });
     this.#root.append(...ribbons, this.#marks, this.#offers);
     this.#root.append(this.#put(this.#die, setup.board.centre));
-    this.#root.onclick = ({ clientX, clientY }) => {
-      const { x, y, width } = this.#root.getBoundingClientRect();
-      const { cells, centre } = setup.board;
-      const along = (pixels, axis) => (pixels / width - 0.5) * cells + centre[axis];
-      this.onTap?.([along(clientX - x, 0), along(clientY - y, 1)], width / cells);
-    };
+    // Nothing inside listens, or a phone's browser would move a near tap onto it.
+    this.#root.onclick = (event) => this.#targetOf(event)?.tap?.();
+    this.#root.onpointermove = (event) => this.#targetOf(event)?.hover?.();
     byId("board").replaceChildren(this.#root);
   }
 
@@ -66,14 +66,10 @@ export class Board {
     });
   }
 
-  showDie(face, player, onClick = null) {
+  showDie(face, player, isReady = false) {
     this.#die.replaceChildren(...(face ? [art(`die-${face}`)] : []));
     this.#die.style.setProperty("--colour", this.colour(player));
-    this.#die.classList.toggle("ready", Boolean(onClick));
-    this.#die.onclick = (event) => {
-      if (onClick) event.stopPropagation();
-      onClick?.();
-    };
+    this.#die.classList.toggle("ready", isReady);
   }
 
   async tumble({ die, player }, pace) {
@@ -83,8 +79,9 @@ export class Board {
     await wait(pace * TUMBLE_MS * 1.4);
   }
 
-  async hop(move, pace) {
-    const [start, ...cells] = move.route;
+  // Any pawn in the yard may make the move that brings one out, so `start` says which.
+  async hop(move, pace, start = move.route[0]) {
+    const cells = move.route.slice(1);
     const pawn = this.#pawnAt(move.player, start);
     this.trace([]);
     pawn.classList.add("hopping");
@@ -96,9 +93,12 @@ export class Board {
   }
 
   async shrug(pace) {
-    const shake = [0, -14, 14, -14, 0].map((angle) => ({ rotate: `${angle}deg` }));
-    this.#die.firstChild.animate(shake, { duration: pace * TUMBLE_MS });
+    this.#die.firstChild.animate(SHAKE, { duration: pace * TUMBLE_MS });
     await wait(pace * TUMBLE_MS);
+  }
+
+  shake(player, cell) {
+    this.#pawnAt(player, cell).firstChild.animate(SHAKE, { duration: TUMBLE_MS });
   }
 
   // Footprints along each move, and a ring or a burst where it ends.
@@ -115,22 +115,13 @@ export class Board {
     this.#marks.replaceChildren(...marks);
   }
 
-  // The panel lists the same moves for the keyboard, so these buttons stay out of the tab order.
+  // A halo round each pawn that can move, with the number of its move in the panel's list.
   offer(offers) {
-    const spots = offers.flatMap((offer) => offer.cells.map((cell) => ({ ...offer, cell })));
-    const buttons = spots.map(({ cell, number, isBest, label, preview }) => {
-      const button = element("button", { className: "spot offer", tabIndex: -1, title: label });
-      button.append(element("span", { className: isBest ? "best" : "" }, number));
-      button.onpointerenter = preview;
-      return this.#put(button, cell);
+    const halos = offers.map(({ cell, number, isBest, label }) => {
+      const badge = element("span", { className: isBest ? "best" : "" }, number);
+      return this.#put(element("span", { className: "spot offer", title: label }, badge), cell);
     });
-    this.#offers.replaceChildren(...buttons);
-    // A finger is wider than a square on a phone, so the nearest pawn takes the tap.
-    this.onTap = (point, cellSize) => {
-      const [nearest] = spots.toSorted((a, b) => distance(a.cell, point) - distance(b.cell, point));
-      if (nearest && distance(nearest.cell, point) < Math.max(0.75, FINGER_PX / cellSize))
-        nearest.pick();
-    };
+    this.#offers.replaceChildren(...halos);
   }
 
   // One player's numbers for the track, from 1, and a ring round the pawn that is in hand.
@@ -146,6 +137,17 @@ export class Board {
 
   celebrate(player) {
     for (const pawn of this.#pawns[player]) pawn.classList.add("winner");
+  }
+
+  #targetOf({ clientX, clientY }) {
+    const { x, y, width } = this.#root.getBoundingClientRect();
+    const { cells, centre } = this.#setup.board;
+    const along = (pixels, axis) => (pixels / width - 0.5) * cells + centre[axis];
+    const point = [along(clientX - x, 0), along(clientY - y, 1)];
+    const gap = ({ cell }) => distance(cell, point);
+    const reach = Math.max(0.75, (FINGER_PX * cells) / width);
+    const near = this.targets.filter((target) => gap(target) < reach);
+    return near.toSorted((one, other) => gap(one) - gap(other))[0];
   }
 
   #pawnAt(player, cell) {

@@ -16,6 +16,17 @@ export function linkTo(link, address) {
   link.href = address ?? "#";
 }
 
+// A screen reader repeats whatever is written into a live region, changed or not.
+export function write(region, text) {
+  if (region.textContent !== text) region.textContent = text;
+}
+
+// A box grows to hold its text. This keeps it from shrinking again, so that the controls below it
+// do not slide to and fro under a finger.
+export function keepHeight(box) {
+  box.style.minHeight = `${box.getBoundingClientRect().height}px`;
+}
+
 export const artUrl = (name) => `/art/${name}.svg`;
 
 // Once shown, a picture is kept, so that the page stays whole while the server is away.

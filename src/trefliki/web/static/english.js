@@ -1,4 +1,9 @@
-const pawn = (action) => `${["front", "second", "third", "fourth"][action]} pawn`;
+const RANKS = ["front", "second", "third", "fourth"];
+const pawn = (action) => `${RANKS[action]} pawn`;
+const place = (area, number) =>
+  ({ yard: "yard", start: "start", track: `${number}`, home: `home ${number}` })[area];
+const noun = (pawns) => (pawns.length > 1 ? "pawns" : "pawn");
+const list = (items) => new Intl.ListFormat("en-GB").format(items);
 const count = (number, thing) => `${number} ${thing}${number === 1 ? "" : "s"}`;
 
 export default {
@@ -23,6 +28,7 @@ export default {
 
   whoPlays: "Who is playing?",
   person: "Person",
+  personNamed: (name) => `${name} (person)`,
   nobody: "Nobody",
   yourName: "Name (optional)",
   agents: {
@@ -43,7 +49,7 @@ export default {
     tries: "Three tries for a six when nothing else would do",
     move_in_home: "Pawns may move on inside the home",
     forced_entry: "A six must bring a pawn out if it can",
-    forced_clearing: "The start square must be cleared first",
+    forced_clearing: "While a pawn waits in the yard, the one on the start must move if it can",
   },
   switchedOff: (rule) => `Switched off: ${rule}.`,
   pawnsEach: (pawns) => `${count(pawns, "pawn")} each.`,
@@ -62,6 +68,11 @@ export default {
   remove: "Remove",
   removeGame: "Remove this game from this browser?",
   keepIt: "Keep it",
+  restore: "Bring it back",
+  jumped: "This game has gone further than you last saw here. The page has caught up with it.",
+  keptApart: "What was played here meanwhile is listed as a game of its own.",
+  dropped: (names) => `The list was full, so its oldest game was dropped: ${names}.`,
+  unstored: "This browser cannot store your games. Save this one before you close the page.",
 
   throw: "Throw the die",
   toThrow: (name) => `${name} to throw`,
@@ -75,6 +86,17 @@ export default {
   captures: ", a capture",
   capturing: (name) => `, capturing ${name}`,
   noMove: "no move",
+  ranked: (pawns) => `The ${list(pawns.map((one) => RANKS[one]))} ${noun(pawns)}`,
+  placed: (places) => `The ${noun(places)} on ${list(places.map((one) => place(...one)))}`,
+  obstacles: {
+    needsSix: () => "Only a six leaves the yard.",
+    startTaken: () => "An own pawn on the start blocks the yard.",
+    ownPawn: (pawns) => `${pawns} would land on an own pawn.`,
+    overshoots: (pawns) => `${pawns} would overshoot the home.`,
+    staysHome: (pawns) => `${pawns} must stay in the home.`,
+  },
+  notYours: "That pawn is another player's.",
+  throwFirst: "Throw the die first.",
   hint: "Hint",
   save: "Save",
   pause: "Pause",
@@ -127,12 +149,12 @@ export default {
   noThrow: "Before the throw",
   theirTurn: "to play",
   pawnOf: (name, number) => `${name}, pawn ${number}`,
-  place: (area, number) =>
-    ({ yard: "yard", start: "start", track: `${number}`, home: `home ${number}` })[area],
+  place,
   afterBest: "Chances after the best move:",
   beforeThrow: "Chances before the throw:",
   cannotUse: (name, die) => `${name} cannot use a ${die}. Chances after it:`,
   playedBy: (agents) => `Played by ${agents}`,
+  awaited: (agents) => `Still thinking: ${agents}…`,
   address: "This position's address, to share",
 
   waiting: "Waiting for the server…",
@@ -147,6 +169,7 @@ export default {
     refused: "The server could not do that. Its console may say why.",
     offline: "The server does not answer. Your games are safe, and go on once it is back.",
     gone: "Neither the server nor this browser has this game. Open a saved copy, or start a new one.",
+    removed: "This game was removed from this browser.",
     badAddress: "This address leads nowhere. Check that it was copied whole.",
     noFile: "This address belongs to a file that was opened in another tab. Open the file again.",
     tooLarge: "This file is too large to be a saved game. Choose another.",

@@ -1,7 +1,7 @@
 // The games that this browser keeps, as they are listed beside the set-up.
 
 import { byId, element } from "./dom.js";
-import { forget, keptGames } from "./games.js";
+import { keptGames, remove } from "./games.js";
 import { titlesOf, words } from "./words.js";
 
 export function renderGameLists() {
@@ -26,8 +26,8 @@ function gameRow(game) {
     element("small", {}, details),
   );
   const onclick = () => askToRemove(game.id, `${names} · ${details}`);
-  const remove = element("button", { type: "button", ariaLabel: words.remove, onclick }, "×");
-  return element("div", { className: "kept" }, link, remove);
+  const cross = element("button", { type: "button", ariaLabel: words.remove, onclick }, "×");
+  return element("div", { className: "kept" }, link, cross);
 }
 
 // Version 0.2 kept no dates.
@@ -39,7 +39,7 @@ function dateWords({ date }) {
 function askToRemove(id, description) {
   byId("to-remove").textContent = description;
   byId("remove").onclick = () => {
-    forget(id);
+    remove(id);
     renderGameLists();
   };
   byId("removing").showModal();

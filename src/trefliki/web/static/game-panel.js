@@ -1,8 +1,10 @@
 // Showing one moment of a game: whose turn it is, the moves to pick from, and what has happened.
 
-import { art, artUrl, byId, element, linkTo } from "./dom.js";
+import { art, artUrl, byId, element, keepHeight, linkTo, write } from "./dom.js";
+import { explainedWords, obstacleWords } from "./obstacles.js";
 import { rulesWords } from "./rules.js";
-import { judgeWords, moveWords, pawnWords, percent, throwWords, titlesOf, words } from "./words.js";
+import { cellsFor, tapTargets } from "./taps.js";
+import { judgeWords, moveWords, pawnWords, percent, titlesOf, words } from "./words.js";
 
 export function renderGame(setup, board, game, { busy, stuck, paused, hint, advance }) {
   const over = game.winner !== null;
@@ -28,6 +30,9 @@ export function renderGame(setup, board, game, { busy, stuck, paused, hint, adva
   byId("in-force").textContent = rulesWords(setup, game.rules) + strangers;
   renderTurn(board, game, titles, hint);
   renderMoves(board, game, choosing ? game.moves : [], hint?.chances, advance);
+  sayWhy(whyWords(game, titles));
+  const onRefusal = (sentence) => sayWhy(sentence, true);
+  board.targets = mayThrow || choosing ? tapTargets(setup, board, game, advance, onRefusal) : [];
   byId("players").replaceChildren(
     ...titles.map((title, player) => seatItem(board, game, player, title)),
   );
@@ -38,12 +43,12 @@ export function renderGame(setup, board, game, { busy, stuck, paused, hint, adva
 
   const latest = game.moves[0] ?? game.log.at(-1);
   const lastMove = game.log.findLast(({ action }) => action !== null);
-  board.showDie(over ? 0 : latest?.die, game.player, mayThrow ? () => advance() : null);
+  board.showDie(over ? 0 : latest?.die, game.player, mayThrow);
   board.trace(lastMove ? [lastMove] : []);
   if (over) board.celebrate(game.winner);
   if (
     focused === document.body ||
-    focused.closest("#throw, #again, #moves, #hint, .offer") ||
+    focused.closest("#throw, #again, #moves, #hint") ||
     (over && focused.closest("#watching"))
   ) {
     focusNext(game);
@@ -67,9 +72,7 @@ export function focusNext(game) {
 
 function renderTurn(board, game, titles, hint) {
   const sentence = game.winner !== null ? "wins" : game.moves.length ? "toMove" : "toThrow";
-  const status = words[sentence](titles[game.player]);
-  // A screen reader repeats whatever is written here, changed or not.
-  if (byId("status").textContent !== status) byId("status").textContent = status;
+  write(byId("status"), words[sentence](titles[game.player]));
   const tries = game.try ? words.tryOf(game.try, game.rules.tries) : "";
   byId("aside").textContent = hint ? judgeWords(hint.judge) : tries;
   byId("turn").style.setProperty("--colour", board.colour(game.player));
@@ -79,6 +82,22 @@ function renderTurn(board, game, titles, hint) {
     const { die } = game.moves[0];
     Object.assign(byId("turn-die"), { src: artUrl(`die-${die}`), alt: die });
   }
+  keepHeight(byId("turn"));
+}
+
+// What stops the pawns that cannot move, or else the latest throw. A person's unusable one stays
+// explained while the agents play on.
+function whyWords({ moves, obstacles, log, people, winner }, titles) {
+  if (moves.length) return obstacleWords(obstacles);
+  const own = log.findLast(({ player }) => people[player]);
+  const told = winner === null && own?.action === null ? own : log.at(-1);
+  return told ? explainedWords(told, titles) : "";
+}
+
+function sayWhy(text, isRefusal = false) {
+  write(byId("why"), text);
+  byId("why").classList.toggle("refusal", isRefusal);
+  keepHeight(byId("actions"));
 }
 
 function renderMoves(board, game, moves, chances, advance) {
@@ -86,19 +105,13 @@ function renderMoves(board, game, moves, chances, advance) {
   const offers = moves.map((move, place) => ({
     move,
     number: place + 1,
-    // Any pawn in the yard will do for the move that brings one out.
-    cells: game.pawns[game.player].slice(
-      move.action,
-      move.source[0] === "yard" ? undefined : move.action + 1,
-    ),
     isBest: Boolean(chances) && chances[move.action] === best,
     label: moveWords(move, titlesOf(game)),
-    pick: () => advance(move.action),
-    preview: () => board.trace([move]),
   }));
-  const buttons = offers.map(({ move, number, isBest, label, pick, preview }) => {
+  const buttons = offers.map(({ move, number, isBest, label }) => {
+    const preview = () => board.trace([move]);
     const button = element("button", {
-      onclick: pick,
+      onclick: () => advance(move.action),
       onpointerenter: preview,
       onfocus: preview,
       title: label,
@@ -109,7 +122,9 @@ function renderMoves(board, game, moves, chances, advance) {
     button.classList.toggle("best", isBest);
     return button;
   });
-  board.offer(offers);
+  board.offer(
+    offers.flatMap((offer) => cellsFor(game, offer.move).map((cell) => ({ ...offer, cell }))),
+  );
   byId("moves").replaceChildren(...buttons);
 }
 
@@ -121,7 +136,7 @@ function seatItem(board, game, player, title) {
 }
 
 function logItem(board, thrown, titles) {
-  const text = element("span", {}, throwWords(thrown, titles));
+  const text = element("span", {}, explainedWords(thrown, titles));
   const kind = thrown.action === null ? "quiet" : thrown.captured === null ? "" : "capture";
   const pictures = [board.figure(thrown.player), art(`die-${thrown.die}`)];
   return element("li", { className: kind }, ...pictures, text);

@@ -4,9 +4,9 @@ import * as api from "./api.js";
 import { Board, wait } from "./board.js";
 import { byId, download, showPanel } from "./dom.js";
 import { focusNext, renderGame } from "./game-panel.js";
-import { fetchGame, keep, kindOf, seatsOf } from "./games.js";
+import { fetchGame, isRemoved, keep, kindOf, seatsOf } from "./games.js";
 import { recall, remember } from "./memory.js";
-import { clearNotice, notifyFailure, reopen, waitFor } from "./notice.js";
+import { clearNews, clearNotice, notifyFailure, reopen, waitFor } from "./notice.js";
 import { titlesOf, words } from "./words.js";
 
 const BREATH_MS = 350;
@@ -62,7 +62,7 @@ export class GameView {
       stuck: this.#stuck,
       paused: this.#paused,
       hint: this.#hint,
-      advance: (action) => this.#advance(action),
+      advance: (action, cell) => this.#advance(action, cell),
     });
   }
 
@@ -95,12 +95,15 @@ export class GameView {
     if (winner === null && !people[player] && !this.#paused && !this.#stuck) this.#advance();
   }
 
-  async #advance(action = null) {
+  // `cell` is that of the pawn that was tapped, if one was.
+  async #advance(action = null, cell) {
     if (this.#busy || this.#closed) return;
+    if (isRemoved(this.#game.id)) return reopen(); // In another tab.
     const before = this.#game;
     const isAgent = !before.people[before.player];
     const say = () => (isAgent ? words.thinking(titlesOf(before)[before.player]) : words.waiting);
     const reseat = () => this.#reseat();
+    if (!isAgent) clearNews();
     clearTimeout(this.#knock);
     this.#busy = true;
     this.#stuck = false;
@@ -111,11 +114,11 @@ export class GameView {
       const { after, isNextStep } = await waitFor(next, say, reopen, isAgent && reseat);
       if (this.#closed) return;
       clearNotice();
-      if (isNextStep) await this.#actOut(before, after);
+      if (isNextStep) await this.#actOut(before, after, cell);
       this.#game = after;
     } catch (failure) {
       if (this.#closed) return;
-      const retry = () => this.#advance(action);
+      const retry = () => this.#advance(action, cell);
       this.#stuck = isAgent;
       notifyFailure(failure, retry, reseat);
       if (failure.status === api.OFFLINE) this.#knock = setTimeout(retry, KNOCK_MS);
@@ -132,13 +135,12 @@ export class GameView {
         // Another tab has played on, an agent is still thinking, or the server has restarted.
         if (![api.STALE, api.GONE].includes(failure.status)) throw failure;
         const now = await fetchGame(before.id, before);
-        const hasMovedOn = now.step !== before.step || now.checksum !== before.checksum;
-        if (hasMovedOn || this.#closed) return { after: now };
+        if (hasMovedOn(before, now) || this.#closed) return { after: now };
       }
     }
   }
 
-  async #actOut(before, after) {
+  async #actOut(before, after, cell) {
     const board = this.#board;
     const pace = Number(byId("pace").value);
     const thrown = after.moves[0] ?? after.log.at(-1);
@@ -146,7 +148,7 @@ export class GameView {
     if (!before.moves.length) await board.tumble(thrown, pace);
     if (after.moves.length) return;
     if (thrown.action === null) return board.shrug(pace);
-    await board.hop(thrown, pace);
+    await board.hop(thrown, pace, cell);
     board.trace([thrown]);
     board.place(after.pawns);
     await wait(pace * BREATH_MS * (thrown.captured === null ? 1 : 3));
@@ -154,17 +156,25 @@ export class GameView {
 
   async #askHint() {
     const game = this.#game;
+    const isWanted = () => !this.#closed && !this.#busy && game === this.#game;
     try {
-      const asked = fetchGame(game.id, game).then(() => api.hint(game.id));
-      const hint = await waitFor(asked, () => words.judging);
-      if (this.#closed || this.#busy || game !== this.#game) return;
-      if (hint.checksum !== game.checksum) return reopen(); // It has gone on elsewhere.
+      const now = await waitFor(fetchGame(game.id, game), () => words.waiting);
+      if (!isWanted()) return;
+      if (hasMovedOn(game, now)) {
+        this.#game = now;
+        this.#hint = null;
+        return this.#carryOn();
+      }
+
+      const hint = await waitFor(api.hint(game.id), () => words.judging);
+      if (!isWanted()) return;
+      if (hint.checksum !== game.checksum) return this.#askHint(); // It has just gone on elsewhere.
       clearNotice();
       this.#hint = hint;
       this.render();
     } catch (failure) {
-      if (this.#closed || this.#busy || game !== this.#game) return;
-      if (failure.status === api.STALE) return reopen();
+      if (!isWanted()) return;
+      if (failure.status === api.STALE) return this.#askHint();
       notifyFailure(failure, () => this.#askHint(), () => this.#reseat());
     }
   }
@@ -176,7 +186,7 @@ export class GameView {
     try {
       const opened = api.newGame(this.rules, seatsOf(this.#game));
       const game = await waitFor(opened, () => words.gettingReady);
-      if (!this.#closed) location.hash = `game=${keep(game).id}`;
+      if (!this.#closed) location.hash = `game=${game.id}`;
     } catch (failure) {
       button.disabled = false;
       if (!this.#closed) notifyFailure(failure, () => this.#rematch(), () => this.#reseat());
@@ -187,6 +197,8 @@ export class GameView {
     location.hash = `seats=${keep(this.#game).id}`;
   }
 }
+
+const hasMovedOn = (before, now) => now.step !== before.step || now.checksum !== before.checksum;
 
 function buttonFor({ key, target }) {
   if (key.toLowerCase() === "h") return byId("hint");

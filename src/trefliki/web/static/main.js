@@ -4,9 +4,10 @@ import { AnalysisView, openWith } from "./analysis.js";
 import * as api from "./api.js";
 import { byId, ignoreDoubleTaps, ignoreHeldKeys } from "./dom.js";
 import { GameView } from "./game.js";
-import { fetchGame, findGame } from "./games.js";
+import { fetchGame, findGame, isRemoved, restore } from "./games.js";
 import {
   clearNotice,
+  dismiss,
   isAgentsFault,
   newView,
   notifyFailure,
@@ -90,6 +91,13 @@ const VIEWS = {
 
 function checkedId(id) {
   if (!/^\w+$/.test(id)) throw refusal("badAddress");
+  if (isRemoved(id)) {
+    const bringBack = () => {
+      restore(id);
+      reopen();
+    };
+    throw { ...refusal("removed"), restore: bringBack };
+  }
   return id;
 }
 
@@ -121,6 +129,7 @@ function failed(failure) {
 async function route() {
   const visit = ++visits;
   view?.close?.();
+  api.abandon();
   newView();
   byId("panel").inert = true;
   const open = await prepare().catch((failure) => () => failed(failure));
@@ -148,7 +157,7 @@ byId("leave").onclick = () => (location.hash = "");
 byId("open-rules").onclick = () => showRules(setup, view?.rules);
 byId("rules").onclose = byId("leaving").onclose = () => view?.focus?.();
 byId("dismiss").onclick = () => {
-  clearNotice();
+  dismiss();
   view?.focus?.();
 };
 addEventListener("keydown", (event) => {

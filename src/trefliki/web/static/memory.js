@@ -10,12 +10,15 @@ export function recall(key) {
   }
 }
 
+// Returns whether it was stored.
 export function remember(key, value) {
   try {
     localStorage.setItem(`trefliki.${key}`, value);
     fallback.delete(key);
+    return true;
   } catch {
     fallback.set(key, String(value));
+    return false;
   }
 }
 

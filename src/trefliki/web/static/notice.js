@@ -1,22 +1,25 @@
-// Waits and failures. A notice is a function of the language, so it follows a switch.
+// Waits, failures and news. A notice is a function of the language, so it follows a switch.
 
 import { GONE, OFFLINE, TOO_LARGE, answers } from "./api.js";
-import { byId } from "./dom.js";
+import { byId, write } from "./dom.js";
 import { words } from "./words.js";
 
 const NOTICED_MS = 600;
 const LONG_MS = 10_000;
+const news = new Map(); // It shows whenever there is no wait or failure to show.
 let shown = null;
 let era = 0;
 
 export function renderNotice() {
-  byId("notice").hidden = !shown;
-  if (!shown) return;
-  byId("notice-text").textContent = shown.say();
-  byId("notice").classList.toggle("wait", Boolean(shown.wait));
-  offer(byId("retry"), shown.retry);
-  offer(byId("reseat"), shown.reseat);
-  byId("dismiss").hidden = Boolean(shown.wait);
+  const sayings = shown ? [shown.say] : [...news.values()];
+  const text = sayings.map((say) => say()).join(" ");
+  byId("notice").hidden = !text;
+  write(byId("notice-text"), text);
+  byId("notice").classList.toggle("wait", Boolean(shown?.wait));
+  offer(byId("retry"), shown?.retry);
+  offer(byId("reseat"), shown?.reseat);
+  offer(byId("restore"), shown?.restore);
+  byId("dismiss").hidden = Boolean(shown?.wait);
 }
 
 // Taking a way on ends the notice. If that fails too, there will be a new one.
@@ -28,7 +31,7 @@ function offer(button, wayOn) {
   };
 }
 
-export function notify(say, more = {}) {
+function notify(say, more = {}) {
   shown = { say, ...more };
   renderNotice();
 }
@@ -38,6 +41,22 @@ export function clearNotice() {
   renderNotice();
 }
 
+// Something has happened that nobody asked for. Of each topic the latest is said.
+export function announce(topic, say) {
+  news.set(topic, say);
+  renderNotice();
+}
+
+export function clearNews() {
+  news.clear();
+  renderNotice();
+}
+
+export function dismiss() {
+  if (shown) clearNotice();
+  else clearNews();
+}
+
 answers.addEventListener("answer", () => {
   if (shown?.isOffline) clearNotice();
 });
@@ -45,6 +64,7 @@ answers.addEventListener("answer", () => {
 // What was asked for in an earlier view has nothing more to say.
 export function newView() {
   era += 1;
+  clearNews();
   clearNotice();
 }
 
@@ -81,6 +101,7 @@ export function notifyFailure(failure, retry, reseat) {
   notify(() => reasonWords(failure), {
     retry,
     reseat: isAgentsFault(failure) && reseat,
+    restore: failure.restore,
     isOffline: failure.status === OFFLINE,
   });
 }

@@ -1,4 +1,9 @@
-const pawn = (action) => `${["pierwszy", "drugi", "trzeci", "czwarty"][action]} pionek`;
+const RANKS = ["pierwszy", "drugi", "trzeci", "czwarty"];
+const pawn = (action) => `${RANKS[action]} pionek`;
+const place = (area, number) =>
+  ({ yard: "baza", start: "start", track: `${number}`, home: `dom ${number}` })[area];
+const list = (items) => new Intl.ListFormat("pl").format(items);
+const capital = (text) => text[0].toUpperCase() + text.slice(1);
 const plural = new Intl.PluralRules("pl");
 const count = (number, one, few, many) =>
   `${number} ${{ one, few }[plural.select(number)] ?? many}`;
@@ -26,6 +31,7 @@ export default {
 
   whoPlays: "Kto gra?",
   person: "Człowiek",
+  personNamed: (name) => `${name} (człowiek)`,
   nobody: "Nikt",
   yourName: "Imię (nieobowiązkowe)",
   agents: {
@@ -46,7 +52,7 @@ export default {
     tries: "Trzy próby, gdy pomóc może tylko szóstka",
     move_in_home: "Pionki mogą przesuwać się w domku",
     forced_entry: "Szóstka musi wyprowadzić pionek, jeśli może",
-    forced_clearing: "Najpierw trzeba zwolnić pole startowe",
+    forced_clearing: "Gdy pionek czeka w bazie, ten na starcie musi się ruszyć, jeśli może",
   },
   switchedOff: (rule) => `Wyłączono: ${rule}.`,
   pawnsEach: (pawns) => `Każdy ma ${pawnCount(pawns)}.`,
@@ -65,6 +71,11 @@ export default {
   remove: "Usuń",
   removeGame: "Usunąć tę grę z tej przeglądarki?",
   keepIt: "Zachowaj",
+  restore: "Przywróć",
+  jumped: "Ta gra zaszła dalej, niż było tu widać. Strona pokazuje teraz jej obecny stan.",
+  keptApart: "To, co w tym czasie rozegrano tutaj, jest na liście jako osobna gra.",
+  dropped: (names) => `Lista była pełna, więc wypadła z niej najstarsza gra: ${names}.`,
+  unstored: "Ta przeglądarka nie może przechować twoich gier. Zapisz tę, zanim zamkniesz stronę.",
 
   throw: "Rzuć kostką",
   toThrow: (name) => `Rzuca ${name}`,
@@ -78,6 +89,18 @@ export default {
   captures: ", bicie",
   capturing: (name) => `, zbija pionek gracza ${name}`,
   noMove: "brak ruchu",
+  ranked: (pawns) => capital(`${list(pawns.map((one) => RANKS[one]))} pionek`),
+  placed: (places) =>
+    `${places.length > 1 ? "Pionki na polach" : "Pionek na polu"} ${list(places.map((one) => place(...one)))}`,
+  obstacles: {
+    needsSix: () => "Z bazy wyprowadza tylko szóstka.",
+    startTaken: () => "Własny pionek na starcie blokuje bazę.",
+    ownPawn: (pawns) => `${pawns}: cel zajmuje własny pionek.`,
+    overshoots: (pawns) => `${pawns}: rzut wypada poza domek.`,
+    staysHome: (pawns) => `${pawns}: w domku na stałe.`,
+  },
+  notYours: "To pionek innego gracza.",
+  throwFirst: "Najpierw rzuć kostką.",
   hint: "Podpowiedź",
   save: "Zapisz",
   pause: "Pauza",
@@ -131,12 +154,12 @@ export default {
   noThrow: "Przed rzutem",
   theirTurn: "ma ruch",
   pawnOf: (name, number) => `${name}, pionek ${number}`,
-  place: (area, number) =>
-    ({ yard: "baza", start: "start", track: `${number}`, home: `dom ${number}` })[area],
+  place,
   afterBest: "Szanse po najlepszym ruchu:",
   beforeThrow: "Szanse przed rzutem:",
   cannotUse: (name, die) => `${name} nie ma ruchu po wyrzuceniu ${die}. Szanse po tym rzucie:`,
   playedBy: (agents) => `Tak gra: ${agents}`,
+  awaited: (agents) => `Jeszcze myśli: ${agents}…`,
   address: "Adres tej pozycji, do udostępnienia",
 
   waiting: "Czekam na serwer…",
@@ -151,6 +174,7 @@ export default {
     refused: "Serwer nie zdołał tego zrobić. Powód może być w jego konsoli.",
     offline: "Serwer nie odpowiada. Twoje gry są bezpieczne i ruszą dalej, gdy wróci.",
     gone: "Ani serwer, ani ta przeglądarka nie ma tej gry. Otwórz jej zapis albo zacznij nową.",
+    removed: "Tę grę usunięto z tej przeglądarki.",
     badAddress: "Ten adres donikąd nie prowadzi. Sprawdź, czy został skopiowany w całości.",
     noFile: "Ten adres należy do pliku otwartego w innej karcie. Otwórz plik jeszcze raz.",
     tooLarge: "Ten plik jest za duży na zapis gry. Wybierz inny.",

@@ -1,6 +1,7 @@
-// Reading a position's address, such as #study?0=41,-1&2=29,4&turn=0&die=6&misses=1&tries
-// The server makes it. Each corner that plays lists its pawns' progress, and each house rule in
-// force is named.
+// A position's address, such as #study?0=41,-1&2=29,4&turn=0&die=6&misses=1&tries
+// Each corner that plays lists its pawns' progress, and each house rule in force is named.
+
+import { houseRulesIn } from "./rules.js";
 
 export const YARD = -1;
 
@@ -29,6 +30,16 @@ export function positionIn(setup, text) {
   const misses = whole(given.get("misses") ?? "0");
   const isTurn = sides[turn] && die >= 0 && die <= 6 && misses >= 0 && misses < rules.tries;
   return isTurn ? { sides, turn, die, misses, rules } : null;
+}
+
+// The other way round. A position that is not possible has an address too.
+export function addressOf(setup, { sides, turn, die, misses, rules }) {
+  const parts = sides.flatMap((side, corner) => (side ? [`${corner}=${side.join(",")}`] : []));
+  parts.push(`turn=${turn}`);
+  if (die) parts.push(`die=${die}`);
+  if (misses) parts.push(`misses=${misses}`);
+  parts.push(...houseRulesIn(setup, rules));
+  return `#study?${parts.join("&")}`;
 }
 
 const whole = (word) => (/^-?\d+$/.test(word) ? Number(word) : NaN);

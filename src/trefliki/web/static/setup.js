@@ -4,11 +4,11 @@ import * as api from "./api.js";
 import { Board } from "./board.js";
 import { art, byId, element, showPanel } from "./dom.js";
 import { renderGameLists } from "./game-list.js";
-import { LONGEST_NAME, forget, keep, shortName } from "./games.js";
+import { LONGEST_NAME, keep, remove, shortName } from "./games.js";
 import { recallJson, rememberJson } from "./memory.js";
-import { clearNotice, notify, notifyFailure, waitFor } from "./notice.js";
+import { announce, clearNotice, notifyFailure, waitFor } from "./notice.js";
 import { RulesFields } from "./rules.js";
-import { translate, words } from "./words.js";
+import { personsName, translate, words } from "./words.js";
 
 const PERSON = "person";
 const NOBODY = "nobody";
@@ -99,7 +99,8 @@ export class SetupView {
       const player = corners.indexOf(corner);
       if (player < 0) return { choice: NOBODY };
       if (agents[player] !== null) return { choice: AGENT + agents[player] };
-      return { choice: PERSON, name: names[player] === character ? "" : shortName(names[player]) };
+      const name = names[player] === character ? "" : personsName(names[player]);
+      return { choice: PERSON, name: shortName(name) };
     });
     return { seats, rules };
   }
@@ -111,6 +112,8 @@ export class SetupView {
     choice.append(...values.map((value) => new Option("", value)));
     const otherwise = corner === 0 && !last ? PERSON : USUAL;
     choice.value = values.includes(last?.choice) ? last.choice : otherwise;
+    const absent = last?.choice !== choice.value && agentOf(last?.choice ?? "");
+    if (absent) announceReplaced(absent, agentOf(choice.value));
     const name = element("input", {
       id: `name-${corner}`,
       maxLength: LONGEST_NAME,
@@ -143,7 +146,7 @@ export class SetupView {
       const agent = agentOf(choice.value);
       if (agent === null || offer.agents.includes(agent)) continue;
       choice.value = AGENT + NEXT_BEST;
-      notify(() => words.replaced(agent, NEXT_BEST));
+      announceReplaced(agent, NEXT_BEST);
     }
     this.render();
   }
@@ -164,8 +167,10 @@ export class SetupView {
     try {
       const game = await waitFor(request, () => words.gettingReady, retry);
       if (!isWanted()) return;
-      keep(game);
-      if (this.#replacedId) forget(this.#replacedId);
+      if (this.#replacedId) {
+        remove(this.#replacedId);
+        keep(game);
+      }
       location.hash = `game=${game.id}`;
     } catch (failure) {
       if (!isWanted()) return;
@@ -177,6 +182,10 @@ export class SetupView {
 }
 
 const agentOf = (choice) => (choice.startsWith(AGENT) ? choice.slice(AGENT.length) : null);
+
+function announceReplaced(agent, other) {
+  announce(`replaced ${agent}`, () => words.replaced(agent, other));
+}
 
 function choiceWords(choice) {
   const agent = agentOf(choice);

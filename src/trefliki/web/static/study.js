@@ -1,10 +1,11 @@
 // Studying a position: set it up by hand, and see each move's chances and who would play it.
 
 import * as api from "./api.js";
-import { Board, distance, same } from "./board.js";
-import { art, byId, element, showPanel } from "./dom.js";
-import { notifyFailure, reasonWords, waitFor } from "./notice.js";
-import { YARD } from "./position.js";
+import { Board, same } from "./board.js";
+import { art, byId, element, keepHeight, showPanel } from "./dom.js";
+import { clearNotice, notifyFailure, reasonWords, waitFor } from "./notice.js";
+import { obstacleWords } from "./obstacles.js";
+import { YARD, addressOf } from "./position.js";
 import { RulesFields } from "./rules.js";
 import { judgeWords, percent, translate, words } from "./words.js";
 
@@ -52,7 +53,6 @@ export class StudyView {
       pawns.forEach((pawn, place) => {
         pawn.hidden = !plays.checked || place >= count;
         pawn.ariaLabel = words.pawnOf(character, place + 1);
-        pawn.classList.toggle("held", pawn === this.#held);
         for (const option of pawn.options) {
           option.text = this.#placeWords(corner, Number(option.value));
         }
@@ -100,6 +100,12 @@ export class StudyView {
     return { rules, pawns, player, die, misses };
   }
 
+  get #address() {
+    const { rules, pawns, die, misses } = this.#position;
+    const sides = this.#rows.map((row) => pawns[this.#seated.indexOf(row)]);
+    return addressOf(this.#setup, { sides, turn: this.#mover.corner, die, misses, rules });
+  }
+
   #row(corner, side, isTurn) {
     const { character, yard } = this.#setup.corners[corner];
     const plays = element("input", {
@@ -134,8 +140,6 @@ export class StudyView {
 
   #hold(pawn) {
     this.#held = pawn;
-    for (const other of byId("sides").querySelectorAll("select"))
-      other.classList.toggle("held", other === pawn);
     this.#drawBoard();
   }
 
@@ -150,7 +154,9 @@ export class StudyView {
     const sides = this.#seated.map(({ pawns }) => pawns.slice(0, this.rules.pawns));
     const { player, die } = this.#position;
     if (!sides.flat().includes(this.#held)) this.#held = sides[player][0];
-    const { path, yard } = this.#setup.corners[this.#held.corner];
+    for (const pawn of byId("sides").querySelectorAll("select")) {
+      pawn.classList.toggle("held", pawn === this.#held);
+    }
     const corners = this.#seated.map(({ corner }) => corner);
     const board = new Board(this.#setup, corners);
     this.#board = board;
@@ -158,14 +164,25 @@ export class StudyView {
     board.showDie(die, player);
     board.number(this.#track.slice(1), this.#cellOf(this.#held));
     board.trace(this.#found.study?.moves ?? []);
-    board.onTap = (point) => {
-      const isHit = (cell) => distance(cell, point) < 0.6;
-      const pawn = sides.flat().find((one) => isHit(this.#cellOf(one)));
-      if (pawn) return this.#hold(pawn);
-      if (![...path, ...yard].some(isHit)) return;
-      this.#held.value = path.findIndex(isHit);
-      this.#changed();
-    };
+    board.targets = this.#targets(sides.flat());
+  }
+
+  // A tap on a pawn picks it up, and one on a free square of its own way puts it there.
+  #targets(pawns) {
+    const { path, yard } = this.#setup.corners[this.#held.corner];
+    const square = (cell, progress) => ({ cell, tap: () => this.#putHeld(progress) });
+    const everyCell = this.#setup.corners.flatMap((corner) => [...corner.path, ...corner.yard]);
+    return [
+      ...pawns.map((pawn) => ({ cell: this.#cellOf(pawn), tap: () => this.#hold(pawn) })),
+      ...path.map(square),
+      ...yard.map((cell) => square(cell, YARD)),
+      ...[...everyCell, this.#setup.board.centre].map((cell) => ({ cell })),
+    ];
+  }
+
+  #putHeld(progress) {
+    this.#held.value = progress;
+    this.#changed();
   }
 
   async #changed() {
@@ -175,6 +192,10 @@ export class StudyView {
     const isCurrent = () => !this.#closed && found === this.#found;
     const retry = () => this.#changed();
     this.#found = found;
+    api.abandon();
+    clearNotice();
+    history.replaceState(null, "", this.#address);
+    byId("address").value = location.href;
     this.render();
     try {
       found.study = await waitFor(api.study(position), () => words.judging, retry);
@@ -184,29 +205,34 @@ export class StudyView {
     }
     if (!isCurrent()) return;
 
-    if (found.study) history.replaceState(null, "", found.study.address);
-    this.#drawBoard();
+    this.#board.trace(found.study?.moves ?? []);
     this.#renderFound();
     if (!found.study?.moves.length) return;
 
-    // One at a time: a browser has few connections, and the next position must find one free.
-    for (const agent of found.study.agents) {
+    // All at once, so that a slow agent holds up no other.
+    found.study.agents.forEach(async (agent) => {
       const pick = await api.pick(position, agent).catch((failure) => ({ failure }));
       if (!isCurrent()) return;
       if (pick.failure?.status === api.OFFLINE) return notifyFailure(pick.failure, retry);
       found.picks.set(agent, pick);
       this.#renderFound();
-    }
+    });
   }
 
   #renderFound() {
     const { study, refusal } = this.#found;
     const options = (study?.moves ?? []).map((move) => this.#option(move, study));
-    const lines = study ? [this.#chancesWords(study), ...this.#agentsWords(study)] : [];
+    const lines = study ? this.#notes(study) : [];
+    keepHeight(byId("answer"));
     byId("impossible").textContent = refusal ? reasonWords(refusal, this.rules.characters) : "";
     byId("options").replaceChildren(...options);
     byId("found").replaceChildren(...lines.map((line) => element("p", {}, line)));
-    byId("address").value = study ? location.href : "";
+  }
+
+  #notes(study) {
+    const bySquare = (obstacles) => words.placed(obstacles.map(({ source }) => source));
+    const why = obstacleWords(study.obstacles, bySquare);
+    return [why, this.#chancesWords(study), ...this.#agentsWords(study)].filter(Boolean);
   }
 
   #chancesWords({ moves, chances, judge }) {
@@ -225,16 +251,14 @@ export class StudyView {
     const failed = [...picks.values()].filter(({ failure }) => failure);
     const lines = new Set(failed.map(({ failure }) => reasonWords(failure)));
     if (withMemory.length) lines.add(words.needHistory(withMemory.join(", ")));
-    const awaited = agents.find((agent) => !picks.has(agent));
-    if (awaited) lines.add(words.thinking(awaited));
+    const awaited = agents.filter((agent) => !picks.has(agent));
+    if (awaited.length) lines.add(words.awaited(awaited.join(", ")));
     return lines;
   }
 
-  #option(move, { moves }) {
+  #option(move, { moves, agents: asked }) {
     const own = ({ chances }) => chances[move.player];
-    const agents = [...this.#found.picks]
-      .filter(([, { action }]) => action === move.action)
-      .map(([agent]) => agent);
+    const agents = asked.filter((agent) => this.#found.picks.get(agent)?.action === move.action);
     const squares = `${words.place(...move.source)} → ${words.place(...move.target)}`;
     const text = element("span", {}, squares + (move.captured === null ? "" : words.captures));
     if (agents.length) text.append(element("small", {}, words.playedBy(agents.join(", "))));

@@ -30,13 +30,16 @@ export const points = (chance, signDisplay = "negative") =>
 
 export const percent = (chance) => `${points(chance)}%`;
 
+// A record marks a person who has taken an agent's name, and does so in English.
+export const personsName = (name) => name.replace(/ \(person\)$/, "");
+
 // Players go by their names. Those who share one are told apart by their characters.
 export const titlesOf = ({ names, rules }) =>
-  names.map((name, player) =>
-    names.indexOf(name) === names.lastIndexOf(name)
-      ? name
-      : `${name} (${rules.characters[player]})`,
-  );
+  names.map((name, player) => {
+    const title = personsName(name) === name ? name : words.personNamed(personsName(name));
+    const isShared = names.indexOf(name) !== names.lastIndexOf(name);
+    return isShared ? `${title} (${rules.characters[player]})` : title;
+  });
 
 // The squares have no numbers in a game, so a pawn goes by its place among its player's own.
 export function pawnWords({ action, source: [from], target: [to] }) {
