@@ -729,7 +729,7 @@ def test_page_says_why_pawns_cannot_move(page, word):
     open_game(page, stuck, seats=[{"name": "Ola"}, {"agent": "greedy"}])
     assert next_task(page) == "throw"
     said = (
-        "Ola threw 2: no move. The front pawn must stay in the home. "
+        "Ola threw 2: no move. The front pawn can go no further in the home. "
         "The second and third pawns would land on an own pawn. Only a six leaves the yard."
     )
     expect(why).to_have_text(said)

@@ -12,7 +12,7 @@ export const wait = (ms) => (ms ? new Promise((done) => setTimeout(done, ms)) : 
 
 export class Board {
   // Each has a `cell`, and may have `tap` and `hover`. A finger is wider than a square on a phone,
-  // so the nearest one takes a tap, and the first of equals. One without `tap` only shields the rest.
+  // so the nearest one takes a tap, and the first of equals. One without `tap` is a shield.
   targets = [];
   #setup;
   #corners;

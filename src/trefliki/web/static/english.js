@@ -93,7 +93,7 @@ export default {
     startTaken: () => "An own pawn on the start blocks the yard.",
     ownPawn: (pawns) => `${pawns} would land on an own pawn.`,
     overshoots: (pawns) => `${pawns} would overshoot the home.`,
-    staysHome: (pawns) => `${pawns} must stay in the home.`,
+    staysHome: (pawns) => `${pawns} can go no further in the home.`,
   },
   notYours: "That pawn is another player's.",
   throwFirst: "Throw the die first.",

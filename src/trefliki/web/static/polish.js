@@ -36,7 +36,7 @@ export default {
   yourName: "Imię (nieobowiązkowe)",
   agents: {
     random: "random: bez planu",
-    runner: "runner: pędzi przed siebie",
+    runner: "runner: pędzi naprzód",
     greedy: "greedy: lubi zbijać",
     heuristic: "heuristic: ostrożny",
     ppo: "ppo: wyuczona strategia",

@@ -15,6 +15,7 @@ const NOBODY = "nobody";
 const AGENT = "agent:";
 const USUAL = `${AGENT}expert`;
 const NEXT_BEST = "master";
+const LONGEST_SURE_TO_FIT = 18;
 
 export class SetupView {
   #setup;
@@ -65,12 +66,15 @@ export class SetupView {
   }
 
   render() {
-    for (const { row, choice, name } of this.#seats) {
+    for (const { row, choice, name, inFull } of this.#seats) {
       for (const option of choice.options) {
         option.text = choiceWords(option.value);
         option.disabled = !this.#isOpen(option.value);
         option.hidden = option.disabled;
       }
+      // A list cuts what it has no room for, and the paths of runs may differ only at their ends.
+      inFull.textContent = agentOf(choice.value);
+      inFull.hidden = inFull.textContent.length <= LONGEST_SURE_TO_FIT;
       name.hidden = choice.value !== PERSON;
       name.placeholder = name.ariaLabel = words.yourName;
       row.classList.toggle("empty", choice.value === NOBODY);
@@ -121,9 +125,10 @@ export class SetupView {
     });
     name.value = last?.name ?? "";
     const label = element("label", { htmlFor: choice.id }, art(`pawn-${corner}`), character);
-    const row = element("div", { className: "seat" }, label, choice, name);
+    const inFull = element("small", { className: "quiet" });
+    const row = element("div", { className: "seat" }, label, choice, inFull, name);
     byId("seats").append(row);
-    return { corner, character, row, choice, name };
+    return { corner, character, row, choice, name, inFull };
   }
 
   #taken() {
