@@ -116,20 +116,20 @@ def page(request, tab_for, server):
     for event, listener in listeners.items():
         page.remove_listener(event, listener)
     server.recover()
-    make_as_new(page, SCREENS[request.param], server)
+    make_as_new(page, SCREENS[request.param])
     assert (errors, overflow) == ([], 0)
     assert all(url.startswith(server.address) for url in asked)
 
 
-def make_as_new(page, screen, server):
+def make_as_new(page, screen):
     for other in page.context.pages:
         if other != page:
             other.close()
     page.unroute_all()
     page.emulate_media(reduced_motion="reduce")
     page.set_viewport_size(screen["viewport"])
-    page.goto(f"{server.address}art/die-1.svg")  # It has the page's storage, and writes nothing.
-    page.evaluate("localStorage.clear()")
+    # Only as the next test loads the page, for until then this one may still write.
+    page.evaluate("addEventListener('pagehide', () => localStorage.clear())")
 
 
 @pytest.fixture

@@ -196,7 +196,9 @@ def test_whole_game_by_mouse_its_analysis_and_a_rematch(page, word, tmp_path):
 
 @on_a_desktop
 def test_keyboard_plays_wherever_the_focus_is_and_stops_at_the_winner(page, tmp_path):
-    sit_down(page, "nobody", "person", "nobody", "agent:greedy", pawns=1)
+    rules = Rules(pawns=1, characters=["Treflinka", "Rudolf"])
+    half_way = Game(rules, pawns=[[21], [-1]], first=0, dice=[1])
+    open_game(page, half_way, seats=[{}, {"agent": "greedy"}])
     detours = [
         lambda: (
             page.click("#open-rules"),

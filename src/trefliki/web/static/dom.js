@@ -16,9 +16,9 @@ export function linkTo(link, address) {
   link.href = address ?? "#";
 }
 
-// A screen reader repeats whatever is written into a live region, changed or not.
-export function write(region, text) {
-  if (region.textContent !== text) region.textContent = text;
+// Whatever is written is laid out anew, and in a live region read aloud, changed or not.
+export function write(part, text) {
+  if (part.textContent !== text) part.textContent = text;
 }
 
 // A box grows to hold its text. This keeps it from shrinking again, so that the controls below it

@@ -2,7 +2,7 @@
 
 import * as api from "./api.js";
 import { Board, same } from "./board.js";
-import { art, byId, element, keepHeight, showPanel } from "./dom.js";
+import { art, byId, element, keepHeight, showPanel, write } from "./dom.js";
 import { clearNotice, notifyFailure, reasonWords, waitFor } from "./notice.js";
 import { obstacleWords } from "./obstacles.js";
 import { YARD, addressOf } from "./position.js";
@@ -53,8 +53,9 @@ export class StudyView {
       pawns.forEach((pawn, place) => {
         pawn.hidden = !plays.checked || place >= count;
         pawn.ariaLabel = words.pawnOf(character, place + 1);
+        if (pawn.hidden) return;
         for (const option of pawn.options) {
-          option.text = this.#placeWords(corner, Number(option.value));
+          write(option, this.#placeWords(corner, Number(option.value)));
         }
       });
     }
