@@ -58,7 +58,7 @@ def test_estimate_is_never_called_exact(lookahead):
     record = Record.of(Game(Rules(3), first=0, dice=[1, 6]))
     analysis = analyse(record, value_agent(perfect, lookahead))
     assert analysis.judge != "perfect"
-    assert "estimated by perfect (" in str(analysis)
+    assert f"estimated by {analysis.judge}." in str(analysis)
 
 
 def test_game_without_a_move_can_be_analysed():

@@ -65,7 +65,7 @@ def test_file_holds_plain_arrays(tmp_path):
     found.save(tmp_path / "games.npz")
     with np.load(tmp_path / "games.npz", allow_pickle=False) as file:
         assert file["observation"].shape == (len(found), 4, 4)
-        assert json.loads(str(file["about"]))["format_version"] == 2
+        assert json.loads(str(file["about"]))["format_version"] == 3
     np.testing.assert_equal(vars(Decisions.load(tmp_path / "games.npz")), vars(found))
     np.savez(tmp_path / "other.npz", about=np.array([{}]))
     with pytest.raises(ResultsError, match="Cannot read"):
@@ -75,7 +75,7 @@ def test_file_holds_plain_arrays(tmp_path):
 def test_impossible_wish_is_refused():
     with pytest.raises(AgentError, match="one a player"):
         collect(["greedy", "random"])
-    with pytest.raises(TreflikiError, match="Use at most"):
+    with pytest.raises(TreflikiError, match="Collect fewer"):
         collect("random", games=1e9)
     with pytest.raises(TreflikiError, match="Did you mean 'capture'"):
         collect("random", rewards={"captures": 1})
@@ -126,7 +126,9 @@ def test_transition_follows_one_player_and_pays_what_the_history_shows(with_star
     agents = ["greedy", witness, "random"]
     found = collect(agents, rules=rules, games=5, rewards=REWARDS, starts=starts)
     order = np.lexsort((found.player, found.game))
-    own = {name: one[found.player[order] == 1] for name, one in found.transitions().items()}
+    steps = found.transitions()
+    is_own_choice = (steps["player"] == 1) & (steps["mask"].sum(axis=1) > 1)
+    own = {name: one[is_own_choice] for name, one in steps.items()}
     results = found.result[order][found.player[order] == 1]
 
     row = 0
@@ -157,17 +159,21 @@ def test_last_reward_reaches_the_end_of_the_game():
     assert (returns[winners] == 2).all()
 
 
-def test_without_rewards_only_the_result_is_paid():
-    found = collect("random", rules=Rules(4, 2), games=5)
-    transitions = found.transitions()
-    results = found.result[np.lexsort((found.player, found.game))]
-    assert np.array_equal(transitions["reward"], results * transitions["terminal"])
+@pytest.mark.parametrize("rules", [Rules(2, 1), Rules(2, 2), Rules(4, 2)])
+def test_every_seat_of_every_game_has_an_episode_and_one_of_them_wins(rules, tmp_path):
+    collect("random", rules=rules, games=60).save(tmp_path / "games.npz")
+    steps = Decisions.load(tmp_path / "games.npz").transitions()
+    last = {name: array[steps["terminal"]] for name, array in steps.items()}
+    assert last["game"].tolist() == np.repeat(range(60), rules.players).tolist()
+    assert last["player"].tolist() == [*range(rules.players)] * 60
+    assert not steps["reward"][~steps["terminal"]].any()
 
-
-def test_games_without_a_choice_give_empty_arrays():
-    found = collect("random", rules=Rules(2, 1), games=3, rewards=REWARDS)
-    assert len(found.positions) == 0
-    assert found.transitions()["next_observation"].shape == (0, 318)
+    results = last["reward"].reshape(60, rules.players)
+    assert (results == 1).sum(axis=1).tolist() == [1] * 60
+    assert results.sum(axis=1) == pytest.approx(0, abs=1e-6)
+    had_no_choice = last["mask"].sum(axis=1) == 1
+    assert had_no_choice.any()
+    assert (last["mask"][had_no_choice] == [1, 0, 0, 0]).all()
 
 
 def test_files_of_each_version_load_and_the_first_says_what_it_lacks():

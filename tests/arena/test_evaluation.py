@@ -269,7 +269,7 @@ OTHER_VALUES = {
     "mixed": True,
 }
 # Other tests show what these do, which is never to change a result.
-BESIDE_THE_RESULT = {"save_games", "out", "scheduler", "threads", "progress"}
+BESIDE_THE_RESULT = {"save_games", "out", "resume", "scheduler", "threads", "progress"}
 
 
 @pytest.mark.parametrize(

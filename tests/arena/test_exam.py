@@ -106,8 +106,10 @@ def test_exam_1_is_that_of_its_rules_however_they_are_given():
     assert (turned.is_exact, turned.mean_loss) == (True, first.mean_loss)
 
 
-def test_random_picks_as_it_did_in_0_2():
-    assert exam("random", 77).mean_loss == pytest.approx(0.014055953507230705)
+def test_losses_of_random_are_the_means_over_the_legal_moves():
+    answers = exam_positions().move_chances[:77]
+    expected = np.nanmax(answers, axis=1) - np.nanmean(answers, axis=1)
+    assert exam("random", 77).losses == pytest.approx(expected)
 
 
 def test_judges_games_begin_as_those_of_exam_1_did():
@@ -247,7 +249,7 @@ def test_interval_holds_for_an_agent_that_always_forfeits():
 
 def test_interval_allows_for_an_agent_that_is_better_than_the_judge():
     graded = exam("perfect", 10, SOLVED, load_agent("expert", lookahead=0), games=2000)
-    truth = exact_win_rate("perfect", "expert@lookahead=0", rules=SOLVED).win_rate
+    truth = exact_win_rate("perfect", "expert@lookahead=0", rules=SOLVED)
     assert graded.interval[0] < truth < graded.interval[1]
     assert truth > 0.5
 

@@ -44,7 +44,7 @@ def probabilities(positions):
 
 
 def chances(positions):
-    weights = (positions.pawns + 2.0) ** (1 + SETTINGS["end"] / 2 + 0.5)
+    weights = (positions.pawns + 2.0) ** (2 + 1.5 * SETTINGS["end"])
     return weights.sum(axis=2) / weights.sum(axis=(1, 2))[:, None]
 
 

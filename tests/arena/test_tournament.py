@@ -24,11 +24,15 @@ TWO = Rules(2)
 
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_real_differences_are_told_from_chance(players):
-    standings = tournament(["random", "greedy", "greedy"], rules=Rules(players), games=2400)
-    real = {frozenset((d.better, d.worse)): d.significant for d in standings.differences}
-    assert standings.ratings[-1].name == "random"
-    assert not real[frozenset(("greedy", "greedy (2)"))]
-    assert real[frozenset(("greedy", "random"))]
+    false_alarms = 0
+    for seed in range(40):
+        agents = ["random", "greedy", "greedy"]
+        standings = tournament(agents, rules=Rules(players, 2), games=2400, seed=seed)
+        real = {frozenset((d.better, d.worse)): d.significant for d in standings.differences}
+        assert standings.ratings[-1].name == "random"
+        assert real[frozenset(("greedy", "random"))]
+        false_alarms += real[frozenset(("greedy", "greedy (2)"))]
+    assert false_alarms <= 6
     assert standings.cross_table[1][2].win_rate == pytest.approx(1 / players)
     assert standings.cross_table[0][1].win_rate < 1 / players < standings.cross_table[1][0].win_rate
 
@@ -49,7 +53,6 @@ def mumbles(observation):
     return "pardon?"
 
 
-@pytest.mark.filterwarnings("ignore:The folder's earlier games")
 @pytest.mark.parametrize(("on_illegal", "mixed"), [("random", False), ("forfeit", True)])
 def test_tournament_that_an_illegal_answer_stopped_carries_on(tmp_path, on_illegal, mixed):
     agents = ["greedy", "random", mumbles]
@@ -57,9 +60,10 @@ def test_tournament_that_an_illegal_answer_stopped_carries_on(tmp_path, on_illeg
     with pytest.raises(TreflikiError, match="pardon"):
         tournament(agents, out=tmp_path, **options)
 
-    standings = tournament(agents, out=tmp_path, on_illegal=on_illegal, **options)
+    again = {"out": tmp_path, "resume": True, "on_illegal": on_illegal}
+    standings = tournament(agents, **again, **options)
     assert standings == tournament(agents, on_illegal=on_illegal, **options)
-    assert standings == tournament(agents, out=tmp_path, on_illegal=on_illegal, **options)
+    assert standings == tournament(agents, **again, **options)
     count = sum(one.illegal_answers + one.opponent_illegal_answers for one in standings.matches)
     assert count > 0
     assert f"(on_illegal={on_illegal}): {count} in all" in str(Standings.load(tmp_path))
@@ -84,23 +88,20 @@ def test_folder_says_what_was_played_and_names_stay_text(tmp_path):
 
 def test_finished_parts_outlive_a_failing_policy(tmp_path):
     def policy(observation):
-        return 1 / 0 if broken else observation["action_mask"].argmax()
+        return (
+            1 / 0
+            if broken and (tmp_path / "parts").exists()
+            else observation["action_mask"].argmax()
+        )
 
     agents, broken = ["random", "greedy", policy], True
     with pytest.raises(TreflikiError, match=r"'policy' raised ZeroDiv.*test_tournament.py, line"):
         tournament(agents, rules=TWO, games=100, out=tmp_path)
     [kept] = (tmp_path / "parts").iterdir()
     written, broken = kept.stat().st_mtime_ns, False
-    resumed = tournament(agents, rules=TWO, games=100, out=tmp_path)
+    resumed = tournament(agents, rules=TWO, games=100, out=tmp_path, resume=True)
     assert resumed == tournament(agents, rules=TWO, games=100)
     assert kept.stat().st_mtime_ns == written
-
-
-def test_reuse_of_a_users_policy_gets_a_notice(tmp_path):
-    agents = ["random", lambda observation: observation["action_mask"].argmax()]
-    tournament(agents, rules=TWO, games=20, out=tmp_path)
-    with pytest.warns(UserWarning, match="earlier games of agent '<lambda>' are used again"):
-        tournament(agents, rules=TWO, games=20, out=tmp_path)
 
 
 def test_model_with_other_weights_is_another_agent(tmp_path):

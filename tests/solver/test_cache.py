@@ -4,7 +4,6 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from filelock import FileLock, Timeout
 
 from trefliki import Batch, Rules, TreflikiError, load_agent
 from trefliki.errors import FolderError
@@ -15,6 +14,7 @@ from trefliki.solver.iteration import fill
 from trefliki.solver.layer import Layer
 from trefliki.solver.layout import layout_of
 from trefliki.solver.solution import turn_chances
+from trefliki.storage.locks import HeldError, held
 
 
 @pytest.fixture(autouse=True)
@@ -143,8 +143,12 @@ def test_large_table_is_read_through_only_after_a_change(as_with_four_pawns, mon
 @pytest.mark.parametrize(
     ("scarce", "amount", "message"),
     [
-        ("trefliki.system.limits.memory_left", 8 * 10**9, "has 8.0 GB left"),
-        ("shutil.disk_usage", SimpleNamespace(free=30 * 10**9), "has room for 30.0 GB"),
+        ("trefliki.system.limits.memory_left", 8 * 10**9, r"1[0-3]\.\d GB of memory.*8.0 GB left"),
+        (
+            "shutil.disk_usage",
+            SimpleNamespace(free=30 * 10**9),
+            r"6\d\.\d GB of disk.*room for 30.0 GB",
+        ),
     ],
 )
 def test_solve_that_cannot_fit_is_refused_with_its_cost(
@@ -152,9 +156,7 @@ def test_solve_that_cannot_fit_is_refused_with_its_cost(
 ):
     monkeypatch.setattr("trefliki.system.limits.memory_left", lambda: 10**11)
     monkeypatch.setattr(scarce, lambda *_: amount)
-    with pytest.raises(
-        TreflikiError, match=rf"needs 1[0-3]\.\d GB .* 6\d\.\d GB of disk.*{message}"
-    ):
+    with pytest.raises(TreflikiError, match=message):
         solve(Rules(2))
     assert not list(tmp_path.glob("*.part"))
 
@@ -166,18 +168,16 @@ def test_unusable_cache_folder_names_the_cure(tmp_path, monkeypatch):
         solve(Rules(2, 1))
 
 
-@pytest.mark.filterwarnings("ignore:flock not supported")
 def test_solve_keeps_others_out_on_a_file_system_without_flock(monkeypatch, tmp_path):
     """Such as Lustre, on many clusters."""
-    pytest.importorskip("filelock", minversion="4.4")
 
     def flock(*_):
         raise OSError(errno.ENOSYS, "Function not implemented")
 
     def fill_while_another_tries(*arguments):
-        [lock] = tmp_path.glob("*.lock")
-        with pytest.raises(Timeout):
-            FileLock(lock).acquire(blocking=False)
+        [holder] = tmp_path.glob("*.lock.holder")
+        with pytest.raises(HeldError), held(holder.with_suffix("")):
+            pass
         fill(*arguments)
 
     monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", flock)

@@ -128,7 +128,7 @@ def test_endgames_of_three_pawns_are_a_fixed_point_of_the_game_tree(positions):
     """Unlike those of two pawns, their rows are wider than a stretch, and shared among threads."""
     rules = Rules(2, 3)
     own, other = load_agent("heuristic"), load_agent("greedy")
-    match = ExactMatch(rules, FixedPolicy(own.choose, True), FixedPolicy(other.choose, True))
+    match = ExactMatch(rules, *(FixedPolicy(one.choose, False, True) for one in (own, other)))
     match._homes = [(2, 2), (2, 1), (2, 0)]
     with limited_threads(2):
         values = match.solve(0, lambda *_: None)
@@ -265,7 +265,7 @@ def test_three_pawns_say_their_cost_before_the_work(notices):
 def test_slow_agent_is_announced_with_its_questions_in_the_seats_that_it_can_tell_apart(
     notices, monkeypatch
 ):
-    monkeypatch.setattr("trefliki.arena.exact._SECONDS_WORTH_A_NOTICE", 0)
+    monkeypatch.setattr("trefliki.arena.exact.matches._SECONDS_WORTH_A_NOTICE", 0)
     assert "some 4 million positions" in notices(first_legal, 2)
     assert "some 9 million positions" in notices(first_legal, 2, observation=lambda at: at.pawns)
     assert "some 9 million positions" in notices(Dawdler(), 2)

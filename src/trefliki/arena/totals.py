@@ -13,6 +13,7 @@ from trefliki.arena.playing import Played
 from trefliki.arena.regret import Regret
 from trefliki.arena.results import Evaluation, LuckAdjusted, SeatResult
 from trefliki.arena.statistics import Sums, adjusted, as_rate, counted
+from trefliki.arrays import Doubles
 from trefliki.rules.options import Rules
 from trefliki.rules.rules import fair_share
 from trefliki.version import __version__
@@ -37,6 +38,8 @@ class Totals:
     # and then each one's forfeit.
     scores_by_entrant: tuple[Sums, ...] = ()
     share_products: tuple[float, ...] = ()
+    # Against copies of one opponent: what their forfeits change in those products, if anything.
+    forfeit_products: tuple[float, ...] = ()
 
     @classmethod
     def of(cls, played: Played, scores_everyone: bool = False) -> "Totals":
@@ -55,7 +58,7 @@ class Totals:
             illegal_answers=illegal_answers,
             opponent_illegal_answers=opponent_illegal_answers,
             wins_by_entrant=tuple(np.bincount(played.winners.ravel(), minlength=players).tolist()),
-            **(_of_every_entrant(played) if scores_everyone else {}),
+            **(_of_every_entrant(played) if scores_everyone else _of_forfeits(played)),
         )
 
     def __post_init__(self) -> None:
@@ -115,12 +118,29 @@ def _of_every_entrant(played: Played) -> dict[str, Any]:
     entrants = np.arange(players)[:, None, None]
     won_by_lot = (played.winners == entrants) & (played.forfeiters >= 0)
     outcomes = np.concatenate([scores - won_by_lot, played.forfeiters == entrants])
-    shares = outcomes.mean(axis=2)  # (outcomes, deals)
-    products = (one * other for one in shares for other in shares)
     return {
         "scores_by_entrant": tuple(map(Sums.of, scores)),
-        "share_products": tuple(math.fsum(product.tolist()) for product in products),
+        "share_products": _products(outcomes),
     }
+
+
+def _of_forfeits(played: Played) -> dict[str, Any]:
+    """The opponents count as one entrant here."""
+    forfeited = played.forfeiters > 0
+    if not forfeited.any():
+        return {}
+    scores = played.scores()
+    in_play = scores - (forfeited & (played.winners == 0))
+    never = np.zeros_like(scores)
+    as_won = _products(np.array([scores, 1 - scores, never, never]))
+    as_forfeited = _products(np.array([in_play, 1 - in_play - forfeited, never, forfeited]))
+    return {"forfeit_products": tuple(map(operator.sub, as_forfeited, as_won))}
+
+
+def _products(outcomes: Doubles) -> tuple[float, ...]:
+    """Of (outcomes, deals, seats)."""
+    shares = outcomes.mean(axis=2)
+    return tuple(math.fsum((one * other).tolist()) for one in shares for other in shares)
 
 
 def _sum(one: Any, other: Any) -> Any:

@@ -247,6 +247,7 @@ def _adds_up(totals: Totals, part: Part, plan: Plan) -> bool:
         and len(totals.wins_by_entrant) in (entrants_scored, players)
         and [scores.deals for scores in totals.scores_by_entrant] == [deals] * entrants_scored
         and len(totals.share_products) == (2 * entrants_scored) ** 2
+        and len(totals.forfeit_products) in (0, 16)
         and (not plan.mixed or _shares_add_up(totals, deals))
     )
 

@@ -83,17 +83,21 @@ def _ranking(plan: Plan, matches: Matches) -> Ranking:
         products = [np.reshape(one.share_products, (2 * players, -1)) for one in matches.values()]
     else:
         seats = np.array([1.0, players - 1])
-        products = [_products_of_a_pair(_scores(plan, totals)[0]) for totals in matches.values()]
+        products = [_products_of_a_pair(plan, totals) for totals in matches.values()]
     tables = Tables(np.array(list(matches)), seats, np.array(products))
     unseen_deals = _unseen_without_luck(plan, matches) if plan.judge else UNSEEN_DEALS
     return rate([agent.name for agent in plan.agents], tables, unseen_deals)
 
 
-def _products_of_a_pair(scores: Sums) -> Doubles:
-    """Of an agent's share and its opponent's. Between two, a forfeit is a win like any other."""
+def _products_of_a_pair(plan: Plan, totals: Totals) -> Doubles:
+    """Of the shares of an agent and of its opponents."""
+    [scores] = _scores(plan, totals)
     crossed = scores.total - scores.squares
     others = scores.deals - 2 * scores.total + scores.squares
-    return np.pad([[scores.squares, crossed], [crossed, others]], (0, 2))
+    products: Doubles = np.pad([[scores.squares, crossed], [crossed, others]], (0, 2))
+    if totals.forfeit_products:
+        products += np.reshape(totals.forfeit_products, products.shape)
+    return products
 
 
 def _scores(plan: Plan, totals: Totals) -> tuple[Sums, ...]:
