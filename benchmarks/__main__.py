@@ -18,6 +18,7 @@ PARTS = {
     "vector": races.vector,
     "ppo": races.ppo,
     "own": research.own,
+    "sampling": research.sampling,
     "network": research.network,
     "pairing": research.pairing,
     "start": footprint.start_up,

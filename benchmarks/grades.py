@@ -20,6 +20,11 @@ from trefliki.errors import OtherRulesWarning
 from trefliki.solver import solve
 
 AGENTS = ("random", "runner", "greedy", "heuristic", "ppo", "expert", "master")
+OTHER_RULES = (
+    Rules(2, pawns=3),
+    Rules.preset("maedn", players=2, pawns=3, tries=3),
+    Rules(characters=("Treflik", "Treflinka"), pawns=3),
+)
 
 
 class Lapsing(BatchAgent):
@@ -100,7 +105,7 @@ def tables(games=120_000):
             print(f"{players} players  {agent:10} {with_reach(graded)}  plain {with_reach(plain)}")
 
 
-def stand_in(deals=5000):
+def stand_in(deals=2500):
     print("Exam 1: the points given away in a decision, by the table and by the stand-in")
     paper = exam_positions()
     each = np.arange(len(paper))
@@ -113,7 +118,7 @@ def stand_in(deals=5000):
         )
         print(f"  {agent:10} {true:7.4f} {seen:7.4f}")
 
-    for rules in (Rules(2, pawns=3), Rules.preset("maedn", players=2, pawns=3, tries=3)):
+    for rules in OTHER_RULES:
         print(f"{rules}: the grade by the table, and by the stand-in")
         solve(rules)
         for name in AGENTS[:-1]:

@@ -1,5 +1,6 @@
-"""What a user's own rewards, starts, loop and network cost, beside the plain forms."""
+"""What a user's own rewards, starts, loop, sampling and network cost, beside the plain forms."""
 
+import time
 from functools import partial
 
 import numpy as np
@@ -8,7 +9,7 @@ import torch
 import trefliki
 from benchmarks.timing import race, timed
 from benchmarks.workloads import PLAIN_PPO, WORKLOADS, choices, training_steps, vector_moves
-from trefliki.arena import compare
+from trefliki.arena import best_response, compare
 
 RULES = trefliki.Rules(players=2)
 
@@ -58,6 +59,22 @@ def own(rounds: int) -> None:
     plain = vector_moves()
     for name, runner in runners.items():
         race("Decisions", {name: runner, "the plain vector environment": plain}, rounds)
+
+
+def sampling(rounds: int) -> None:
+    sampled = {"sampled ppo": vector_moves(opponents="ppo@temperature=1")}
+    race("Vector steps", sampled | {"ppo": WORKLOADS["vector-ppo"]()}, rounds)
+    baselines = ["random", "runner", "greedy", "heuristic"]
+    mixed = {"a mixture of the baselines": vector_moves(opponents=trefliki.mixture(baselines))}
+    race("Vector steps", mixed | {name: vector_moves(opponents=name) for name in baselines}, rounds)
+
+    print("The best response to ppo with two pawns (exploitability in points, and seconds)")
+    respond = partial(best_response, rules=trefliki.Rules(2, pawns=2), progress=False)
+    respond("greedy@epsilon=0.5")
+    for temperature in (0, 0.5, 1, 2):
+        began = time.perf_counter()
+        points = 100 * respond(trefliki.load_agent("ppo", temperature=temperature)).exploitability
+        print(f"  temperature {temperature:<4}{points:8.4f}{time.perf_counter() - began:6.1f}")
 
 
 def network(rounds: int) -> None:

@@ -208,7 +208,7 @@ def plot(grades, path):
     lows, highs = 100 * np.array([grade.interval for grade in grades.values()]).T
     axes.plot(labels, [100 * grade.win_rate for grade in grades.values()], marker="o")
     axes.fill_between(labels, lows, highs, alpha=0.2)
-    axes.set(xlabel="Simulations a move", ylabel="Win rate in the exam (%, with 95% interval)")
+    axes.set(xlabel="Simulations a move", ylabel="Grade (%, with 95% interval)")
     figure.savefig(path)
 
 
@@ -216,7 +216,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--players", type=int, default=2)
     parser.add_argument("--steps", type=int, default=6000)
-    parser.add_argument("--positions", type=int, default=10_000, help="Of the exam.")
+    parser.add_argument("--games", type=int, default=1200, help="For each grade.")
     arguments = parser.parse_args()
 
     torch.manual_seed(0)
@@ -226,7 +226,7 @@ def main():
 
     grades = {}
     for budget in BUDGETS:
-        grade = exam(AlphaZero(network, budget), arguments.positions, rules=rules)
+        grade = exam(AlphaZero(network, budget), 100, rules, games=arguments.games)
         low, high = grade.interval
         print(f"{budget:3} simulations: {grade.win_rate:.1%} ({low:.1%} to {high:.1%})", flush=True)
         grades[budget] = grade

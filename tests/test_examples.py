@@ -67,9 +67,24 @@ def test_td_gammon_learns_and_gives_its_errors_by_phase(example):
 
 @pytest.mark.parametrize("players", [2, 3])
 def test_alphazero_plots_its_grade_by_budget(example, tmp_path, players):
-    printed = example("alphazero", "--players", players, "--steps", 30, "--positions", 100)
+    printed = example("alphazero", "--players", players, "--steps", 30, "--games", 24)
     assert len(re.findall(r"\d+ simulations: [\d.]+%", printed)) == 7
     assert (tmp_path / "alphazero.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_off_policy_estimates_come_nearer_than_the_logged_rate(example, tmp_path):
+    printed = example("off_policy_evaluation", 8000)
+    truth = float(re.search(r"is ([\d.]+)%", printed)[1])
+    *estimates, logged = map(float, re.findall(r": ([\d.]+)% from 8,000", printed))
+    assert len(estimates) == 2
+    assert all(abs(estimate - truth) < abs(logged - truth) for estimate in estimates)
+    assert (tmp_path / "off_policy_evaluation.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_main_job_trains_seats_and_trains_again(example, tmp_path):
+    printed = example("train_seat_train", 20_000)
+    assert re.search(r"(?s)won the game in PettingZoo.*Against runs/quick-1", printed)
+    assert (tmp_path / "train_seat_train.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_optuna_prunes_poor_trials(example):

@@ -1,7 +1,7 @@
 """The grade: an agent's win rate in games of its own against a judge.
 
-Against perfect play it is one half less the agent's regret. Against any other judge it is a match
-with the luck taken out.
+Against perfect play it is one half less the agent's regret, by a judge that is exact or nearly so.
+Otherwise it is a match with the luck taken out.
 """
 
 from contextlib import closing
@@ -14,7 +14,7 @@ from trefliki.arena.entrants import Entrant
 from trefliki.arena.luck.adjustment import LuckAdjustment
 from trefliki.arena.match import Match, portions
 from trefliki.arena.playing import Measures, Portion, play_portions
-from trefliki.arena.statistics import adjusted, as_rate
+from trefliki.arena.statistics import Estimate, adjusted, as_rate
 from trefliki.arena.totals import Totals
 from trefliki.rules.dice import seed_key
 from trefliki.rules.options import Rules, is_by_the_sheet
@@ -23,6 +23,7 @@ from trefliki.solver.size import is_quickly_solved
 from trefliki.system.progress import progress_bar
 
 PERFECT = Entrant("perfect")
+_EVEN = 0.5  # Nobody wins more against perfect play.
 
 # They give about ±0.7 points for the weakest agents, and ±0.3 against a table.
 _GAMES_BY_REGRET = 5000
@@ -30,10 +31,12 @@ _GAMES_WITHOUT_LUCK = 1800
 
 STAND_IN = "master@lookahead=1"
 _TABLE_OF_MORE = "master@lookahead=1"
-# The most by which the stand-in's regret in a game is seen to miss the solver's, with a margin.
-# `benchmarks/grades.py` measures them. Under other rules `master` has a smaller network.
-_STAND_INS_ERROR = 0.0008
-_STAND_INS_ERROR_UNDER_OTHER_RULES = 0.01
+# `benchmarks/grades.py` measures both errors, and each has a margin. Under the rule sheet, the
+# stand-in's measure of the regret in a game may be off by the first. Under other rules it has a
+# smaller network, which misjudges regret by points. It is the opponent there, and may give the
+# second away.
+_ERROR_OF_ITS_REGRET = 0.0008
+_GIVEN_AWAY_UNDER_OTHER_RULES = 0.02
 
 
 class Grader(NamedTuple):
@@ -79,8 +82,10 @@ def grader_of(rules: Rules, spec: AgentSpec) -> Grader:
 
 
 def stand_in_grader(rules: Rules) -> Grader:
-    """The opponent's small mistakes hardly change which positions the agent meets."""
     stand_in = load_judge(STAND_IN, rules)
+    if not is_by_the_sheet(rules):
+        return _table_of(stand_in, rules)._replace(against=PERFECT, stand_in=_entrant(stand_in))
+    # The opponent's small mistakes hardly change which positions the agent meets.
     opponent = stand_in.looking_ahead(0)
     return Grader(rules, opponent, Measures(regret_by=stand_in), PERFECT, _entrant(stand_in))
 
@@ -106,19 +111,31 @@ def played_grade(
     ):
         totals = sum(map(Totals.of, played), Totals())
 
-    if grader.measures.luck:
-        mean = adjusted(totals.without_luck)
-        win_rate = as_rate(mean.centre)
-        interval = mean.interval
-    else:
+    found = _estimate(totals, grader)
+    return Grade(
+        found.win_rate,
+        found.interval,
+        games,
+        seed,
+        grader.against,
+        grader.stand_in,
+        totals.illegal_answers,
+    )
+
+
+def _estimate(totals: Totals, grader: Grader) -> Estimate:
+    if grader.measures.regret_by:
         by_regret = totals.regret.result()
         low, high = by_regret.interval
-        error = _stand_ins_error(rules) if grader.stand_in else 0
-        win_rate = by_regret.win_rate
-        interval = as_rate(low - error), min(high + error, 0.5)
-    return Grade(
-        win_rate, interval, games, seed, grader.against, grader.stand_in, totals.illegal_answers
-    )
+        error = _ERROR_OF_ITS_REGRET if grader.stand_in else 0
+        return Estimate(by_regret.win_rate, (as_rate(low - error), min(high + error, _EVEN)))
+
+    mean = adjusted(totals.without_luck)
+    if grader.stand_in is None:
+        return Estimate(as_rate(mean.centre), mean.interval)
+    low, high = mean.interval
+    low = as_rate(min(low, _EVEN) - _GIVEN_AWAY_UNDER_OTHER_RULES)
+    return Estimate(min(as_rate(mean.centre), _EVEN), (low, min(high, _EVEN)))
 
 
 def _table_of(judge: Judge, rules: Rules) -> Grader:
@@ -129,7 +146,3 @@ def _entrant(judge: Judge) -> Entrant:
     """Its name says how far it looks, and loads it again if it is one of ours."""
     name = judge.name if "@lookahead" in judge.name else with_lookahead(judge.name, judge.lookahead)
     return Entrant(name, judge.sha256())
-
-
-def _stand_ins_error(rules: Rules) -> float:
-    return _STAND_INS_ERROR if is_by_the_sheet(rules) else _STAND_INS_ERROR_UNDER_OTHER_RULES

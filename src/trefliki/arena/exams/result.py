@@ -44,7 +44,7 @@ class Exam(JsonResult, Summarised):
             stored one, whose rate was estimated from the positions.
         seed: That of the games' dice.
         against: `"perfect"`, or the judge that had the other seats, with its lookahead.
-        stand_in: Who measured the regret in the place of the solver's table, if anybody did.
+        stand_in: Who took the place of the solver's table, if anybody did.
         illegal_answers_in_games: How many answers in the games named no legal move.
     """
 

@@ -71,8 +71,8 @@ class Ranking(NamedTuple):
 class Tables(NamedTuple):
     """What the ratings need of some matches, each of which has the same number of entrants.
 
-    A game has one *outcome*: an entrant wins it in play, or one of its seats forfeits, after which we
-    know only that another seat would have won. An outcome's *share* is its mean in one deal.
+    A game has one *outcome*: an entrant wins it in play, or one of its seats forfeits, after which
+    we know only that another seat would have won. An outcome's *share* is its mean in one deal.
     """
 
     seatings: Ints  # (matches, entrants): the agents' numbers.
@@ -86,7 +86,7 @@ class Tables(NamedTuple):
 
     @property
     def possible_winners(self) -> Doubles:
-        """(outcomes, entrants): the share of each one's seats that may win such a game."""
+        """(outcomes, entrants): the share of its seats that may win such a game."""
         winner = np.eye(len(self.seats))
         return np.concatenate([winner, 1 - winner / self.seats])
 
