@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from trefliki.agents.agent import AgentSpec, SeatedAgent
 from trefliki.agents.lineup import CALLER
 from trefliki.agents.loading import load_seated
+from trefliki.agents.memory import refuse_in_several_seats
 from trefliki.agents.networks.agent_file import AgentFile
 from trefliki.arrays import Ints
 from trefliki.envs.episodes import NO_GAMES, LearnerEpisodes, Outcome
@@ -137,7 +138,8 @@ class League(LearnerEpisodes):
 
     def _add(self, agent: SeatedAgent, number: int | None = None) -> int:
         agent.prepare(self.rules)
-        return self.lineup.add(agent, self.rules.players - 1, number)
+        refuse_in_several_seats([agent] * (self.rules.players - 1))
+        return self.lineup.add(agent, number)
 
     def _seat_snapshot(self, file: AgentFile, thaw: Thaw, number: int | None = None) -> int:
         number = self._add(thaw(file), number)

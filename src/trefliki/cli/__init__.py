@@ -1,4 +1,4 @@
-"""The `trefliki` command. Each module parses its options, calls the library and prints."""
+"""The `trefliki` command. Each subcommand parses its options, calls the library and prints."""
 
 import atexit
 import functools
@@ -14,20 +14,7 @@ from typing import Annotated, Any
 
 import typer
 
-from trefliki.cli import (
-    analyse,
-    compare,
-    eval,
-    exam,
-    exploit,
-    play,
-    replay,
-    serve,
-    solve,
-    sweep,
-    tournament,
-    train,
-)
+from trefliki.cli import answers, games, matches, training
 from trefliki.errors import TreflikiError
 from trefliki.inputs.messages import printable
 from trefliki.storage.files import is_full
@@ -68,21 +55,13 @@ def _reported(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-for _module in (
-    train,
-    sweep,
-    eval,
-    exam,
-    exploit,
-    compare,
-    tournament,
-    solve,
-    play,
-    serve,
-    replay,
-    analyse,
+for _command in (
+    *(training.train_command, training.sweep_command),
+    *(matches.eval_command, matches.compare_command, matches.tournament_command),
+    *(answers.exam_command, answers.exploit_command, answers.solve_command),
+    *(games.play_command, games.serve_command, games.replay_command, games.analyse_command),
 ):
-    app.command(_module.__name__.rpartition(".")[2])(_reported(_module.command))
+    app.command(_command.__name__.removesuffix("_command"))(_reported(_command))
 
 
 def main() -> None:
