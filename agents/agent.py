@@ -45,6 +45,7 @@ class Agent(Protocol):
 
         Args:
             game: A copy of the game, with other dice to come. It waits for this agent's move.
+                In a match, only an agent with memory finds the game's `history` in it.
         """
 
 
@@ -114,13 +115,15 @@ class Answers(NamedTuple):
 class SeatedAgent(OfThisRelease, BatchAgent):
     """An agent as the package seats it. It answers for itself, so nobody asks what kind it is.
 
-    A table calls `prepare`, and then `ask` for each batch of moves. Most agents need only `choose`.
+    A table calls `prepare`, and then `ask` for each batch of moves. An agent that always has
+    one legal move overrides `choose`. One that may answer illegally, or draws by chance, overrides
+    `ask`, and takes its `choose` from that. The flags below need only be set where they differ.
     """
 
     # How it plays.
     is_stochastic = False  # Its moves are drawn by each position's random bits.
     knows_probabilities = True  # `ask` tells the chance of each action, however often it is called.
-    is_foreseeable = False  # It plays one move in a position, and is quick to say which.
+    is_quickly_foreseen = False  # It plays one move in a position, and is quick to say which.
     knows_its_seat = True  # It may tell the corners apart. False if it sees them from its own.
     lookahead = 0  # The throws that it searches.
 

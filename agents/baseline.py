@@ -11,7 +11,7 @@ from trefliki.rules.options import packed
 
 
 class Baseline(SeatedAgent):
-    is_foreseeable = True  # Of `random`, luck is measured over all its moves.
+    is_quickly_foreseen = True  # Of `random`, luck is measured over all its moves.
     knows_its_seat = False
 
     def __init__(self, name: str) -> None:

@@ -89,14 +89,14 @@ class Lineup:
 
     # Seating.
 
-    def seat(self, games: Ints, firsts: Ints, clockwise: tuple[int, ...]) -> None:
-        """Seat agents in games that were just set out, `clockwise` from a player in each."""
+    def seat(self, games: Ints, first_seats: Ints, clockwise: tuple[int, ...]) -> None:
+        """Seat agents in games that were just set out, `clockwise` from the `first_seats`."""
         if clockwise not in self._seatings:
             by_first = np.array([np.roll(clockwise, first) for first in range(len(clockwise))])
             self._seatings[clockwise] = by_first, self._decider_words(by_first)
         by_first, words_by_first = self._seatings[clockwise]
-        seated = by_first.take(firsts, axis=0)
-        words = words_by_first.take(firsts)
+        seated = by_first.take(first_seats, axis=0)
+        words = words_by_first.take(first_seats)
         if self._mixtures:
             self._draw_members(games, seated)
             words = self._decider_words(seated)
@@ -104,12 +104,12 @@ class Lineup:
         self.seated[games] = seated
         self.batch.seat(games, words)
         if self.asked or self._remembering:
-            self._begin_games(games, firsts)
+            self._begin_games(games, first_seats)
 
-    def restore(self, seated: Ints, firsts: Ints) -> None:
+    def restore(self, seated: Ints, first_seats: Ints) -> None:
         """Seat agents in the games of a checkpoint. Those with memory start theirs anew."""
         self.seated[:] = seated
-        self._begin_games(self.batch.slots, firsts)
+        self._begin_games(self.batch.slots, first_seats)
 
     def abandon_games(self, games: Ints) -> None:
         """Let agents with memory leave their seats in games that will not be finished."""
@@ -125,7 +125,7 @@ class Lineup:
             is_its = seated == number
             seated[is_its] = members[mixture.members_by_lot(lots[is_its])]
 
-    def _begin_games(self, games: Ints, firsts: Ints) -> None:
+    def _begin_games(self, games: Ints, first_seats: Ints) -> None:
         self.abandon_games(games)
         for number in self.asked:
             agent = self.agents[number]
@@ -135,7 +135,7 @@ class Lineup:
             for at, player in np.argwhere(self.seated[games] == number).tolist():
                 slot = games.item(at)
                 table = 0 if self._is_one_table else slot
-                seats_on = (player - firsts.item(at)) % self.batch.rules.players
+                seats_on = (player - first_seats.item(at)) % self.batch.rules.players
                 self._remembering.setdefault(slot, []).append((agent, game_ids.item(at), player))
                 agent.begin_game(game_ids.item(at), player, (table, seats_on))
 
@@ -148,7 +148,7 @@ class Lineup:
 
     # Playing.
 
-    def play_out(self, clockwise: Sequence[SeatedAgent], firsts: Ints) -> None:
+    def play_out(self, clockwise: Sequence[SeatedAgent], first_seats: Ints) -> None:
         """Seat prepared agents in every game, and play them all to their ends."""
         # A user's agent with memory meets one game after another, as a person would.
         self._is_one_table = any(agent.needs_history for agent in clockwise)
@@ -156,7 +156,7 @@ class Lineup:
         slots = self.batch.slots
         for games in slots[:, None] if self._is_one_table else [slots]:
             try:
-                self.seat(games, firsts[games], numbers)
+                self.seat(games, first_seats[games], numbers)
                 self.batch.advance(games)
                 self.answer(games)
             finally:

@@ -71,7 +71,7 @@ def load_agent(
     seated = load_seated(agent, observation, lookahead, temperature, epsilon)
     adapter = seated.first if isinstance(seated, MemoryAgent) else seated
     if isinstance(adapter, ObjectAgent):  # The user goes on using the object's own attributes.
-        return Blindfolded(adapter.own)
+        return Blindfolded(adapter.own, seated.make if isinstance(seated, MemoryAgent) else None)
     return seated if seed is None else seated.seeded(seed)
 
 
@@ -211,6 +211,8 @@ def _given(thing: Any, encoding: Encoding) -> SeatedAgent:
     make = partial(_made, thing, encoding) if is_maker else None
     agent = _adapted(thing, encoding) if make is None else make()
     if isinstance(agent, OwnAgent) and remembers(agent.own):
+        if isinstance(thing, Blindfolded):
+            make = thing.__maker__
         return MemoryAgent(agent, make)  # type: ignore[arg-type]
     return agent
 
@@ -230,11 +232,12 @@ def _adapted(thing: Any, encoding: Encoding) -> SeatedAgent:
         return thing
     if isinstance(thing, Blindfolded):
         return ObjectAgent(thing.__wrapped__)
-    if callable(getattr(thing, "act", None)):
+    act = getattr(thing, "act", None)
+    if callable(act) and not _is_module(act):  # Networks often call their activation `act`.
         return ObjectAgent(thing)
     if is_model(thing):
         return model_agent(thing, encoding)
-    if "torch" in sys.modules and isinstance(thing, sys.modules["torch"].nn.Module):
+    if _is_module(thing):
         from trefliki.agents.torch.module import ModuleAgent
 
         return ModuleAgent(thing, encoding)
@@ -250,6 +253,10 @@ def _adapted(thing: Any, encoding: Encoding) -> SeatedAgent:
         "'package.module:name', an object with act(game), a function, a torch module or a "
         "Stable-Baselines3 model."
     )
+
+
+def _is_module(thing: Any) -> bool:
+    return "torch" in sys.modules and isinstance(thing, sys.modules["torch"].nn.Module)
 
 
 def _sampled(agent: SeatedAgent, temperature: float, epsilon: float) -> SeatedAgent:

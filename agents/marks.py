@@ -101,7 +101,7 @@ def sample_choices(rules: Rules) -> Positions:
 def _sample_choices(rules: Rules) -> Positions:
     batch, _ = numbered_games(rules, seed_key(0, "marks"), np.arange(_GAMES), keeps_history=True)
     players = [Baseline("random"), *[Baseline("greedy")] * (rules.players - 1)]
-    Lineup(batch).play_out(players, firsts=batch.slots % rules.players)
+    Lineup(batch).play_out(players, first_seats=batch.slots % rules.players)
     choices = batch.transcript().choices().thrown()
     return choices[np.linspace(0, len(choices) - 1, min(len(choices), _CHOICES)).astype(np.int64)]
 

@@ -43,7 +43,7 @@ class MemoryAgent(SeatedAgent):
         self.takes_observation = first.takes_observation
         self.is_single = make is None
         self.first = first
-        self._make = make
+        self.make = make
         self._by_place: dict[Place, OwnAgent] = {}
         self._sittings: dict[tuple[int, int], _Sitting] = {}  # By game id and player.
         self._rules: Rules | None = None
@@ -54,8 +54,8 @@ class MemoryAgent(SeatedAgent):
             agent.prepare(rules)
 
     def renewed(self) -> SeatedAgent:
-        first = self.first if self._make is None else self._make()
-        return MemoryAgent(first, self._make).named(self.name)
+        first = self.first if self.make is None else self.make()
+        return MemoryAgent(first, self.make).named(self.name)
 
     def begin_game(self, game_id: int, player: int, place: Place) -> None:
         sitting = _Sitting(self._agent_in(place))
@@ -97,8 +97,8 @@ class MemoryAgent(SeatedAgent):
     def _agent_in(self, place: Place) -> OwnAgent:
         if place not in self._by_place:
             agent = self.first
-            if self._make is not None and self._by_place:
-                agent = self._make()
+            if self.make is not None and self._by_place:
+                agent = self.make()
                 if self._rules is not None:
                     agent.prepare(self._rules)
             agent.name = self.name
@@ -114,6 +114,15 @@ class MemoryAgent(SeatedAgent):
 def remembers(own: Any) -> bool:
     """Whether a user's object declares that it has memory."""
     return any(callable(getattr(own, method, None)) for method in ("start_game", "end_game"))
+
+
+def refuse_memory(function: Any, taker: str) -> None:
+    """For what makes an agent of a function, which is asked about positions alone."""
+    if remembers(function):
+        raise AgentError(
+            f"{taker} asks about each position alone, and would never call start_game or end_game. "
+            "For an agent with memory, give the class an act(game), and seat that."
+        )
 
 
 def refuse_in_several_seats(agents: Sequence[SeatedAgent]) -> None:

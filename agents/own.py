@@ -75,9 +75,10 @@ class Blindfolded:
     """
 
     __wrapped__: Agent
+    __maker__: Any  # Of further agents with memory, if this one came from a class.
 
-    def __init__(self, agent: Agent) -> None:
-        vars(self)["__wrapped__"] = agent
+    def __init__(self, agent: Agent, maker: Any = None) -> None:
+        vars(self).update(__wrapped__=agent, __maker__=maker)
 
     def act(self, *arguments: Any, **options: Any) -> Any:
         if any(map(_is_finished_game, (*arguments, *options.values()))):
@@ -97,7 +98,7 @@ class Blindfolded:
         setattr(self.__wrapped__, name, value)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Blindfolded, (self.__wrapped__,)
+        return Blindfolded, (self.__wrapped__, self.__maker__)
 
     def __repr__(self) -> str:
         return repr(self.__wrapped__)

@@ -17,7 +17,7 @@ from trefliki.game.state import State
 class Policy(SeatedAgent):
     """An agent that knows the probability of each action, and plays the likeliest legal one."""
 
-    is_foreseeable = True
+    is_quickly_foreseen = True
     has_logits = True  # False for a model that scores its actions in another way.
 
     @abstractmethod
@@ -67,3 +67,13 @@ class Policy(SeatedAgent):
                     "Check its network."
                 )
         return scores
+
+
+def are_probabilities(scores: Floats) -> bool:
+    """Whether a network ends in a softmax of its own, by its scores in some samples."""
+    return bool((scores >= 0).all()) and np.allclose(scores.sum(axis=1), 1, atol=2e-3)
+
+
+def as_logits(probabilities: Floats) -> Any:
+    """In doubles, which keep close probabilities apart."""
+    return np.log(np.maximum(probabilities.astype(np.float64), np.finfo(np.float64).tiny))

@@ -10,6 +10,7 @@ from trefliki.agents.agent import Answers, BatchAgent, Place, SeatedAgent
 from trefliki.agents.asking import ask_running
 from trefliki.agents.baseline import uniform
 from trefliki.agents.composite import Composite
+from trefliki.agents.memory import refuse_memory
 from trefliki.agents.networks.scorer import ScorerAgent
 from trefliki.agents.policy import Policy
 from trefliki.arrays import Doubles, Ints, Masks
@@ -45,6 +46,7 @@ def policy_agent(probabilities: Callable[[Positions], ArrayLike]) -> BatchAgent:
             "policy_agent takes a function from Positions to (n, 4) probabilities, not "
             f"{shown(probabilities)}."
         )
+    refuse_memory(probabilities, "policy_agent")
     policy = FunctionPolicy(probabilities)
     return Sampled(policy.name, policy, temperature=1, epsilon=0)
 

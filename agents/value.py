@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from trefliki.agents.judge import MOST_LOOKAHEAD, Chances, Judge, with_lookahead
+from trefliki.agents.memory import refuse_memory
 from trefliki.errors import AgentError
 from trefliki.game.positions import Positions
 from trefliki.game.samples import sample_positions
@@ -52,6 +53,7 @@ def value_agent(chances: ValueFunction, lookahead: int = 0, order: str = "player
             "value_agent takes a function from Positions to (n, players) winning chances, not "
             f"{shown(chances)}."
         )
+    refuse_memory(chances, "value_agent")
     lookahead = whole_number("lookahead", lookahead, 0, MOST_LOOKAHEAD)
     return FunctionJudge(chances, lookahead, choice("order", order, _ORDERS))
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from trefliki.agents.networks.agent_file import AgentFile
 from trefliki.agents.networks.trained import TrainedAgent
 from trefliki.agents.onnx.graph import require_onnx
-from trefliki.agents.policy import Policy
+from trefliki.agents.policy import Policy, are_probabilities, as_logits
 from trefliki.arrays import Floats, Masks
 from trefliki.errors import AgentFileError
 from trefliki.game.encoding import Encoding, encoding_for
@@ -53,13 +53,11 @@ class OnnxAgent(TrainedAgent, Policy):
         scores = self._scores(samples)
         self._refuse_unsteady(samples, scores)
         self._refuse_batch_statistics(samples, scores)
-        self._gives_probabilities = _are_probabilities(scores)
+        self._gives_probabilities = are_probabilities(scores)
 
     def logits(self, positions: Positions, masks: Masks) -> Floats:
         scores = self.without_nan(self._scores(self._encoding.observe(positions)), positions)
-        if self._gives_probabilities:  # In doubles, which keep close probabilities apart.
-            scores = np.log(np.maximum(scores.astype(np.float64), np.finfo(np.float64).tiny))
-        return scores
+        return as_logits(scores) if self._gives_probabilities else scores
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"_session": None}
@@ -242,8 +240,3 @@ def _agree(stored: Any, marks: list[float]) -> bool:
         return np.allclose(np.array(stored, float), marks, rtol=1e-5, atol=1e-5)
     except (TypeError, ValueError, OverflowError):
         return False
-
-
-def _are_probabilities(scores: Floats) -> bool:
-    """Whether a network ends in a softmax of its own."""
-    return bool((scores >= 0).all()) and np.allclose(scores.sum(axis=1), 1, atol=2e-3)

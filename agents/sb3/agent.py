@@ -185,7 +185,7 @@ class ModelAgent(UsersAgent, Policy):
 class RecurrentModelAgent(ModelAgent):
     """Keeps the hidden state of each seat of each game. It sees no forced moves, as in training."""
 
-    is_foreseeable = False
+    is_quickly_foreseen = False
     can_be_probed = False
     has_memory = True
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from trefliki.agents.agent import Answers, BatchAgent, SeatedAgent
 from trefliki.agents.asking import ask_running, made_legal
-from trefliki.agents.memory import remembers
+from trefliki.agents.memory import refuse_memory
 from trefliki.agents.text.log import AnswerLog
 from trefliki.agents.text.reading import move_named
 from trefliki.agents.text.requests import request, run_concurrently
@@ -63,11 +63,7 @@ def text_agent(
         raise AgentError(
             f"text_agent takes a function from a prompt to an answer, not {shown(answer)}."
         )
-    if remembers(answer):
-        raise AgentError(
-            "text_agent sends each prompt alone, and would never call start_game. For a model with "
-            "memory, give the class an act(game) that uses prompt_for and read_move, and seat that."
-        )
+    refuse_memory(answer, "text_agent")
     concurrency = count_of("concurrency", concurrency, MOST_CONCURRENCY)
     retries = whole_number("retries", retries, 0)
     if name is None and log is not None:

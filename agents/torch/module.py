@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from numpy.typing import NDArray
 
-from trefliki.agents.policy import Policy
+from trefliki.agents.policy import Policy, are_probabilities, as_logits
 from trefliki.arrays import Floats, Masks
 from trefliki.errors import AgentError
 from trefliki.game.encoding import Encoding
@@ -22,12 +22,15 @@ from trefliki.inputs.user_code import blaming
 from trefliki.rules.board import ACTIONS
 from trefliki.rules.options import Rules
 
+_SAMPLES = 37
+
 
 class ModuleAgent(Policy):
     """It plays after `eval()`, follows the live weights, and leaves the module in its mode."""
 
     is_users_code = True
     takes_observation = True
+    _gives_probabilities: bool | None = None
 
     def __init__(self, module: torch.nn.Module, given: Encoding) -> None:
         self.name = label(module)
@@ -39,9 +42,17 @@ class ModuleAgent(Policy):
         )
         self.knows_its_seat = given.function is not None
 
+    def prepare(self, rules: Rules) -> None:
+        """A module that ends in a softmax plays as its exported file would."""
+        if self._gives_probabilities is None:
+            samples = self._encoding.observe(sample_positions(rules, _SAMPLES))
+            scores = logits_of(self.module, samples, self._culprit)
+            self._gives_probabilities = are_probabilities(scores)
+
     def logits(self, positions: Positions, masks: Masks) -> Floats:
         observations = self._encoding.observe(positions)
-        return self.without_nan(logits_of(self.module, observations, self._culprit), positions)
+        scores = self.without_nan(logits_of(self.module, observations, self._culprit), positions)
+        return as_logits(scores) if self._gives_probabilities else scores
 
     def sha256(self) -> str:
         digest = hashlib.sha256()

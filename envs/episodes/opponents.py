@@ -50,7 +50,7 @@ class LearnerEpisodes(Episodes):
     def restore(self, arrays: Mapping[str, Ints]) -> None:
         self.batch.restore(arrays)
         self.seats[:] = arrays["paid"]
-        self.lineup.restore(arrays["seated"], firsts=self.observers)
+        self.lineup.restore(arrays["seated"], first_seats=self.observers)
         self._steps[:] = arrays["steps"]
         self.batch.set_observers(self.batch.slots, self.observers)
         self.started = True

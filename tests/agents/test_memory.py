@@ -340,3 +340,20 @@ def test_whatever_has_no_histories_says_so():
         exact_win_rate("random", Diarist(), rules=Rules(2, 1))
     with pytest.raises(AgentError, match=r"has memory.*no histories"):
         best_response(Diarist(), rules=Rules(2, 1))
+
+
+def test_class_that_was_loaded_first_still_fills_several_seats():
+    match = {"rules": Rules(3, pawns=2), "games": 6}
+    assert evaluate("greedy", trefliki.load_agent(Diarist), **match) == evaluate(
+        "greedy", Diarist, **match
+    )
+
+
+@pytest.mark.parametrize("make", [trefliki.policy_agent, trefliki.value_agent, trefliki.text_agent])
+def test_function_with_memory_is_refused_where_it_would_never_be_told(make):
+    class Function:
+        def end_game(self, game): ...
+        def __call__(self, question): ...
+
+    with pytest.raises(AgentError, match=f"{make.__name__} asks about each position alone"):
+        make(Function())

@@ -287,3 +287,18 @@ def test_weights_that_are_none_are_refused(weights):
 def test_wrong_options_are_refused(make, cause):
     with pytest.raises((AgentError, ArgumentError), match=cause):
         make()
+
+
+def test_module_that_ends_in_a_softmax_plays_as_its_logits_and_as_its_file(tmp_path):
+    class Network(torch.nn.Sequential):
+        def __init__(self):
+            super().__init__(torch.nn.Linear(318, 4))
+            self.act = torch.nn.Softmax(dim=1)  # A layer of that name is no act(game).
+
+    network = Network()
+    trefliki.export_agent(network, tmp_path / "agent.onnx")
+    positions = collect("random", rules=TWO, games=5).positions
+    expected = load_agent(network[0], temperature=0.5).probabilities(positions)
+    for agent in (network, tmp_path / "agent.onnx"):
+        found = load_agent(agent, temperature=0.5).probabilities(positions)
+        np.testing.assert_allclose(found, expected, atol=1e-5)

@@ -194,3 +194,20 @@ def test_entrant_that_always_forfeits_leaves_the_other_gaps_alone(options):
     beside = gap(["random", "greedy", "heuristic", Broken()])
     assert beside.difference == pytest.approx(alone.difference, abs=3)
     assert beside.interval == pytest.approx(alone.interval, abs=4)
+
+
+class Remembering(Object):
+    def start_game(self, player):
+        pass
+
+
+@pytest.mark.parametrize("earlier", [Remembering, function, "runner"])
+def test_name_that_passes_to_one_of_ours_never_keeps_the_games(earlier, tmp_path):
+    tournament({"a": earlier, "b": "greedy"}, out=tmp_path, **MATCH)
+    agents = {"a": "heuristic", "b": "greedy"}
+    with pytest.raises(FolderError, match=r"finished tournament.*'a' has changed"):
+        tournament(agents, out=tmp_path, **MATCH)
+
+    (tmp_path / "results.json").unlink()
+    with pytest.warns(UserWarning, match="'a' has changed, so its matches start again"):
+        assert tournament(agents, out=tmp_path, **MATCH) == tournament(agents, **MATCH)

@@ -1,6 +1,6 @@
 """Matches, comparisons and tournaments, with intervals that can go in a paper.
 
-To follow a match, begin at `evaluation.py`. It checks its `options`, seats its agents (`tables`),
+To follow a match, begin at `evaluation.py`. It checks its `options`, seats its agents (`seating`),
 has portions of deals played (`playing`, `match`), and adds their `totals` up to `results`.
 """
 

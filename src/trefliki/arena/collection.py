@@ -40,7 +40,7 @@ _ROWS_AT_ONCE = 8192
 _BYTES_A_ROW = 450  # Beside its observation.
 
 
-class Choices(NamedTuple):
+class _Rows(NamedTuple):
     """An entry for each decision of some games."""
 
     positions: Positions
@@ -129,7 +129,7 @@ def collect(
         about["judge"] = asdict(judge_entrant)
 
     # First the positions, which are small. Then the large array can be made once, at its size.
-    parts: list[Choices] = []
+    parts: list[_Rows] = []
     idle_parts = []
     key = seed_key(seed, "collect")
     pay = Rewards(rules, rewards)
@@ -143,7 +143,7 @@ def collect(
             parts.append(choices)
             idle_parts.append(idle)
             report(numbers.stop)
-    choices = Choices(*map(_joined, zip(*parts, strict=True)))
+    choices = _Rows(*map(_joined, zip(*parts, strict=True)))
     idle = IdleSeats(*map(_joined, zip(*idle_parts, strict=True)))
     positions = choices.positions
 
@@ -182,14 +182,14 @@ def _play(
     starts: Starts | None,
     pay: Rewards,
     threads: int,
-) -> tuple[Choices, IdleSeats]:
+) -> tuple[_Rows, IdleSeats]:
     """Play some games of a key, with an agent for each player."""
     game_numbers = np.arange(numbers.start, numbers.stop, dtype=np.int64)
     batch, lots = numbered_games(rules, key, game_numbers, threads, keeps_history=True)
     if starts:
         batch.place(batch.slots, starts.drawn(lots.bits))
     lineup = Lineup(batch)
-    lineup.play_out(players, firsts=np.zeros(len(batch), np.int64))
+    lineup.play_out(players, first_seats=np.zeros(len(batch), np.int64))
 
     throws = batch.transcript()
     chosen = throws.choices()
@@ -197,7 +197,7 @@ def _play(
     by_decision, by_idle_seat = _earnings(batch, throws, positions.players, pay)
     with np.errstate(under="ignore"):
         probabilities = lineup.probabilities(chosen.games, positions, chosen.actions)
-        choices = Choices(
+        choices = _Rows(
             positions=positions,
             actions=chosen.actions,
             probabilities=probabilities.astype(np.float32),

@@ -11,8 +11,8 @@ from trefliki.arena.entrants import Entrant
 from trefliki.arena.match import Match
 from trefliki.arena.options import checked_options
 from trefliki.arena.playing import Measures
+from trefliki.arena.seating import enter_table, match_of, play_matches
 from trefliki.arena.statistics import Estimate, Sums, Z, adjusted, as_rate, counted
-from trefliki.arena.tables import enter_table, match_of, play_matches
 from trefliki.rules.dice import seed_key
 from trefliki.rules.options import Rules, describe
 from trefliki.storage.versioned import JsonResult

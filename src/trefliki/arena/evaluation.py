@@ -10,7 +10,7 @@ from trefliki.agents.agent import AgentSpec
 from trefliki.arena.options import checked_options
 from trefliki.arena.playing import Measures, perfect_opponent
 from trefliki.arena.results import Evaluation
-from trefliki.arena.tables import enter_table, match_of, play_matches
+from trefliki.arena.seating import enter_table, match_of, play_matches
 from trefliki.arena.totals import Totals
 from trefliki.errors import FolderError
 from trefliki.rules.options import Rules

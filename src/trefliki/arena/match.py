@@ -101,7 +101,7 @@ def play_deals(
     """Play some deals to their ends. After a failure, the games that had ended are still saved."""
     deals = _set_out(match, numbers, threads, keeps_history or match.folder is not None)
     try:
-        deals.lineup.play_out(match.seated, firsts=deals.seats)
+        deals.lineup.play_out(match.seated, first_seats=deals.seats)
     except (AgentError, KeyboardInterrupt):
         _save(deals, np.flatnonzero(deals.batch.over))
         raise

@@ -18,6 +18,10 @@ from trefliki.rules.options import Rules
 from trefliki.rules.rules import fair_share
 from trefliki.version import __version__
 
+# Against copies of one opponent, a game has one of these outcomes: the agent wins, an opponent
+# wins, the agent forfeits, or an opponent forfeits. `tournaments.ratings.Tables` says what for.
+PAIRS_OUTCOMES = 4
+
 
 @dataclass(frozen=True)
 class Totals:
@@ -38,7 +42,8 @@ class Totals:
     # and then each one's forfeit.
     scores_by_entrant: tuple[Sums, ...] = ()
     share_products: tuple[float, ...] = ()
-    # Against copies of one opponent: what their forfeits change in those products, if anything.
+    # Against copies of one opponent: what their forfeits change in those products, which otherwise
+    # follow from `wins`. It is a change, so that totals without a forfeit need none.
     forfeit_products: tuple[float, ...] = ()
 
     @classmethod

@@ -94,13 +94,13 @@ def _moves(analysis: "Analysis") -> Iterator[str]:
     rules = analysis.record.rules
     costs = {mistake.throw: mistake.cost for mistake in analysis.mistakes}
 
-    def row(number: int, text: str) -> str:
-        chances = "".join(f"{chance:10.1%}" for chance in analysis.chances[number])
-        cost = f"  (cost {100 * costs[number]:.1f})" if number in costs else ""
-        return f"{number:5}{chances}  {text}{cost}"
+    def row(throws: int, text: str) -> str:
+        chances = "".join(f"{chance:10.1%}" for chance in analysis.chances[throws])
+        cost = f"  (cost {100 * costs[throws]:.1f})" if throws in costs else ""
+        return f"{throws:5}{chances}  {text}{cost}"
 
     yield "Throw" + "".join(f"{character:>10}" for character in rules.characters)
     yield row(0, "Before the first throw")
-    for number, throw in enumerate(analysis.record.throws, 1):
+    for throws, throw in enumerate(analysis.record.throws, 1):
         if throw.action is not None:
-            yield row(number, throw_words(throw, rules))
+            yield row(throws, throw_words(throw, rules))

@@ -27,7 +27,7 @@ class BestResponse(SeatedAgent):
     chances in every position: at most 16 MB with two pawns, and 3.2 GB with three.
     """
 
-    is_foreseeable = True
+    is_quickly_foreseen = True
 
     def __init__(self, against: str, seats: Sequence[MatchValues]) -> None:
         self.name = f"best response to {against}"

@@ -66,7 +66,7 @@ def _play(judge: Judge, rules: Rules, numbers: range) -> Choices:
     # No training draws its dice from this key.
     batch, _ = numbered_games(rules, seed_key(VERSION, "exam"), np.array(numbers, np.int64))
     player = _Noting(judge)
-    Lineup(batch).play_out([player] * rules.players, firsts=np.zeros(len(batch), np.int64))
+    Lineup(batch).play_out([player] * rules.players, first_seats=np.zeros(len(batch), np.int64))
 
     nothing = batch.slots[:0]  # With one pawn there never is a choice.
     choices = _joined([Choices(batch[nothing], np.empty((0, ACTIONS)), nothing), *player.noted])

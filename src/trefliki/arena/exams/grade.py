@@ -66,7 +66,13 @@ class Grade(NamedTuple):
 
 
 def grader_of(rules: Rules, spec: AgentSpec) -> Grader:
-    """Without a judge named, it does not depend on the tables in the cache."""
+    """Without a judge named, it does not depend on the tables in the cache.
+
+    - A judge that is not exact, which is the default with more than two players, takes the other
+      seats.
+    - `perfect` plays if its table is quickly made, or if it is named and exam 1's is not missing.
+    - Otherwise `master` stands in for it.
+    """
     if spec is None and rules.players > 2:
         return _table_of(load_judge(_TABLE_OF_MORE, rules), rules)
     judge = load_judge("perfect" if spec is None else spec, rules)

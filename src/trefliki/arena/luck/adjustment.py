@@ -42,12 +42,12 @@ class LuckAdjustment:
         throws = deals.batch.transcript()
         if match.starts:  # The die of a start is given, not thrown.
             throws = throws.part(np.diff(throws.games, prepend=-1) == 0)
-        agents = deals.seats[throws.games]  # The player that the agent is, at each throw.
+        agent_seats = deals.seats[throws.games]  # The player that the agent is, at each throw.
         looks_further = match.rules.players == 2 and all(map(self._foresees, match.seated))
 
         luck = np.zeros((entrants, len(deals.batch)))
         terms = np.zeros((entrants, len(deals.batch), TERMS))
-        for thrower, places, possible in self._forecasts(match, throws.turns, agents):
+        for thrower, places, possible in self._forecasts(match, throws.turns, agent_seats):
             actual = possible.after(throws.faces[places])
             if thrower.decider == RANDOM:  # Its picks are luck as well.
                 thrown = throws.turns[places].throw(throws.faces[places])
@@ -59,10 +59,10 @@ class LuckAdjustment:
             games = throws.games[sources]
             judged = possible.chances
             if looks_further:
-                judged = self._a_throw_later(match, possible.turns, agents[sources])
+                judged = self._a_throw_later(match, possible.turns, agent_seats[sources])
 
             for entrant in range(entrants):
-                players = (agents[sources] + entrant) % match.rules.players
+                players = (agent_seats[sources] + entrant) % match.rules.players
                 chances = _of_players(possible.chances, players)
                 add_terms(terms[entrant], games, possible.turns, players, chances, weights)
                 shares = weights * _of_players(judged, players)
@@ -78,22 +78,22 @@ class LuckAdjustment:
         ]
 
     def _foresees(self, agent: SeatedAgent) -> bool:
-        return agent.is_foreseeable and (self._is_thorough or agent.decider != ASK_CHOICES)
+        return agent.is_quickly_foreseen and (self._is_thorough or agent.decider != ASK_CHOICES)
 
-    def _a_throw_later(self, match: Match, turns: Positions, agents: Ints) -> Doubles:
+    def _a_throw_later(self, match: Match, turns: Positions, agent_seats: Ints) -> Doubles:
         """(n, players): the chances one throw on, which allow for a mistake that is coming."""
         chances = np.empty((len(turns), match.rules.players))
-        for _, places, possible in self._forecasts(match, turns, agents):
+        for _, places, possible in self._forecasts(match, turns, agent_seats):
             weighted = possible.likelihoods[:, None] * possible.chances
             for player, column in enumerate(weighted.T):
                 chances[places, player] = np.bincount(possible.sources, column)
         return chances
 
     def _forecasts(
-        self, match: Match, turns: Positions, agents: Ints
+        self, match: Match, turns: Positions, agent_seats: Ints
     ) -> Iterator[tuple[SeatedAgent, Ints, Forecast]]:
         """For a few turns of one thrower at a time: the thrower, their places, their forecast."""
-        seats_on = (turns.players - agents) % match.rules.players
+        seats_on = (turns.players - agent_seats) % match.rules.players
         for seat, thrower in enumerate(match.seated):
             own_turns = np.flatnonzero(seats_on == seat)
             foreseen = thrower if self._foresees(thrower) else None

@@ -17,7 +17,10 @@ from trefliki.rules.deciders import RANDOM
 
 
 class Forecast(NamedTuple):
-    """The turns that may follow some turns. Those of one face come by falling action."""
+    """The turns that may follow some turns. Those of one face come by falling action.
+
+    So with the legal actions 0, 1 and 3, action 3 leads to the outcome two places before `after`.
+    """
 
     turns: Positions
     sources: Ints  # Which turn each one follows.

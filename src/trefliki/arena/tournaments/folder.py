@@ -10,7 +10,7 @@ from typing import NamedTuple
 from trefliki.agents.agent import SeatedAgent
 from trefliki.agents.marks import Marks, agent_marks, encoding_marks, is_unchanged
 from trefliki.arena.entrants import Entrant
-from trefliki.arena.totals import Totals
+from trefliki.arena.totals import PAIRS_OUTCOMES, Totals
 from trefliki.arena.tournaments.plan import Part, Plan
 from trefliki.arena.tournaments.reports import REPORT_FILES
 from trefliki.arena.tournaments.standings import RESULTS_FILE
@@ -36,6 +36,7 @@ class _StoredPart:
     tally: Totals
     others: tuple[Entrant, ...] | None = None
     marks: dict[str, Marks] | None = None  # Of all that took part. None before they were kept.
+    users_code: tuple[str, ...] | None = None  # The keys of those among them that no hash knows.
 
     @property
     def entrants(self) -> tuple[Entrant, ...]:
@@ -66,11 +67,11 @@ class Participants(NamedTuple):
             keys.append("encoding")
         return keys
 
-    def users_code_in(self, part: Part) -> list[str]:
-        """The names of those in a part who are not known by their hash."""
-        everyone = [self.agents[number] for number in part.seating]
-        everyone += [self.judge] if self.judge else []
-        return [agent.name for agent in everyone if not agent.is_known_by_hash]
+    def users_code_in(self, part: Part) -> dict[str, str]:
+        """By key, the names of those in a part who are not known by their hash."""
+        everyone = {str(number): self.agents[number] for number in part.seating}
+        everyone |= {"judge": self.judge} if self.judge else {}
+        return {key: agent.name for key, agent in everyone.items() if not agent.is_known_by_hash}
 
 
 class TournamentFolder:
@@ -103,7 +104,14 @@ class TournamentFolder:
             self._refuse_users_code(found)
 
         self._marks = participants.marks(plan.rules)
-        self._recall(found)
+        changed = self._recall(found)
+        if changed and not resume and (folder / RESULTS_FILE).exists():
+            raise FolderError(
+                f"{folder} holds a finished tournament. {changed[0]} has changed since. Choose "
+                "another folder."
+            )
+        for culprit in changed:
+            _notice(f"{culprit} has changed, so its matches start again.")
 
     def keep(self, part: Part, totals: Totals) -> None:
         if not self._has_our_plan:
@@ -111,7 +119,8 @@ class TournamentFolder:
             self._has_our_plan = True
         agent, against, *others = (self._plan.agents[number] for number in part.seating)
         marks = {key: self._marks[key] for key in self._participants.in_part(part)}
-        stored = _StoredPart(agent, against, part, totals, tuple(others) or None, marks)
+        users_code = tuple(self._participants.users_code_in(part))
+        stored = _StoredPart(agent, against, part, totals, tuple(others) or None, marks, users_code)
         write_whole(self._path(part), as_json("tournament part", stored))
 
     def _refuse_other_settings(self, stored: Plan) -> None:
@@ -151,13 +160,14 @@ class TournamentFolder:
 
     def _refuse_users_code(self, found: Sequence[Part]) -> None:
         for part in found:
-            if names := self._participants.users_code_in(part):
+            for name in self._participants.users_code_in(part).values():
                 raise FolderError(
-                    f"{self._folder} holds earlier games of {names[0]!r}, which is your own code. "
+                    f"{self._folder} holds earlier games of {name!r}, which is your own code. "
                     "To use them again, give resume=True or --resume. Or choose another folder."
                 )
 
-    def _recall(self, found: Sequence[Part]) -> None:
+    def _recall(self, found: Sequence[Part]) -> list[str]:
+        """Returns who has changed."""
         changed = set()
         for part in found:
             path = self._path(part)
@@ -176,12 +186,13 @@ class TournamentFolder:
                 changed.update(culprits)
             else:
                 self.played[part] = stored.tally
-        for culprit in sorted(changed):
-            _notice(f"{culprit} has changed, so its matches start again.")
+        return sorted(changed)
 
     def _changed_since(self, stored: _StoredPart) -> list[str]:
         then = stored.marks or {}
         changed = [key for key in self._marks if not is_unchanged(then.get(key), self._marks[key])]
+        if stored.users_code is not None:  # One name may have passed from a user's code to ours.
+            changed += self._participants.users_code_in(stored.part).keys() ^ stored.users_code
         for number, entrant in zip(stored.part.seating, stored.entrants, strict=False):
             if _is_other_file(self._participants.agents[number], entrant):
                 changed.append(str(number))
@@ -247,7 +258,7 @@ def _adds_up(totals: Totals, part: Part, plan: Plan) -> bool:
         and len(totals.wins_by_entrant) in (entrants_scored, players)
         and [scores.deals for scores in totals.scores_by_entrant] == [deals] * entrants_scored
         and len(totals.share_products) == (2 * entrants_scored) ** 2
-        and len(totals.forfeit_products) in (0, 16)
+        and len(totals.forfeit_products) in (0, PAIRS_OUTCOMES**2)
         and (not plan.mixed or _shares_add_up(totals, deals))
     )
 

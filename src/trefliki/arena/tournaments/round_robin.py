@@ -13,7 +13,7 @@ from trefliki.arena.entrants import Entrant, Entry, enter_all
 from trefliki.arena.match import portions
 from trefliki.arena.options import MatchOptions, checked_options
 from trefliki.arena.playing import Measures, Portion, perfect_opponent, play_portions
-from trefliki.arena.tables import match_of, prepare
+from trefliki.arena.seating import match_of, prepare
 from trefliki.arena.totals import Totals
 from trefliki.arena.tournaments.folder import Participants, TournamentFolder
 from trefliki.arena.tournaments.plan import MOST_AGENTS, Part, Plan, check_mixed_tables
@@ -63,6 +63,7 @@ def tournament(
         out: A folder for the results. An interrupted tournament carries on from it.
         resume: Also use the stored games in which your own code took part. It is asked about some
             sample positions, and where its answers have changed, its matches are played again.
+            Code that plays by its own chance or memory is taken on your word.
         scheduler: The address of a Dask scheduler. By default the games are played here.
         observation: The encoding of the agents that you bring.
         mixed: Seat different agents at each table, in every combination and every order, in place
