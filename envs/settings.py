@@ -9,13 +9,12 @@ from gymnasium.spaces import Box, Discrete, Space
 from gymnasium.vector import AutoresetMode
 
 from trefliki.agents.asking import checked_on_illegal
-from trefliki.errors import ArgumentError
 from trefliki.game.encoding import Encoding
 from trefliki.game.rewards import checked_rewards
 from trefliki.inputs.checks import choice, count_of, switch, whole_number
 from trefliki.inputs.user_code import resolved
 from trefliki.rules.board import ACTIONS
-from trefliki.rules.options import OPTIONS, Rules, checked_rules, rules_from
+from trefliki.rules.options import rules_among
 from trefliki.system.threads import MOST_THREADS
 
 # The keywords beside the rule options, by the forms that take them.
@@ -30,7 +29,7 @@ class Settings:
     """`own` names the keywords that a form takes beyond the rules and those of every form."""
 
     def __init__(self, options: Mapping[str, Any], own: Sequence[str]) -> None:
-        self.rules = _rules_among(options, (*EVERY_FORM, "render_mode", *own))
+        self.rules = rules_among(options, (*EVERY_FORM, "render_mode", *own))
         self.preset = options.get("preset")
         self.observation = options.get("observation", "features")
         self.encoding = Encoding.of(self.observation)
@@ -67,17 +66,6 @@ def unit_box(size: int) -> Space[Any]:
 
 def action_space() -> "Discrete[np.int64]":
     return Discrete(ACTIONS)
-
-
-def _rules_among(options: Mapping[str, Any], keywords: Sequence[str]) -> Rules:
-    rule_options = {name: value for name, value in options.items() if name not in keywords}
-    from_keywords = rules_from(rule_options, keywords)
-    if options.get("rules") is None:
-        return from_keywords
-    for name in (*OPTIONS, "preset"):
-        if rule_options.get(name) is not None:
-            raise ArgumentError(f"Give either rules= or rule keywords such as {name}=, not both.")
-    return checked_rules(options["rules"])
 
 
 def _step_limit(limit: Any) -> int | None:

@@ -17,6 +17,7 @@ import trefliki
 from trefliki.rules.options import HOUSE_RULES
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Some tests import onnxruntime by themselves.
+os.environ.setdefault("JAX_PLATFORMS", "cpu")  # Each process would claim most of a GPU.
 
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=300

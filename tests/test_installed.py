@@ -10,7 +10,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 EXTRAS = "torch stable_baselines3 sb3_contrib matplotlib fastapi uvicorn distributed pygame"
-EXTRAS += " onnx onnxruntime pyspiel"
+EXTRAS += " onnx onnxruntime pyspiel jax"
 WITHOUT_EXTRAS = f"import sys; sys.modules.update(dict.fromkeys({EXTRAS.split()}))\n"
 
 

@@ -10,6 +10,7 @@ import typer
 
 import trefliki.arena
 import trefliki.errors
+import trefliki.jax
 import trefliki.openspiel
 import trefliki.solver
 import trefliki.train
@@ -26,9 +27,10 @@ MODULES = (
     trefliki.solver,
     trefliki.train,
     trefliki.openspiel,
+    trefliki.jax,
     trefliki.errors,
 )
-MADE_BY_USERS = {"Batch", "Game", "Rules", "State"}
+MADE_BY_USERS = {"Batch", "Env", "Game", "Rules", "State"}
 MADE_BY_USERS |= {"env", "parallel_env", "raw_env", "self_play_env"}
 
 

@@ -1,14 +1,14 @@
 """The options of a game: who plays, with how many pawns, and by which house rules."""
 
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from trefliki.errors import RulesError
+from trefliki.errors import ArgumentError, RulesError
 from trefliki.inputs.checks import whole_number
 from trefliki.inputs.messages import shown, unknown
 from trefliki.rules.board import CORNERS, MOST_PAWNS, Corner
@@ -170,6 +170,18 @@ def rules_from(options: Mapping[str, Any], other_keys: Iterable[str] = ()) -> Ru
     chosen = dict(options)
     preset = chosen.pop("preset", None)
     return Rules.preset("trefliki" if preset is None else preset, **chosen)
+
+
+def rules_among(options: Mapping[str, Any], keywords: Sequence[str]) -> Rules:
+    """Those of an environment: as `rules=`, or as the options that are not among its `keywords`."""
+    rule_options = {name: value for name, value in options.items() if name not in keywords}
+    from_keywords = rules_from(rule_options, keywords)
+    if options.get("rules") is None:
+        return from_keywords
+    for name in (*OPTIONS, "preset"):
+        if rule_options.get(name) is not None:
+            raise ArgumentError(f"Give either rules= or rule keywords such as {name}=, not both.")
+    return checked_rules(options["rules"])
 
 
 def changed_options(rules: Rules) -> dict[str, Any]:

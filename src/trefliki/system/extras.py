@@ -12,6 +12,7 @@ _MODULES = {
     "onnx": ("onnx", "onnxruntime"),
     "openspiel": ("pyspiel",),
     "human": ("pygame",),
+    "jax": ("jax", "jaxlib"),
 }
 
 
