@@ -5,7 +5,7 @@ import inspect
 import re
 from pathlib import Path
 
-from tests.promises.surface import MADE_BY_USERS, members, public_things, unnamed_methods
+from tests.promises.surface import is_made_by_users, members, public_things, unnamed_methods
 
 import trefliki
 from trefliki.envs.settings import BATCHED, EVERY_FORM, WITH_OPPONENTS
@@ -30,7 +30,7 @@ def gaps_in_call(name, function):
 def gaps_in_class(name, kind):
     if not kind.__doc__:
         yield name
-    if kind.__name__ in MADE_BY_USERS and "__init__" in vars(kind):
+    if is_made_by_users(kind) and "__init__" in vars(kind):
         yield from gaps_in_call(name, kind)
     fields = set(getattr(kind, "_fields", ()))
     if dataclasses.is_dataclass(kind):

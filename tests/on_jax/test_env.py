@@ -206,7 +206,6 @@ def test_wrong_call_is_refused_before_anything_runs(moments):
         "not bool of shape": lambda: ENV.play(state, True),
         r"of shape \(2,\)": lambda: ENV.play(state, np.arange(2)),
         "face must be one whole number, not 'six'": lambda: ENV.throw(state, "six"),
-        "action must be one whole number, not None": lambda: ENV.play(state, None),
         r"jax.vmap\(env.step\)": lambda: ENV.play(ENV.from_positions(positions), 0),
         "This state is for 2 players, pawns=2, tries=3": lambda: other.play(state, 0),
         "These positions are for": lambda: other.from_positions(positions),

@@ -86,8 +86,9 @@ def test_every_product_is_in_full_precision():
         (SAMPLES / "value-run-1", "no scorer or MLP"),
         (lambda observation: 0, "no scorer or MLP"),
         (SAMPLES / "exported-1.safetensors", r"Env\(observation='board'\)"),
-        (SAMPLES / "record-1.json", "Cannot use the agent file"),
+        (SAMPLES / "record-1.json", "it is a trefliki record file"),
         ("runs/missing", "Cannot read the agent file"),
+        ("ppo@temperature=1", "without a temperature"),
         ("pop", "Did you mean 'ppo'"),
     ],
 )

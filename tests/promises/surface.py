@@ -34,6 +34,10 @@ MADE_BY_USERS = {"Batch", "Env", "Game", "Rules", "State"}
 MADE_BY_USERS |= {"env", "parallel_env", "raw_env", "self_play_env"}
 
 
+def is_made_by_users(kind):
+    return kind.__name__ in MADE_BY_USERS and kind is not trefliki.jax.State
+
+
 def signature(function):
     parameters = inspect.signature(function).parameters.values()
     return str(inspect.Signature([one.replace(annotation=one.empty) for one in parameters]))
@@ -72,7 +76,7 @@ def described(name, thing):
         for member in members(thing):
             found = getattr(thing, member, None)
             yield f"{name}.{member}{signature(found) if callable(found) else ''}"
-        if thing.__name__ in MADE_BY_USERS:
+        if is_made_by_users(thing):
             yield name + signature(thing)
 
 

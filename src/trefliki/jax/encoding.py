@@ -63,7 +63,7 @@ def _board(position: Position, observer: Array, rules: PackedRules) -> Array:
     corners_on = (jnp.stack(corners_of(position, rules)) - observer) & 3
     places = corners_on[:, None] * layout.SIDE_SIZE + jnp.array(position.sides) + 1
     counts = jnp.zeros(len(_PLACES), jnp.uint8)
-    for place in places.astype(jnp.uint8).ravel():  # A scatter or a reduction can be far slower.
+    for place in places.astype(jnp.uint8).ravel():  # As one sum it can be many times slower.
         counts += (place == _PLACES).astype(jnp.uint8)
     sides = counts.astype(jnp.float32) * _WORTH_OF_A_PAWN
 

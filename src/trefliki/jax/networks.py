@@ -12,6 +12,7 @@ from jax.typing import ArrayLike
 from trefliki.agents.loading import load_seated
 from trefliki.agents.networks.agent_file import AgentFile, Layer
 from trefliki.agents.networks.scorer import SQUARES_SIZE, sees_squares
+from trefliki.agents.sampling import Sampled
 from trefliki.errors import AgentError, ArgumentError
 from trefliki.inputs.messages import shown
 from trefliki.jax.env import Env
@@ -63,6 +64,11 @@ def policy(agent: PathLike, env: Env) -> Callable[[ArrayLike], Array]:
 
 def _policy_file(spec: PathLike, env: Env) -> AgentFile:
     agent = load_seated(spec).for_rules(env.rules)
+    if isinstance(agent, Sampled):
+        raise AgentError(
+            f"Agent {agent.name!r} draws its moves, and a pure function cannot. Give a policy "
+            "without a temperature or an epsilon, and draw with jax.random.categorical."
+        )
     file: AgentFile | None = getattr(agent, "file", None)
     if file is None or file.kind not in _NETWORKS:
         raise AgentError(
