@@ -5,12 +5,14 @@ from pathlib import Path
 import pytest
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
+QUICK_COMPILING = {"JAX_DISABLE_MOST_OPTIMIZATIONS": "1"}
 
 
 @pytest.fixture
 def example(start):
-    def run(name, *arguments):
-        process = start(f"examples.{name}", *arguments, env=os.environ | {"PYTHONPATH": paths})
+    def run(name, *arguments, **environment):
+        environment = os.environ | environment | {"PYTHONPATH": paths}
+        process = start(f"examples.{name}", *arguments, env=environment)
         printed, problems = process.communicate()
         assert process.returncode == 0, problems
         return printed
@@ -85,6 +87,16 @@ def test_main_job_trains_seats_and_trains_again(example, tmp_path):
     printed = example("train_seat_train", 20_000)
     assert re.search(r"(?s)won the game in PettingZoo.*Against runs/quick-1", printed)
     assert (tmp_path / "train_seat_train.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_jax_ppo_grades_every_seed(example):
+    printed = example("jax_ppo", "--steps", 1, "--games", 20, **QUICK_COMPILING)
+    assert len(re.findall(r"against heuristic [\d.]+% .* in the exam [\d.]+%", printed)) == 3
+
+
+def test_jax_search_plays_well(example):
+    printed = example("jax_search", "--budgets", 16, "--games", 100, **QUICK_COMPILING)
+    assert lowest_rate(printed, "16 simulations:") > 22  # `random` has 18%.
 
 
 def test_optuna_prunes_poor_trials(example):
