@@ -64,6 +64,7 @@ nav:
       - Training: training.md
       - Evaluating for a paper: evaluation.md
       - Search and value functions: search.md
+      - Training and search in JAX: jax.md
       - Language models: language-models.md
       - Porting from another environment: porting.md
       - Offline learning: offline.md
