@@ -9,11 +9,16 @@ PYTEST = $(BIN)/pytest --numprocesses 2 --dist loadfile -m "not trainers"
 CHECK_BOUNDS = NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(CURDIR)/$(VENV)/bounds
 BOUNDS_TESTS = tests/game tests/envs tests/agents/test_judges.py tests/test_vectors.py
 
-.PHONY: train test lint docs bench test-bounds test-trainers test-lowest
+.PHONY: train check test lint docs bench test-bounds test-trainers test-lowest
 
 # make train ARGS="--set rules.players=4"
 train: $(VENV)/.has-train
 	$(BIN)/trefliki train $(CONFIG) $(ARGS)
+
+check: $(VENV)/.has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(PYTEST) @tests/quick.txt $(ARGS)
 
 test: lint docs
 	$(PYTEST) $(ARGS)

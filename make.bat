@@ -1,5 +1,5 @@
 @echo off
-rem The Makefile's twin for Windows: "make train --set seed=1" or "make test".
+rem The Makefile's twin for Windows: "make train --set seed=1", "make check" or "make test".
 rem Git there writes links as plain files, which mypy and import-linter cannot follow.
 setlocal
 cd /d "%~dp0"
@@ -7,9 +7,10 @@ if "%PYTHON%"=="" set PYTHON=python
 set BIN=.venv\Scripts
 set EXTRA=
 if "%1"=="train" set EXTRA=train
+if "%1"=="check" set EXTRA=dev
 if "%1"=="test" set EXTRA=dev
 if "%EXTRA%"=="" (
-  echo Use "make train" or "make test".
+  echo Use "make train", "make check" or "make test".
   exit /b 2
 )
 set ARGS=%*
@@ -25,6 +26,7 @@ if "%1"=="train" goto train
 if errorlevel 1 exit /b 1
 %BIN%\ruff format --check .
 if errorlevel 1 exit /b 1
+if "%1"=="check" set ARGS=@tests/quick.txt %ARGS%
 %BIN%\pytest --numprocesses 2 --dist loadfile -m "not trainers" %ARGS%
 exit /b %errorlevel%
 

@@ -11,10 +11,10 @@ import trefliki
 ROOT = Path(__file__).parents[1]
 PACKAGE = Path(trefliki.__file__).parent
 FILES = {
-    "game/constant.py": "STEP = 1",
+    "rules/constant.py": "STEP = 1",
     "engine/inner.py": """
 from trefliki.compiling import inlined
-from trefliki.game.constant import STEP
+from trefliki.rules.constant import STEP
 @inlined
 def inner(number): return number + STEP
 """,
@@ -25,7 +25,7 @@ from trefliki.engine.inner import inner
 def outer(number): return inner(number)
 """,
 }
-PACKAGES = ["__init__.py", "game/__init__.py", "engine/__init__.py", "solver/__init__.py"]
+PACKAGES = ["__init__.py", "rules/__init__.py", "engine/__init__.py", "solver/__init__.py"]
 CALL = "from trefliki.solver.outer import outer; print(outer(10), len(outer.stats.cache_hits))"
 
 
@@ -45,7 +45,7 @@ def test_edit_of_an_inlined_function_or_its_constant_is_compiled_in(call, tmp_pa
     inner = tmp_path / "trefliki/engine/inner.py"
     inner.write_text(inner.read_text().replace("+", "-"))
     assert call() == ["9", "0"]
-    (tmp_path / "trefliki/game/constant.py").write_text("STEP = 2")
+    (tmp_path / "trefliki/rules/constant.py").write_text("STEP = 2")
     assert call() == ["8", "0"]
 
 
@@ -64,6 +64,15 @@ def test_damage_costs_one_recompilation(call, tmp_path, files, damage):
     [file] = tmp_path.rglob(files)
     file.write_bytes(damage(file.read_bytes()))
     assert [call(), call()] == [["11", "0"], ["11", "1"]]
+
+
+def test_code_of_another_processor_is_never_run(call, tmp_path):
+    """Two nodes that compile at once may each write their code under the other's number."""
+    generic = {"NUMBA_CPU_NAME": "generic"}
+    call(), call(**generic)
+    first, second = sorted(tmp_path.rglob("*.nbc"))
+    second.write_bytes(first.read_bytes())
+    assert [call(**generic), call(**generic)] == [["11", "0"], ["11", "1"]]
 
 
 def test_folder_in_the_place_of_a_cache_file_does_no_harm(call, tmp_path):
@@ -97,13 +106,8 @@ def test_compiled_code_takes_nothing_from_where_the_cache_does_not_look():
     ]
     assert len(compiled) > 20
     for file in compiled:
-        imported = re.findall(r"^from trefliki\.(\w+)", file.read_text("utf-8"), re.MULTILINE)
-        # Types and errors aside, support holds nothing that numba could compile.
-        assert set(imported) <= {
-            "compiling",
-            "engine",
-            "game",
-            "errors",
-            "support",
-            file.parent.name,
-        }
+        source = file.read_text("utf-8").replace("from trefliki.game.positions", "")  # For Python.
+        imported = re.findall(r"^from trefliki\.(\w+)", source, re.MULTILINE)
+        shared = {"compiling", "engine", "rules", file.parent.name}
+        nothing_to_compile = {"arrays", "errors", "inputs", "system"}
+        assert set(imported) <= shared | nothing_to_compile, file

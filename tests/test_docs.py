@@ -65,7 +65,7 @@ def test_each_shipped_agent_was_made_by_its_documented_command():
         Path(options["out"]).name: load_config(
             options["config"], parse_settings(options["settings"] or [])
         )
-        for name, options in commands("agents")
+        for name, options in commands("results")
         if name == "train" and options["out"]
     }
     for file in ROOT.glob("agents/weights/*.safetensors"):

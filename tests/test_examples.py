@@ -104,6 +104,14 @@ def test_optuna_prunes_poor_trials(example):
 
 
 @pytest.mark.trainers
-@pytest.mark.parametrize("name", ["with_tianshou", "with_torchrl"])
-def test_other_trainer_plays_whole_games_with_no_forfeit(example, name):
-    assert re.search(r"Played \d+ games, with returns that add up to -?0\n", example(name))
+def test_torchrl_plays_whole_games_with_no_forfeit(example):
+    assert re.search(
+        r"Played \d+ games, with returns that add up to -?0\n", example("with_torchrl")
+    )
+
+
+@pytest.mark.trainers
+def test_tianshou_learns_two_seats_against_a_runs_agent(example):
+    printed = example("with_tianshou", EXAMPLES.parent / "tests/promises/samples/run-3", 20_000)
+    ends = re.findall(r"to ([\d.]+)%\) of \d+ games before, [\d.]+% \(([\d.]+)%", printed)
+    assert [float(after) > float(before) for before, after in ends] == [True, True]

@@ -13,7 +13,7 @@ from open_spiel.python.bots.uniform_random import UniformRandomBot
 
 from trefliki import Game, Rules
 from trefliki.arena import evaluate
-from trefliki.errors import AgentError
+from trefliki.errors import AgentError, RulesError
 from trefliki.openspiel import bot_agent, spiel_game, spiel_state
 
 SMALL = Rules(players=2, pawns=2)
@@ -66,13 +66,12 @@ def test_every_option_takes_effect_beside_a_preset_and_in_every_copy(preset):
             )
 
 
-def test_game_that_an_older_release_serialised_keeps_its_preset():
-    with pytest.warns(UserWarning, match="the preset decides"):
-        game = pyspiel.load_game(
+def test_preset_that_all_the_other_parameters_contradict_is_refused():
+    with pytest.raises(RulesError, match="Leave out either the preset"):
+        pyspiel.load_game(
             "python_trefliki(characters=,forced_clearing=False,forced_entry=False,"
             "move_in_home=False,pawns=4,players=2,preset=maedn,tries=1)"
         )
-    assert game.rules == Rules.preset("maedn", players=2)
 
 
 def test_information_states_tell_positions_apart_and_nothing_is_private(positions):

@@ -37,6 +37,8 @@ from trefliki.train.run import Run
 if TYPE_CHECKING:
     from trefliki.train.loop import TrainingLoop
 
+_HOW_TO_GO_ON = "Repeat the command with --resume to continue."
+
 
 def train(
     config: ConfigSource = "quick",
@@ -69,17 +71,16 @@ def train(
         raise ArgumentError(f"callback must be a function of a point, not {shown(callback)}.")
     folder = None if out is None else user_path(out)
 
-    with note_on_stop("Repeat the command with --resume to continue."):
-        if resume and folder is None:
-            folder = latest_folder(config_name(config))
-            if not holds_run(folder):
-                raise FolderError(f"There is no run to resume in {folder}. Name one with --out.")
-        if resume and folder and holds_run(folder):
-            _resume(config, overrides, folder, progress, callback)
-        else:
-            if resume:  # A job that is queued again has one command for both.
-                print(f"There is no run to resume in {folder}, so it begins.", file=sys.stderr)
-            folder = _begin(config, overrides, folder, progress, callback)
+    if resume and folder is None:
+        folder = latest_folder(config_name(config))
+        if not holds_run(folder):
+            raise FolderError(f"There is no run to resume in {folder}. Name one with --out.")
+    if resume and folder and holds_run(folder):
+        _resume(config, overrides, folder, progress, callback)
+    else:
+        if resume:  # A job that is queued again has one command for both.
+            print(f"There is no run to resume in {folder}, so it begins.", file=sys.stderr)
+        folder = _begin(config, overrides, folder, progress, callback)
     return Run.load(folder)
 
 
@@ -130,7 +131,8 @@ def _begin(
     loop = make_loop(config)
 
     folder = folder or new_folder(config_name(source))  # Only now, so a mistake leaves none.
-    complete_run(folder, config, marks, loop, progress, callback)
+    with note_on_stop(_HOW_TO_GO_ON):
+        complete_run(folder, config, marks, loop, progress, callback)
     return folder
 
 
@@ -147,4 +149,5 @@ def _resume(
     marks = RunMarks.of(config)
     if (folder / CHECKPOINT).exists():  # Otherwise nothing was learnt, and the run begins anew.
         marks.check(folder)
-    complete_run(folder, config, marks, None, progress, callback)
+    with note_on_stop(_HOW_TO_GO_ON):
+        complete_run(folder, config, marks, None, progress, callback)

@@ -1,8 +1,11 @@
 """`Run`: what a run's folder says about it."""
 
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
+from trefliki.agents.naming import file_named
 from trefliki.agents.networks.agent_file import file_in
 from trefliki.arena.exams.result import Exam, grade_rows
 from trefliki.arena.results import Evaluation
@@ -16,6 +19,29 @@ from trefliki.train.report import report_in
 from trefliki.view.tables import Summarised, Summary, rate_row
 
 
+class _ByOpponent(dict[str, Evaluation]):
+    """A run knows a file by its whole path, and a user by any."""
+
+    def __missing__(self, name: PathLike) -> Evaluation:
+        for known, result in self.items():
+            if _shortest(known) == _shortest(os.fspath(name)):
+                return result
+        raise KeyError(name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
+
+
+def _shortest(name: str) -> str:
+    """An opponent's name, in which a path starts from the current folder if it lies there."""
+    file = file_named(name)
+    if file is None or not os.path.exists(file):
+        return name
+    path = Path(file).resolve()
+    here = Path.cwd().resolve()
+    return str(path.relative_to(here) if path.is_relative_to(here) else path) + name[len(file) :]
+
+
 @dataclass(frozen=True)
 class Run(Summarised):
     """A training run, which prints as a table of its results.
@@ -27,8 +53,8 @@ class Run(Summarised):
         steps: The steps that the run had learnt from at the last point of its curve.
         seconds: The time that this learning took, without the measurements.
         results: The agent's matches against each baseline, `selection.against` and each of the
-            `opponents`, by name, on games that neither training nor selection saw. Empty until the
-            run has finished.
+            `opponents`, by name or path, on games that neither training nor selection saw. Empty
+            until the run has finished.
         curve: The learning curve, from step 0 on.
         exam: The agent's grade under the run's rules. None until the run has finished, and for
             a stored run that has none.
@@ -66,7 +92,7 @@ class Run(Summarised):
             rules=config.rules,
             steps=curve[-1].steps,
             seconds=curve[-1].seconds,
-            results=report.results,
+            results=_ByOpponent(report.results),
             curve=curve,
             exam=report.exam,
         )
@@ -81,10 +107,12 @@ class Run(Summarised):
             row = rate_row("Last point of the curve", last.win_rate, last.interval)
             return Summary(title, [row])
 
-        rows = [
-            rate_row(f"Against {name}", result.win_rate, result.interval, f"{result.games:,} games")
-            for name, result in self.results.items()
-        ]
+        rows = []
+        for name, result in self.results.items():
+            games = f"{result.games:,} games"
+            rows.append(
+                rate_row(f"Against {_shortest(name)}", result.win_rate, result.interval, games)
+            )
         notes = [
             "Wins in fresh games, with 95% intervals. "
             f"The fair share is {fair_share(self.rules):.0%}."

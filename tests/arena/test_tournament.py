@@ -197,6 +197,12 @@ def test_cluster_is_borrowed_quietly_and_the_death_of_its_last_worker_is_no_hang
         remote = tournament(agents, **mixed, scheduler=cluster.address, threads=2)
     assert remote.to_json() == tournament(agents, **mixed).to_json()
 
+    def timing_out(job):
+        raise TimeoutError("The job's own, and not that of waiting for it.")
+
+    with pytest.raises((TimeoutError, TreflikiError), match="The job's own"):
+        list(run_jobs(timing_out, [None], cluster.address))
+
     monkeypatch.setattr("trefliki.system.cluster.SECONDS_WITHOUT_WORKERS", 2)
     fetch = distributed.Future.result
 

@@ -14,9 +14,16 @@ from trefliki.cli import app
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="Windows cannot send these signals.")
 
-HANGING = (
-    "import pathlib, time\ndef act(seen):\n    pathlib.Path('busy').touch()\n    time.sleep(600)"
-)
+HANGING = """
+import pathlib, sys, time
+
+def act(seen):
+    has_no_folder_yet = sys.argv[1] in ("train", "sweep") and not pathlib.Path("runs").exists()
+    if has_no_folder_yet:
+        return seen["action_mask"].argmax()
+    pathlib.Path("busy").touch()
+    time.sleep(600)
+"""
 TINY = ["--set=games=64", "--set=selection.games=2", "--set=opponents=hanging:act"]
 COMMANDS = {
     "train": (["quick", *TINY], "Nothing had been learnt yet"),

@@ -218,3 +218,17 @@ def test_any_number_of_threads_gives_the_same_games(opponents):
         return steps
 
     np.testing.assert_equal(played(3), played(1))
+
+
+def test_winner_is_minus_one_from_the_reset(form):
+    env = form.make(players=2)
+    if form.name == "aec":
+        env.reset()
+        infos = list(env.infos.values())
+    elif form.name == "sb3":
+        env.reset()
+        infos = env.reset_infos
+    else:
+        _, info = env.reset()
+        infos = list(info.values()) if form.name == "parallel" else [info]
+    assert {winner for info in infos for winner in np.ravel(info["winner"])} == {-1}

@@ -16,6 +16,7 @@ import trefliki.solver
 import trefliki.train
 from trefliki.agents.agent import SeatedAgent
 from trefliki.cli import app
+from trefliki.envs.base import Keyword
 from trefliki.envs.settings import BATCHED, EVERY_FORM, WITH_OPPONENTS
 from trefliki.train.config import Config
 from trefliki.train.config_file import flattened
@@ -56,7 +57,7 @@ def members(kind):
 
 
 def is_keyword(member):
-    return isinstance(member, property) and not inspect.isfunction(member.fget)
+    return isinstance(member, Keyword)
 
 
 def public_things():

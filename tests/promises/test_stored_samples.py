@@ -5,6 +5,7 @@ import shutil
 import tomllib
 from pathlib import Path
 
+import numpy as np
 import pytest
 from tests.promises.stored import holds
 
@@ -20,8 +21,23 @@ SAMPLES = Path(__file__).with_name("samples")
 pytestmark = pytest.mark.filterwarnings("error::UserWarning:trefliki")
 
 
+USERS_CODE = """
+import trefliki
+
+def act(seen):
+    return seen["action_mask"].argmax()
+
+def starts(count, rng, steps):
+    pawns = [[9 + (steps > 0), 2], [12, 3]]
+    return trefliki.Positions.from_arrays(trefliki.Rules(2, 2), pawns, 0, rng.integers(1, 7, count))
+"""
+
+
 @pytest.fixture
-def samples(tmp_path):
+def samples(tmp_path, monkeypatch):
+    """A copy of them, with the module `sampled` that some were made with."""
+    (tmp_path / "sampled.py").write_text(USERS_CODE)
+    monkeypatch.syspath_prepend(tmp_path)
     return Path(shutil.copytree(SAMPLES, tmp_path / "samples"))
 
 
@@ -34,7 +50,7 @@ def test_agent_file_plays_the_same_moves(name):
     assert game.winner is not None
 
 
-@pytest.mark.parametrize("name", ["run-1", "value-run-1", "own-run-2", "run-3"])
+@pytest.mark.parametrize("name", ["run-1", "value-run-1", "own-run-2", "run-3", "run-4"])
 def test_half_finished_run_resumes(samples, name):
     earlier = (samples / name / "metrics.csv").read_text()
     run = train(samples / name / "config.toml", samples / name, resume=True, progress=False)
@@ -56,14 +72,12 @@ def test_released_recipe_loads(file):
     assert load_config(file).steps == tomllib.loads(file.read_text("utf-8"))["steps"]
 
 
-def test_sweep_with_estimated_grades_opens_and_carries_on(samples, monkeypatch):
+def test_sweep_with_estimated_grades_opens_and_carries_on(samples):
     folder = samples / "sweep-3"
     stored = Sweep.load(folder)
     assert holds(stored.to_json(), folder / "sweep.json")
     assert [Run.load(folder / "setting-1-seed-0").exam.win_rate] == stored.settings[0].exams
 
-    (samples / "sampled.py").write_text("def act(seen): return seen['action_mask'].argmax()")
-    monkeypatch.syspath_prepend(samples)
     config = folder / "setting-1-seed-0/config.toml"
     [again] = sweep(config, {"seed": [0]}, folder, resume=True).settings
     assert again.win_rates == stored.settings[0].win_rates
@@ -93,6 +107,39 @@ def test_decisions():
     again = collect("greedy", rules=Rules(2, 2), games=1, observation="board")
     assert stored.observation.tolist() == again.observation.tolist()
     assert stored.action.tolist() == again.action.tolist()
+
+
+def test_decisions_with_probabilities_and_an_idle_seat():
+    stored = Decisions.load(SAMPLES / "decisions-3.npz")
+    agents = ["greedy@epsilon=0.5", "greedy"]
+    again = collect(agents, rules=Rules(2, 2), games=1, observation="board", seed=3)
+    assert len(stored.idle_game) == 1
+    assert stored.probabilities.tolist() == again.probabilities.tolist()
+    np.testing.assert_equal(stored.transitions(), again.transitions())
+
+
+def test_played_grade():
+    path = SAMPLES / "exam-1-played.json"
+    stored = Exam.load(path)
+    assert holds(stored.to_json(), path)
+    assert (stored.games, stored.against.name) == (40, "perfect")
+
+
+def test_points_of_a_run_keep_their_agents():
+    assert [point.agent.name for point in Run.load(SAMPLES / "run-4").curve] == [
+        "step-0000000000.safetensors",
+        "step-0000001024.safetensors",
+    ]
+
+
+def test_tournament_knows_a_users_code_again_by_its_marks(samples):
+    folder = samples / "tournament-marks-1"
+    written = {path: path.stat().st_mtime_ns for path in folder.glob("parts/*")}
+    stored = Standings.load(folder)
+    agents = ["sampled:act", "random"]
+    again = tournament(agents, rules=Rules(3, 2), games=12, out=folder, resume=True)
+    assert again.cross_table == stored.cross_table
+    assert {path: path.stat().st_mtime_ns for path in folder.glob("parts/*")} == written
 
 
 def test_onnx_agent_and_the_report_of_a_run(samples):

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trefliki import BatchAgent, Rules
+from trefliki import Rules
 from trefliki.errors import ConfigError
 from trefliki.system.threads import limited_threads
 from trefliki.train.config import Config, keys_of
@@ -92,27 +92,20 @@ def test_mistake_is_named(path, content, message):
 
 
 def test_preset_overrides_the_switches_of_a_resolved_config(path):
-    path.write_text(config_text(load_config("quick")), "utf-8")
+    path.write_text(config_text(load_config("quick"), path.parent), "utf-8")
     assert load_config(path, {"rules.preset": "maedn"}).rules == Rules.preset("maedn", players=2)
 
 
 @pytest.mark.parametrize("nothing", [None, "none"])
 def test_no_encoding_is_the_default_one(path, nothing):
     config = load_config("quick", {"ppo.observation": nothing})
-    assert loaded(path, config_text(config)) == config == load_config("quick")
+    assert loaded(path, config_text(config, path.parent)) == config == load_config("quick")
 
 
 def test_rewards_that_an_override_leaves_in_place_are_named():
     with pytest.warns(UserWarning, match=r"added to the config's \{'capture': 0.1\}"):
         config = load_config({"ppo.rewards.capture": 0.1}, {"ppo.rewards": {"win": 2}})
     assert (config.ppo.rewards["capture"], config.ppo.rewards["win"]) == (0.1, 2)
-
-
-@pytest.mark.parametrize("key", Config().named_agents())
-@pytest.mark.parametrize("agent", [lambda seen: 0, BatchAgent])
-def test_agent_itself_is_refused_with_how_to_name_it(key, agent):
-    with pytest.raises(ConfigError, match=rf"\[{key}\] a config holds an agent's name.*module:"):
-        load_config("quick", {key: agent})
 
 
 def test_coach_can_be_switched_off():
@@ -124,7 +117,7 @@ def test_rewards_are_a_table_a_name_or_none(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     for value in ("{capture = 0.1}", "my_rewards:WEIGHTS"):
         config = load_config("quick", parse_settings([f"ppo.rewards={value}"]))
-        assert "[ppo.rewards]\ncapture = 0.1" in config_text(config)
+        assert "[ppo.rewards]\ncapture = 0.1" in config_text(config, tmp_path)
     assert load_config(config.model_dump(), {"ppo.rewards": "none"}).ppo.rewards is None
 
 
@@ -146,7 +139,7 @@ def test_reading_a_runs_config_imports_nothing(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(("given", "cores"), [({}, 6), ({"threads": 1}, 1), ({"threads": 9}, 6)])
 def test_threads_limits_the_cores_only_if_it_is_given(path, given, cores):
-    stored = config_text(load_config("quick", given))
+    stored = config_text(load_config("quick", given), path.parent)
     with limited_threads(6):
         assert loaded(path, stored).thread_count() == cores
 
@@ -172,13 +165,13 @@ def test_settings_override_the_file():
 
 @pytest.mark.parametrize("name", [path.stem for path in (ROOT / "configs").glob("*.toml")])
 def test_resolved_config_loads_back(path, name):
-    assert loaded(path, config_text(load_config(name))) == load_config(name)
+    assert loaded(path, config_text(load_config(name), path.parent)) == load_config(name)
 
 
 @given(data=st.data())
 def test_fuzzed_config_loads_or_gives_our_error(path, damaged, altered, data):
     config = load_config("ppo")
     with contextlib.suppress(ConfigError):
-        assert loaded(path, data.draw(damaged(config_text(config).encode()))).steps > 0
+        assert loaded(path, data.draw(damaged(config_text(config, path.parent).encode()))).steps > 0
     with contextlib.suppress(ConfigError):
         assert load_config(data.draw(altered(config.model_dump(mode="json")))).steps > 0

@@ -284,3 +284,13 @@ def test_one_object_with_memory_cannot_serve_a_run(tmp_path):
     with pytest.raises(AgentError, match="give its class"):
         swept(tmp_path / "sweep", [0], **{"selection.against": Remembering()})
     assert not list(tmp_path.iterdir())
+
+
+def test_result_against_a_file_is_found_by_any_of_its_paths(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    first = train(SHORT, "first", progress=False)
+    opponents = [first.agent, "first@epsilon=0.5"]
+    second = train(SHORT, "second", overrides={"opponents": opponents}, progress=False)
+    assert second.results[first.agent] == second.results[str(first.agent.absolute())]
+    assert second.results["first@epsilon=0.5"] != second.results[first.agent]
+    assert "Against first@epsilon=0.5 " in str(second)

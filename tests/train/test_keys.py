@@ -81,7 +81,7 @@ LEARNING = {
 CHOOSING_THE_LEARNER = {"method", "ppo.advantages", "start_from"}
 OF_THE_RUN = {
     *("format_version", "device", "threads", "checkpoint_every", "report_games", "half_precision"),
-    *("selection.against", "selection.games", "selection.every"),
+    *("selection.against", "selection.games", "selection.every", "selection.keep"),
 }
 
 BASE = {"rules": {"players": 2}, "steps": 1000, "games": 8, "rollout": 32, "batch_size": 128}

@@ -29,11 +29,11 @@ def test_hard_opponent_is_met_more_often():
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_game_keeps_its_opponents_while_the_pool_changes(players):
     league = league_of(opponents=[], league={"snapshots": 2}, rules={"players": players})
-    snapshot = load_agent("ppo").for_rules(league.rules).file
-    league.add_snapshot(snapshot)
+    agent = load_agent("ppo").for_rules(league.rules)
+    league.add_snapshot(agent.file, lambda file: agent)
     league.reset(0)
     for _ in range(120):
-        league.add_snapshot(snapshot)
+        league.add_snapshot(agent.file, lambda file: agent)
         before = league.lineup.seated.copy()
         running = ~step(league)
         assert np.array_equal(league.lineup.seated[running], before[running])

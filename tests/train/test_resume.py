@@ -132,9 +132,10 @@ def test_resume_refuses_an_agent_file_that_has_changed(small, tmp_path):
         resumed(tmp_path / "run")
 
 
-def test_resume_refuses_what_it_cannot_continue(small, tmp_path):
+def test_resume_refuses_what_it_cannot_continue(small, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     with pytest.raises(TreflikiError, match="no run to resume"):
-        train("quick", tmp_path / "nothing", resume=True)
+        train("quick", resume=True)
     train("quick", tmp_path, overrides=small, progress=False)
     with pytest.raises(TreflikiError, match="seed was 0 and is now 1"):
         train("quick", tmp_path, overrides=small | {"seed": 1}, resume=True)
@@ -157,10 +158,10 @@ def test_folder_of_a_later_release_asks_for_an_upgrade(file, tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "then"),
-    [("quick", "quick-plain"), ("league", "league-plain"), ("quick", "earlier/quick-0.2")],
+    [("league", "recipes-0.1/league"), ("quick", "recipes-0.2/quick")],
 )
 def test_run_begun_with_an_earlier_recipe_resumes_by_its_name(name, then, small, tmp_path):
-    recipe = Path(__file__).parents[2] / f"configs/{then}.toml"
+    recipe = Path(__file__).parents[2] / f"tests/promises/samples/{then}.toml"
 
     def fail(point):
         if point.steps:

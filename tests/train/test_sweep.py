@@ -69,7 +69,7 @@ def test_table_has_a_grade_at_any_table_and_the_fair_share_where_it_varies(local
     shared = {key: value for key, value in tiny.items() if key != "rules.players"}
     result = sweep("quick", {"rules.players": [3, 4]}, tmp_path, overrides=shared, progress=False)
     assert re.search(r"players=3 .* 33\.3% .*\n.*players=4 .* 25\.0% ", str(result))
-    assert "against its judge, master." in str(result)
+    assert "master@lookahead=1." in str(result)
     assert "Fair share" not in str(local)
     run = Run.load(tmp_path / "setting-2-seed-0")
     assert run.exam.rules == run.rules
@@ -88,6 +88,10 @@ def test_runs_of_an_earlier_release_get_their_reports(tmp_path):
     assert {path: path.read_bytes() for path in before} == before
 
 
+def load(setting, values):
+    return load_config("quick", values)
+
+
 def scaled(positions, by):
     return positions.sides / by
 
@@ -100,7 +104,7 @@ def test_sweep_tells_partials_apart(tiny, tmp_path):
     first, second = over(1, 43).settings
     assert (first.label[-12:], second.label[-13:]) == ("scaled(by=1)", "scaled(by=43)")
     assert (first.runs, second.runs) == (["setting-1-seed-0"], ["setting-2-seed-0"])
-    with pytest.raises(TreflikiError, match=r"ppo\.observation has changed"):
+    with pytest.raises(TreflikiError, match=r"ppo\.observation was .*by=1.* and is now .*by=43"):
         over(43, 1)
 
     stored = tmp_path / "setting-2-seed-0/config.toml"
@@ -138,7 +142,7 @@ def start_with(pawn):
     ids=["object", "array", "closure", "positions", "sampler"],
 )
 def test_things_of_one_name_are_different_settings(key, make, tmp_path):
-    grid = grid_of("quick", {key: [make(1), make(2)]}, {}, "quick")
+    grid = grid_of(load, {key: [make(1), make(2)]}, {}, "quick")
     [first], [second] = grid.values()
     describe_run(tmp_path, first)
     RunMarks.of(first).write(tmp_path)
@@ -148,7 +152,7 @@ def test_things_of_one_name_are_different_settings(key, make, tmp_path):
     with pytest.raises(TreflikiError, match=r"has changed|conflicts"):
         Job(second, RunMarks.of(second), tmp_path).check(resume=True)
     with pytest.raises(TreflikiError, match="different values"):
-        grid_of("quick", {key: [make(1)] * 2}, {}, "quick")
+        grid_of(load, {key: [make(1)] * 2}, {}, "quick")
 
 
 def test_cluster_trains_the_same_agents(local, settings, cluster, tmp_path):
@@ -260,7 +264,7 @@ def test_key_that_is_set_in_two_ways_is_refused_or_noticed():
 
 
 def test_rules_as_values_are_labelled_briefly():
-    grid = grid_of("quick", {"rules": [Rules(2), Rules(3, 2)]}, {}, "quick")
+    grid = grid_of(load, {"rules": [Rules(2), Rules(3, 2)]}, {}, "quick")
     assert list(grid) == ["rules=(2 players)", "rules=(3 players, pawns=2)"]
 
 

@@ -80,10 +80,24 @@ def test_each_setting_is_set_aside_and_put_back(recipe):
 def test_products_get_full_precision_whatever_the_processor(name):
     """Only one with bfloat16 shows a difference in what is learnt."""
     with SETTINGS[name](), torch_settings(1):
-        assert torch.get_float32_matmul_precision() == "highest"
+        for backend in (torch.backends.mkldnn, torch.backends.cuda):
+            assert backend.matmul.fp32_precision in ("ieee", "none")
 
 
-@pytest.mark.skipif(torch.__version__ < "2.9", reason="Its backends have no precision of their own")
+def test_backend_goes_on_following_the_overall_precision(python):
+    code = """
+        import torch
+        from trefliki.train.networks.settings import torch_settings
+        for precision in ("none", "tf32"):
+            torch.backends.fp32_precision = precision
+            with torch_settings(1):
+                pass
+        torch.backends.fp32_precision = "bf16"
+        print(torch.backends.mkldnn.matmul.fp32_precision)
+    """
+    assert python(code) == "bf16\n"
+
+
 @pytest.mark.parametrize(("name", "precision"), [("mkldnn", "bf16"), ("cuda", "tf32")])
 def test_precision_of_one_backend_is_set_aside_and_put_back(name, precision):
     backend = getattr(torch.backends, name).matmul
