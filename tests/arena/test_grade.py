@@ -117,3 +117,14 @@ def test_cache_that_cannot_be_written_changes_nothing(tmp_path, monkeypatch):
     monkeypatch.setenv("TREFLIKI_CACHE", str(tmp_path / "file" / "cache"))
     with pytest.warns(UserWarning, match="Cannot keep"):
         assert exam("greedy", rules=SMALL, games=200) == usual
+
+
+@pytest.mark.filterwarnings("ignore::trefliki.errors.OtherRulesWarning")
+@pytest.mark.parametrize("agent", ["runner", "ppo"])
+def test_stand_in_under_other_rules_allows_for_what_it_gives_away(agent, monkeypatch):
+    rules = Rules(characters=("Treflik", "Treflinka"), pawns=2)
+    truth = exact_win_rate(agent, "perfect", rules=rules)
+    monkeypatch.setattr("trefliki.arena.exams.grade.is_quickly_solved", lambda rules: False)
+    result = exam(agent, 1, rules, games=1800)
+    assert (result.against.name, result.stand_in.name) == ("perfect", "master@lookahead=1")
+    assert result.interval[0] < truth < result.win_rate < result.interval[1] <= 0.5

@@ -36,7 +36,7 @@ _TABLE_OF_MORE = "master@lookahead=1"
 # smaller network, which misjudges regret by points. It is the opponent there, and may give the
 # second away.
 _ERROR_OF_ITS_REGRET = 0.0008
-_GIVEN_AWAY_UNDER_OTHER_RULES = 0.02
+_GIVEN_AWAY_UNDER_OTHER_RULES = 0.035
 
 
 class Grader(NamedTuple):
