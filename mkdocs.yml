@@ -3,7 +3,8 @@ site_description: A Ludo environment for reinforcement learning, with a known ri
 strict: true
 hooks: [docs/site_hooks.py]
 exclude_docs: "*.py"
-watch: [README.md, examples]
+watch: [README.md, CHANGELOG.md, CONTRIBUTING.md, examples]
+extra_css: [site.css]
 use_directory_urls: false
 
 # Without web fonts or a repo_url, the pages load nothing from elsewhere.
@@ -18,6 +19,7 @@ extra:
   generator: false
 
 markdown_extensions:
+  - attr_list
   - pymdownx.highlight
   - pymdownx.superfences
   - toc:
@@ -32,11 +34,13 @@ plugins:
           paths: [src]
           options:
             docstring_style: google
+            docstring_section_style: list
             docstring_options:
               returns_named_value: false
               returns_multiple_items: false
             filters: ["!^_"]
             heading_level: 3
+            line_length: 60
             members_order: source
             merge_init_into_class: true
             separate_signature: true
@@ -74,10 +78,15 @@ nav:
       - The exam: exam.md
       - Exact matches: exact.md
       - The solver: solver.md
+  - Methods and figures:
+      - Results: results.md
+      - Performance: performance.md
+      - Learning methods: methods.md
+      - Statistics: statistics.md
   - Look-up:
       - Reference: reference.md
       - Glossary: glossary.md
-      - Learning methods: methods.md
-      - Performance: performance.md
       - File formats: formats.md
+      - Changelog: changelog.md
+      - Contributing: contributing.md
       - Architecture: architecture.md
