@@ -13,6 +13,8 @@ from trefliki.train.config_file import load_config
 from trefliki.train.learner import make_learner, torch_settings, torch_threads
 from trefliki.train.ppo.afterstate_critic import AfterstateCritic
 
+MUON_AND_FACTORS = {"ppo.optimiser": "muon", "ppo.move_critic_factors": True}
+
 
 def test_loss_of_quick_is_the_clipped_objective_over_every_legal_move():
     short = {"games": 16, "batch_size": 16, "ppo.entropy_weight": 0.03}
@@ -52,10 +54,13 @@ def test_loss_of_quick_is_the_clipped_objective_over_every_legal_move():
     assert ppo.loss(batch)[0].item() == pytest.approx(np.mean(losses), abs=1e-5)
 
 
-@pytest.mark.parametrize("recipe", ["quick", "quick-plain", "expert"])
-def test_results_are_the_same_for_any_number_of_threads(recipe):
+@pytest.mark.parametrize(
+    ("recipe", "keys"),
+    [("quick", {}), ("quick", MUON_AND_FACTORS), ("quick-plain", {}), ("expert", {})],
+)
+def test_results_are_the_same_for_any_number_of_threads(recipe, keys):
     def learnt(threads):
-        config = load_config(recipe, {"games": 1600, "rollout": 2, "threads": threads})
+        config = load_config(recipe, keys | {"games": 1600, "rollout": 2, "threads": threads})
         with torch_settings(torch_threads(config)):
             learner = make_learner(config)
             return [learner.improve() for _ in range(2)], learner.state()
@@ -85,8 +90,9 @@ def test_critic_gets_any_second_thread_and_the_users_code_does_not(threads, monk
     assert len(critics_threads | users_threads) == threads
 
 
-def test_critic_that_lags_resumes_exactly():
-    config = load_config("quick", {"games": 64, "batch_size": 64})
+@pytest.mark.parametrize("keys", [{}, MUON_AND_FACTORS])
+def test_critic_that_lags_resumes_exactly(keys):
+    config = load_config("quick", keys | {"games": 64, "batch_size": 64})
     with torch_settings(1):
         learner = make_learner(config)
         learner.improve()

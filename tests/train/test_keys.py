@@ -58,6 +58,8 @@ LEARNING = {
     "ppo.move_critic_lag": True,
     "ppo.move_critic_lookahead": 1,
     "ppo.move_critic_batch_size": 16,
+    "ppo.move_critic_factors": True,
+    "ppo.optimiser": "muon",
     "ppo.epochs": 3,
     "ppo.gamma": 0.5,
     "ppo.clip_range": 1e-6,

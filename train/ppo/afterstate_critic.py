@@ -18,7 +18,7 @@ class AfterstateCritic(ValueModel):
     """It learns as `td` does, in short games of its own that branch off from the policy's."""
 
     def __init__(self, config: Config) -> None:
-        super().__init__(config, config.ppo.move_critic)
+        super().__init__(config, config.ppo.move_critic, factorised=config.ppo.move_critic_factors)
         self._config = config
 
     def improve(

@@ -29,6 +29,7 @@ from trefliki.train.networks.seeding import minibatches, rng_for
 from trefliki.train.networks.settings import device_of, torch_settings, torch_threads
 from trefliki.train.ppo.afterstate_critic import AfterstateCritic
 from trefliki.train.ppo.league import League
+from trefliki.train.ppo.muon import Muon
 from trefliki.train.ppo.policy import ActorCritic, entropies, of_actions
 from trefliki.train.ppo.sections import has_dense_rewards
 
@@ -87,6 +88,7 @@ class AfterstatePpo:
         self.policy = policy_class(
             env.observation_space, env.action_space, lambda _: config.learning_rate, **policy_kwargs
         ).to(self._device)
+        self._muon = Muon(self.policy) if config.ppo.optimiser == "muon" else None
         self.critic = AfterstateCritic(config)
         self._critics_thread = ThreadPoolExecutor(max_workers=1)  # It starts with its first job.
 
@@ -227,6 +229,8 @@ class AfterstatePpo:
                 policy.optimizer.zero_grad()
                 loss.backward()
                 torch.nn.utils.clip_grad_norm_(parameters, config.ppo.max_grad_norm)
+                if self._muon:
+                    self._muon.step(learning_rate)
                 policy.optimizer.step()
         return {
             "train/learning_rate": learning_rate,
@@ -271,7 +275,12 @@ class AfterstatePpo:
         return torch.as_tensor(array, device=self._device)
 
     def state(self) -> Saved:
-        return {"critic": self.critic.state()}
+        state = {"critic": self.critic.state()}
+        if self._muon:
+            state["muon"] = self._muon.state()
+        return state
 
     def restore(self, state: Saved) -> None:
         self.critic.restore(state["critic"])
+        if self._muon:
+            self._muon.restore(state["muon"])

@@ -51,6 +51,10 @@ class Ppo(Section):
         "It learns beside the policy, from each rollout's first positions, and is used one rollout "
         "late",
     )
+    move_critic_factors: bool = key(False, "Its related inputs share a part of their weights")
+    optimiser: Literal["adam", "muon"] = key(
+        "adam", 'What updates the policy\'s matrices, with ppo.advantages = "moves"'
+    )
     epochs: Count = key(2, "The passes over each rollout (SB3's `n_epochs`)")
     gamma: Share = key(1.0, "The discount of the rewards that GAE estimates")
     clip_range: Positive = key(0.2, "How far a probability's ratio may go from 1 (PPO's ε)")
@@ -100,7 +104,9 @@ def ignored_keys(config: "Config") -> dict[str, str]:
             "ppo.move_critic_batch_size",
             "ppo.move_critic_lookahead",
             "ppo.move_critic_lag",
+            "ppo.move_critic_factors",
         )
+        ignore('ppo.advantages = "gae" is plain MaskablePPO, with Adam', "ppo.optimiser")
     elif not has_dense_rewards(ppo):
         ignore(
             'with ppo.advantages = "moves", GAE serves only ppo.rewards for events, ppo.shaping '

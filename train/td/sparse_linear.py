@@ -39,10 +39,17 @@ class SparseLinear(torch.nn.Linear):
         self.weight.data = self.weight.data.T.contiguous().T
 
     def forward(self, rows: SparseRows) -> torch.Tensor:  # type: ignore[override]
-        if self.weight.is_cpu:
+        if self.bias.is_cpu:
             return _sum_of_weights(self.weight, rows) + self.bias
-        dense = torch.as_tensor(rows.dense(self.in_features), device=self.weight.device)
+        dense = torch.as_tensor(rows.dense(self.in_features), device=self.bias.device)
         return super().forward(dense)
+
+
+def sum_of_weights(weight: torch.Tensor, rows: SparseRows) -> torch.Tensor:
+    """(rows, outputs): a layer with no bias. `weight` is laid out as that of a `SparseLinear`."""
+    if weight.is_cpu:
+        return _sum_of_weights(weight, rows)
+    return torch.as_tensor(rows.dense(weight.shape[1]), device=weight.device) @ weight.T
 
 
 class _SumOfWeights(torch.autograd.Function):

@@ -25,11 +25,12 @@ from trefliki.train.networks.layers import hidden_widths, load_stack, log_softma
 from trefliki.train.networks.seeding import minibatches, seeded_torch
 from trefliki.train.networks.settings import device_of
 from trefliki.train.networks.state import restore_torch, torch_state
+from trefliki.train.td.factorised import factorise
 from trefliki.train.td.sparse_linear import SparseLinear, SparseRows
 
 _EMPTY_CORNER_LOGIT = -1e4
 _TURNS_WORTH_THREADS = 10_000
-_TURNS_AT_ONCE = 8192  # `sparse_inputs` reserves room for the most ones that a turn can have.
+_TURNS_AT_ONCE = 512  # `sparse_inputs` reserves room for the most ones that a turn can have.
 
 
 class Samples(NamedTuple):
@@ -76,11 +77,19 @@ class _ThreadedValueAgent(ValueAgent):
 class ValueModel:
     """The network with its optimiser. A `start` gives it its layers, in the place of `hidden`."""
 
-    def __init__(self, config: Config, hidden: list[int], start: AgentFile | None = None) -> None:
+    def __init__(
+        self,
+        config: Config,
+        hidden: list[int],
+        start: AgentFile | None = None,
+        factorised: bool = False,
+    ) -> None:
         self._rules = config.rules
         self._device = device_of(config)
         with seeded_torch(config, "weights"):
             self.network = _network_in(start) if start else _new_network(hidden)
+            if factorised:
+                factorise(self.network[0])
         self.network.to(self._device)
         self._optimiser = torch.optim.Adam(self.network.parameters(), fused=True)
 

@@ -5,6 +5,9 @@ same input may be listed twice. Agent files name this layout by `ENCODING`, so i
 a new house rule that the network is to see needs a new layout beside it.
 """
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
 
 from trefliki.arrays import Ints
@@ -46,6 +49,51 @@ INPUTS = _OPTION + 6
 # Nothing checks the bounds of a list, so this allows for every pawn being hunted by all the others.
 _MOST_FOR_A_PAWN = 3 + _OTHERS * (1 + 2 * MOST_PAWNS)
 MOST_ONES = CORNERS * (1 + MOST_PAWNS * _MOST_FOR_A_PAWN) + INPUTS - _OPTION
+
+_STRETCH = 10  # Squares.
+
+
+class Factor(NamedTuple):
+    """What some inputs of one side have in common. Its name is the same for every side."""
+
+    side: int
+    name: tuple[str | int, ...]
+
+
+def factors_of_inputs() -> list[list[Factor]]:
+    """For each input. Training may share weights by them, and no agent file depends on them."""
+    factors: list[list[Factor]] = [[] for _ in range(INPUTS)]
+
+    def add(one: int, side: int, *name: str | int) -> None:
+        factors[one].append(Factor(side, name))
+
+    def group(start: int, *shape: int) -> Iterator[tuple[int, tuple[int, ...]]]:
+        return enumerate(np.ndindex(CORNERS, *shape), start)
+
+    for one, (side, progress) in group(_PAWN, TRACK_SQUARES):
+        for stretch in _stretches_at(progress):
+            add(one, side, "pawn", stretch)
+    for one, (side, in_yard, home) in group(_YARD_AND_HOME, MOST_PAWNS + 1, _HOMES):
+        add(one, side, "in yard", in_yard)
+        add(one, side, "in home", count(home))
+        add(one, side, "home squares", home)
+    for one, (side, _, home) in group(_LAST_STEPS, SIX, _HOMES):
+        add(one, side, "last steps", count(home))
+    for one, (side, _, progress, reach) in group(_HUNTED, _OTHERS, TRACK_SQUARES, _RANGES):
+        for stretch in _stretches_at(progress):
+            add(one, side, "hunted", reach, stretch)
+    for one, (side, _, distance) in group(_DISTANCE, _OTHERS, TRACK_SQUARES):
+        add(one, side, "distance", distance)
+    for one, (side, _, place) in group(_AT_YARD, _OTHERS, 3 * SIX):
+        add(one, side, "at yard", place)
+    return factors
+
+
+def _stretches_at(progress: int) -> tuple[int, int]:
+    """Tile coding: the first squares of the two overlapping stretches that hold a square."""
+    half = _STRETCH // 2
+    later = progress - progress % half
+    return later - half, later
 
 
 @compiled
