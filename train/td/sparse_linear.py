@@ -42,14 +42,17 @@ class SparseLinear(torch.nn.Linear):
         if self.bias.is_cpu:
             return _sum_of_weights(self.weight, rows) + self.bias
         dense = torch.as_tensor(rows.dense(self.in_features), device=self.bias.device)
-        return super().forward(dense)
+        # On Apple's GPU, torch mishandles a weight that is laid out by input.
+        return torch.nn.functional.linear(dense, self.weight.contiguous(), self.bias)
 
 
 def sum_of_weights(weight: torch.Tensor, rows: SparseRows) -> torch.Tensor:
     """(rows, outputs): a layer with no bias. `weight` is laid out as that of a `SparseLinear`."""
     if weight.is_cpu:
         return _sum_of_weights(weight, rows)
-    return torch.as_tensor(rows.dense(weight.shape[1]), device=weight.device) @ weight.T
+    return (
+        torch.as_tensor(rows.dense(weight.shape[1]), device=weight.device) @ weight.T.contiguous()
+    )
 
 
 class _SumOfWeights(torch.autograd.Function):
