@@ -5,9 +5,8 @@ import inspect
 import re
 from pathlib import Path
 
-from tests.promises.surface import is_made_by_users, members, public_things, unnamed_methods
-
 import trefliki
+from tests.promises.surface import is_made_by_users, members, public_things, unnamed_methods
 from trefliki.envs.settings import BATCHED, EVERY_FORM, WITH_OPPONENTS
 from trefliki.envs.single import TreflikiEnv
 from trefliki.envs.vector import TreflikiVectorEnv
