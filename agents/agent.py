@@ -93,6 +93,9 @@ class BatchAgent(ABC):
         return f"<{type(self).__name__} {self.name!r}>"
 
 
+_ONE_HOT = np.eye(ACTIONS + 1, ACTIONS)  # The last row is that of a forfeit.
+
+
 class Answers(NamedTuple):
     """What an agent plays in some positions."""
 
@@ -109,7 +112,7 @@ class Answers(NamedTuple):
         """(n, 4). What a row lacks of 1 is the chance of a forfeit."""
         if self.drawn_from is not None:
             return self.drawn_from
-        return np.where(self.actions[:, None] == np.arange(ACTIONS), 1.0, 0.0)
+        return _ONE_HOT.take(self.actions, axis=0)
 
 
 class SeatedAgent(OfThisRelease, BatchAgent):

@@ -10,7 +10,6 @@ from trefliki.agents.mixture import Mixture
 from trefliki.arrays import Doubles, Ints
 from trefliki.game.positions import Positions
 from trefliki.game.seated_batch import FORFEIT, SeatedBatch
-from trefliki.rules.board import ACTIONS
 from trefliki.rules.deciders import ASK_ALWAYS, ASK_CHOICES, NO_ACTION
 
 # The number of the seat that no agent takes: its games wait for whoever drives the batch.
@@ -177,15 +176,15 @@ class Lineup:
 
         A row is NaN where we cannot know them.
         """
-        probabilities = np.full((len(positions), ACTIONS), np.nan)
-        movers = self.seated[games, positions.players]
+        probabilities = Answers.legal(actions).probabilities
         for number, agent in self.agents.items():
-            is_its = movers == number
-            if not (agent.knows_probabilities and is_its.any()):
+            if agent.knows_probabilities and not agent.is_stochastic:
                 continue
-            is_drawn = agent.is_stochastic
-            answers = agent.ask(positions[is_its]) if is_drawn else Answers.legal(actions[is_its])
-            probabilities[is_its] = answers.probabilities
+            is_its = self.seated[games, positions.players] == number
+            if not agent.knows_probabilities:
+                probabilities[is_its] = np.nan
+            elif is_its.any():
+                probabilities[is_its] = agent.ask(positions[is_its]).probabilities
         return probabilities
 
     def _serve_queues(self, games: Ints) -> None:

@@ -19,6 +19,7 @@ from benchmarks.timing import Runner, timed
 from trefliki import arena
 
 MAEDN = trefliki.Rules.preset("maedn", players=4)
+EXAM_POSITIONS = 124_169  # Asking for them by number leaves out the grade's games.
 ENTRANTS = ["random", "greedy", "heuristic", "ppo"]
 # Releases before 0.3 always played a match on one thread.
 _ONE_THREAD = {"threads": 1} if "threads" in inspect.signature(arena.evaluate).parameters else {}
@@ -117,8 +118,8 @@ def own_moves() -> Runner:
     return vector_moves(rewards={"capture": 0.1}, starts=starts)
 
 
-def collected_decisions() -> Runner:
-    collect = partial(arena.collect, "heuristic", rules=trefliki.Rules(2), games=1024)
+def collected_decisions(games: int = 1024) -> Runner:
+    collect = partial(arena.collect, "heuristic", rules=trefliki.Rules(2), games=games)
     return timed(lambda: len(collect(**_ONE_THREAD).action))
 
 
@@ -223,6 +224,7 @@ WORKLOADS: dict[str, Callable[[], Runner]] = {
     "self-play-4": lambda: batched_moves(trefliki.self_play_env(1024)),
     "vector-own": own_moves,
     "collect": collected_decisions,
+    "collect-long": partial(collected_decisions, 8192),
     "vector-ppo": partial(vector_moves, opponents="ppo"),
     "vector-ppo-16": partial(vector_moves, 16, opponents="ppo"),
     "vector-expert": partial(vector_moves, opponents="expert"),
@@ -237,6 +239,7 @@ WORKLOADS: dict[str, Callable[[], Runner]] = {
     "cores-eval-luck": partial(calls, "evaluate", "ppo", games=1200, luck_adjusted=True),
     "cores-compare": partial(calls, "compare", "ppo", "greedy"),
     "cores-exam": partial(calls, "exam", "expert"),
+    "cores-exam-positions": partial(calls, "exam", "expert", positions=EXAM_POSITIONS),
     "cores-tournament": partial(calls, "tournament", ENTRANTS),
     "command-eval": partial(command, "eval ppo"),
     "command-eval-long": partial(command, "eval ppo --games 120000"),
@@ -250,7 +253,9 @@ WORKLOADS: dict[str, Callable[[], Runner]] = {
     "train-ppo": partial(training_steps, PLAIN_PPO),
     "start-aec": partial(starts, "-c", _ONE_GAME),
     "start-batch": partial(starts, "-c", _FIRST_BATCH),
-    "command-train": partial(starts, "-m", "trefliki", "train", "quick"),
+    "command-train": partial(command, "train quick"),
+    "command-train-3": partial(command, "train quick --set rules.players=3"),
+    "command-train-4": partial(command, "train quick --set rules.players=4"),
     "cold-aec": partial(starts, "-c", _ONE_GAME, fresh="NUMBA_CACHE_DIR"),
     "cold-batch": partial(starts, "-c", _FIRST_BATCH, fresh="NUMBA_CACHE_DIR"),
     "solve-2": partial(starts, "-m", "trefliki", "solve", "--pawns", "2", fresh="TREFLIKI_CACHE"),

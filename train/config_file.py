@@ -77,18 +77,11 @@ def load_config(
 
     by_players = values.pop(_BY_PLAYERS, {})
     own = _merged({}, values, folder)
-    table = _overridden(own, overrides, stored)
+    config = _config_of(_overridden(own, overrides, stored), name)
     if by_players:
-        for_its_table = _for_players(by_players, _validated(table, name).rules.players, name)
-        table = _overridden(_merged(own, for_its_table, folder), overrides, stored)
+        own = _merged(own, _for_players(by_players, config.rules.players, name), folder)
+        config = _config_of(_overridden(own, overrides, stored), name)
     _notice_merged_rewards(own, overrides)
-
-    # Named rewards become their weights, so that a run's folder records what was paid.
-    ppo = table.get("ppo")
-    if isinstance(ppo, dict) and is_import(ppo.get("rewards")):
-        ppo["rewards"] = resolved(ppo["rewards"], "rewards", ConfigError)
-
-    config = _validated(table, name)
     _refuse_missing_objects(config)
     return config
 
@@ -204,6 +197,14 @@ def _overridden(table: Table, overrides: Mapping[str, Any], stored: Config | Non
         del given["rules.players"]
     whole = _without_replaced_rules(stored.model_dump(exclude_none=True), given)
     return _merged(whole, given, Path())
+
+
+def _config_of(table: Table, name: str) -> Config:
+    """Named rewards become their weights, so that a run's folder records what was paid."""
+    ppo = table.get("ppo")
+    if isinstance(ppo, dict) and is_import(ppo.get("rewards")):
+        ppo["rewards"] = resolved(ppo["rewards"], "rewards", ConfigError)
+    return _validated(table, name)
 
 
 def _for_players(tables: object, players: int, name: str) -> Mapping[str, Any]:

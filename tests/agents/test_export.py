@@ -45,14 +45,14 @@ def test_our_policy_picks_the_same_moves_from_its_file(sees_board):
     learner.improve()
     with torch.no_grad():  # Untrained scores lie so close that SB3's softmax rounds some to a tie.
         learner.method.model.policy.scorer[-1].weight *= 1000
-    same_moves(agent_from(learner.agent_file(), "ours"), learner.method.model)
+    same_moves(agent_from(learner.agent_file(), "ours"), learner.method.model.policy)
 
 
 def test_model_that_a_file_cannot_hold_is_refused(tmp_path):
     rescaled = MaskablePPO("MlpPolicy", VecNormalize(trefliki.sb3_vec_env(2)))
     with pytest.raises(AgentError, match="norm_obs=False"):
         trefliki.export_agent(rescaled, tmp_path / "mine.safetensors")
-    with pytest.raises(AgentError, match="another encoding"):
+    with pytest.raises(AgentError, match="CartPoleEnv"):
         trefliki.load_agent(MaskablePPO("MlpPolicy", "CartPole-v1"))
 
 
@@ -92,8 +92,8 @@ def behind(wrapper, *arguments):
         ),
         (behind(gymnasium.wrappers.NormalizeObservation), "NormalizeObservation"),
         (behind(gymnasium.wrappers.TransformObservation, np.sqrt, None), "TransformObservation"),
-        (behind(Dimmed), "that a wrapper"),
-        (lambda: VecFrameStack(trefliki.sb3_vec_env(2), 4), "wrappers that stack"),
+        (behind(Dimmed), "Dimmed"),
+        (lambda: VecFrameStack(trefliki.sb3_vec_env(2), 4), "VecFrameStack"),
     ],
 )
 def test_model_that_learnt_on_other_numbers_is_refused(make, cause, tmp_path):
@@ -105,13 +105,6 @@ def test_model_that_learnt_on_other_numbers_is_refused(make, cause, tmp_path):
         with pytest.raises(AgentError, match=cause):
             use(model)
     assert not list(tmp_path.iterdir())
-
-
-def test_saved_model_without_its_normaliser_is_refused(tmp_path):
-    venv = VecNormalize(trefliki.sb3_vec_env(8, seed=0))
-    MaskablePPO("MlpPolicy", venv, n_steps=8).learn(64).save(tmp_path / "model")
-    with pytest.raises(AgentError, match="load it with its VecNormalize"):
-        trefliki.load_agent(MaskablePPO.load(tmp_path / "model"))
 
 
 def test_model_with_a_memory_is_refused(tmp_path):
@@ -133,7 +126,7 @@ def test_model_without_masks_and_its_policy_go_into_a_file(method, options, tmp_
 def test_policy_keeps_the_scaling_and_the_order_of_an_image(tmp_path):
     def picture(positions):
         squares = positions.observe("board")[:, :180].reshape(-1, 4, 45, 1)
-        return np.repeat(255 * squares, 2, axis=1)
+        return np.repeat((255 * squares).round(), 2, axis=1)
 
     picture.space = gymnasium.spaces.Box(0, 255, (8, 45, 1), np.uint8)
     venv = trefliki.sb3_vec_env(2, players=2, observation=picture)
@@ -178,9 +171,9 @@ def test_encoding_that_a_model_did_not_learn_on_gets_a_notice(tmp_path):
         trefliki.export_agent(model, tmp_path / "a.safetensors", observation="board")
 
 
-def test_model_that_was_loaded_without_its_normaliser_gets_a_notice(tmp_path):
+def test_model_that_was_loaded_without_its_normaliser_is_refused(tmp_path):
     plain = trefliki.sb3_vec_env(2, players=2, seed=0)
     model = MaskablePPO("MlpPolicy", VecNormalize(plain), n_steps=2, batch_size=4, n_epochs=1)
     model.learn(1).save(tmp_path / "model.zip")
-    with pytest.warns(UserWarning, match="loaded without it"):
+    with pytest.raises(AgentError, match="learnt with a VecNormalize, and now has none"):
         trefliki.load_agent(MaskablePPO.load(tmp_path / "model.zip", env=plain))

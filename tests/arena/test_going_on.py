@@ -152,8 +152,11 @@ def test_our_agents_go_on_unasked_and_are_known_behind_a_users_names(tmp_path):
     assert tournament(field, **MATCH, out=tmp_path) == first
 
     field["A"] = "heuristic"
+    with pytest.raises(FolderError, match=r"finished tournament.*'A' has changed"):
+        tournament(field, **MATCH, out=tmp_path)
     with pytest.warns(UserWarning, match="'A' has changed"):
-        assert tournament(field, **MATCH, out=tmp_path) == tournament(field, **MATCH) != first
+        again = tournament(field, **MATCH, out=tmp_path, resume=True)
+    assert again == tournament(field, **MATCH) != first
 
 
 def test_comment_in_an_imported_module_changes_nothing(tmp_path, command):

@@ -21,7 +21,7 @@ from trefliki.errors import AgentError
 from trefliki.game.encoding import Encoding
 from trefliki.game.positions import Positions, seen_by
 from trefliki.game.rewards import Rewards, checked_rewards
-from trefliki.game.seated_batch import SeatedBatch, Transcript, numbered_games
+from trefliki.game.seated_batch import SeatedBatch, numbered_games
 from trefliki.game.starts import Starts
 from trefliki.game.tree import joined
 from trefliki.inputs.checks import as_list, count_of, switch
@@ -191,10 +191,10 @@ def _play(
     lineup = Lineup(batch)
     lineup.play_out(players, first_seats=np.zeros(len(batch), np.int64))
 
-    throws = batch.transcript()
-    chosen = throws.choices()
+    chosen = batch.transcript().choices()
     positions = chosen.thrown()
-    by_decision, by_idle_seat = _earnings(batch, throws, positions.players, pay)
+    movers = positions.players
+    by_decision, by_idle_seat = _earnings(batch, chosen.games, movers, pay)
     with np.errstate(under="ignore"):
         probabilities = lineup.probabilities(chosen.games, positions, chosen.actions)
         choices = _Rows(
@@ -202,7 +202,7 @@ def _play(
             actions=chosen.actions,
             probabilities=probabilities.astype(np.float32),
             games=game_numbers[chosen.games],
-            results=batch.returns[chosen.games, positions.players],
+            results=batch.returns[chosen.games, movers],
             rewards=by_decision.astype(np.float32),
         )
 
@@ -213,18 +213,18 @@ def _play(
 
 
 def _earnings(
-    batch: SeatedBatch, throws: Transcript, movers: Ints, pay: Rewards
+    batch: SeatedBatch, games: Ints, movers: Ints, pay: Rewards
 ) -> tuple[Doubles, Doubles]:
     """What each decision earns until its mover's next, and (games, players) each idle seat.
 
     As in the environments, what precedes a player's first decision is paid with that decision. A
     seat that had a decision is NaN.
     """
-    is_choice = throws.actions != NO_ACTION
-    games = throws.games[is_choice]
     is_winner = batch.winners[:, None] == np.arange(batch.rules.players)
     by_seat = np.where(is_winner, pay.win, pay.loss).astype(np.float64)
-    by_throw = batch.event_rewards(throws, pay.event_weights) if pay.event_weights.any() else None
+    throws = batch.transcript() if pay.event_weights.any() else None
+    if throws is not None:
+        by_throw = batch.event_rewards(throws, pay.event_weights)
 
     by_decision = np.zeros(len(movers))
     for player in range(batch.rules.players):
@@ -233,8 +233,8 @@ def _earnings(
         lasts = np.searchsorted(games[rows], batch.slots, side="right") - 1
         is_idle = lasts < firsts
 
-        if by_throw is not None:
-            is_own_choice = is_choice & (throws.turns.players == player)
+        if throws is not None:
+            is_own_choice = (throws.actions != NO_ACTION) & (throws.turns.players == player)
             latest = is_own_choice.cumsum() - 1  # For each throw, again among those rows.
             is_paid = ~is_idle[throws.games]
             payees = rows[np.maximum(latest, firsts[throws.games])[is_paid]]
@@ -247,6 +247,8 @@ def _earnings(
 
 
 def _joined(parts: Sequence[Any]) -> Any:
+    if len(parts) == 1:
+        return parts[0]
     return joined(parts) if isinstance(parts[0], Positions) else np.concatenate(parts)
 
 

@@ -108,7 +108,7 @@ class TournamentFolder:
         if changed and not resume and (folder / RESULTS_FILE).exists():
             raise FolderError(
                 f"{folder} holds a finished tournament. {changed[0]} has changed since. Choose "
-                "another folder."
+                "another folder, or play its matches again with resume=True or --resume."
             )
         for culprit in changed:
             _notice(f"{culprit} has changed, so its matches start again.")
