@@ -1,4 +1,8 @@
+from functools import partial
+
 import pytest
+
+from trefliki.arena import exam
 
 
 @pytest.fixture(scope="session")
@@ -30,3 +34,9 @@ def tiny():
         "rules.pawns": 2,
         "rules.players": 3,
     }
+
+
+@pytest.fixture
+def short_grade(monkeypatch):
+    """Ends this process's runs with a few games for the grade, which would take most of them."""
+    monkeypatch.setattr("trefliki.train.report.exam", partial(exam, games=24))

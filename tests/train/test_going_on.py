@@ -16,6 +16,7 @@ from trefliki.train import Run, plot_curves, sweep, train
 from trefliki.train.checkpoint import load_checkpoint
 from trefliki.train.config_file import load_config
 
+pytestmark = pytest.mark.usefixtures("short_grade")
 RULES = Rules(2, pawns=2)
 SHORT = {
     "steps": 512,

@@ -20,6 +20,7 @@ from trefliki.train.learner import make_learner, torch_settings
 from trefliki.train.loop import TrainingLoop
 from trefliki.train.ppo.sections import has_own_network
 
+pytestmark = pytest.mark.usefixtures("short_grade")
 SAMPLES = Path(__file__).parents[1] / "promises/samples"
 
 

@@ -25,6 +25,8 @@ from trefliki.train.learner import make_learner
 from trefliki.train.ppo.learner import PpoLearner
 from trefliki.train.selection import Selector
 
+pytestmark = pytest.mark.usefixtures("short_grade")
+
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):

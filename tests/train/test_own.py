@@ -14,6 +14,7 @@ from trefliki.errors import ConfigError
 from trefliki.train import Run, sweep, train
 from trefliki.train.checkpoint import load_checkpoint
 
+pytestmark = pytest.mark.usefixtures("short_grade")
 NAMED = {"ppo.network": "mine:Mine", "ppo.observation": "mine:encode", "starts": "mine:late_game"}
 
 

@@ -17,6 +17,8 @@ from trefliki.train.checkpoint import load_checkpoint
 from trefliki.train.config_file import load_config
 from trefliki.train.logs import Log
 
+pytestmark = pytest.mark.usefixtures("short_grade")
+
 
 @pytest.fixture(scope="module")
 def settings(small):

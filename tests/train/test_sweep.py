@@ -96,6 +96,7 @@ def scaled(positions, by):
     return positions.sides / by
 
 
+@pytest.mark.usefixtures("short_grade")
 def test_sweep_tells_partials_apart(tiny, tmp_path):
     def over(*scales):
         values = {"ppo.observation": [partial(scaled, by=by) for by in scales]}
@@ -204,6 +205,7 @@ def test_seeds_that_tie_are_no_surer_than_their_games():
     assert interval_of_mean(rates, intervals, same_games=True) == pytest.approx((0.4, 0.7))
 
 
+@pytest.mark.usefixtures("short_grade")
 def test_failed_run_is_named_and_the_rest_go_on(settings, tmp_path):
     (tmp_path / "Thumbs.db").touch()
     with pytest.warns(UserWarning, match="setting-1-seed-0 failed"):
@@ -226,6 +228,7 @@ def test_failed_run_is_named_and_the_rest_go_on(settings, tmp_path):
 
 
 @pytest.mark.parametrize("key", ["opponents", "selection.against", "start_from"])
+@pytest.mark.usefixtures("short_grade")
 def test_sweep_never_mixes_runs_that_met_different_agents(key, local, settings, tmp_path):
     overrides = settings | {
         key: shutil.copy(AGENT_FILE, tmp_path / "best.safetensors"),

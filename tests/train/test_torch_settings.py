@@ -12,6 +12,8 @@ from trefliki.train import train
 from trefliki.train.config_file import load_config
 from trefliki.train.learner import make_learner, torch_settings
 
+pytestmark = pytest.mark.usefixtures("short_grade")
+
 
 @contextmanager
 def changed(setter, value, usual):
