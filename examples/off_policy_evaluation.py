@@ -66,7 +66,7 @@ def fitted_values(steps):
     return np.mean(on_target[is_first] @ weights)
 
 
-def behaviours_own_rate(steps):
+def logged_win_rate(steps):
     return np.mean(steps["win"][steps["terminal"]])
 
 
@@ -77,7 +77,7 @@ steps = logged_steps()
 sizes = [GAMES // 2**halvings for halvings in range(7, -1, -1)]
 figure = Figure(layout="constrained")
 axes = figure.subplots()
-for estimator in (importance_sampling, fitted_values, behaviours_own_rate):
+for estimator in (importance_sampling, fitted_values, logged_win_rate):
     estimates = []
     for size in sizes:
         is_seen = steps["game"] < size

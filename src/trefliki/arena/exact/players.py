@@ -81,17 +81,17 @@ def _try_out(agent: SeatedAgent, rules: Rules) -> float:
     answered = np.concatenate([_answer(agent, in_games[part]) for part in parts])
 
     order = np.random.default_rng(0).permutation(len(positions))
-    started = time.perf_counter()
-    _expect_again(agent, positions[order], answered[order])
-    return (time.perf_counter() - started) / len(positions)
+    return _expect_again(agent, positions[order], answered[order]) / len(positions)
 
 
-def _expect_again(agent: SeatedAgent, positions: Positions, before: Answer) -> None:
-    """In the same positions, with other game ids and other seeds."""
+def _expect_again(agent: SeatedAgent, positions: Positions, before: Answer) -> float:
+    """In the same positions, with other game ids and other seeds. Returns the agent's seconds."""
     anew = Positions.from_arrays(
         positions.rules, positions.pawns, positions.players, positions.dice
     )
+    started = time.perf_counter()
     now = _answer(agent, anew)
+    seconds = time.perf_counter() - started
     differs = (abs(now - before) > _ROUNDING).reshape(len(now), -1).any(axis=1)
     if differs.any():
         at = int(differs.argmax())
@@ -102,3 +102,4 @@ def _expect_again(agent: SeatedAgent, positions: Positions, before: Answer) -> N
             "probabilities to trefliki.policy_agent, or measure it in whole games, with evaluate "
             "or `trefliki eval`."
         )
+    return seconds
