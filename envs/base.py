@@ -68,6 +68,11 @@ class BaseEnv(OfThisRelease):
     _np_random_seed: int | None = None
 
     @property
+    def has_own_encoding(self) -> bool:
+        """Whether `observation` is a function of yours, and not one of our encodings."""
+        return self._episodes.settings.encoding.function is not None
+
+    @property
     def opponents(self) -> AgentSpec:
         """The opponents as they were given. Assigning calls `set_opponents`."""
         return self._episodes.opponents

@@ -86,7 +86,11 @@ def _check_arrays(*arrays: ArrayLike) -> None:
             "advantages takes rewards of shape (steps, games, players), then three arrays of "
             f"shape (steps, games) and two of shape (games,), not {', '.join(map(str, shapes))}."
         )
-    _, _, players, _, _, last_players = arrays
+    _, _, players, dones, _, last_players = arrays
+    if np.asarray(players).dtype == bool or not np.isin(dones, (0, 1)).all():
+        raise ArgumentError(
+            "advantages takes players, which are numbers, and then dones, which are true or false."
+        )
     *_, seats = shapes[0]
     if not np.isin(np.append(players, last_players), range(seats)).all():
         raise ArgumentError(f"players must be whole numbers from 0 to {seats - 1}.")

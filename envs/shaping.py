@@ -45,10 +45,16 @@ def shaped(
         env: The environment, inside any wrapper that changes observations.
         scale: The weight of the potential.
         gamma: The discount that the learner uses.
-        potential: From (n, size) observations to (n,) numbers. By default the lead in the race.
+        potential: From (n, size) observations to (n,) numbers. By default the lead in the race,
+            which needs one of our encodings.
     """
     scale = real_number("scale", scale, 0, 10**9)
     gamma = real_number("gamma", gamma, 0, 1)
+    if potential is None and _has_own_encoding(env):
+        raise ArgumentError(
+            "The default potential reads the board or the features encoding, and this environment "
+            "has another. Give potential=, a function from its observations to numbers."
+        )
     if isinstance(env, gymnasium.Env):
         return _ShapedEnv(env, scale, gamma, potential)
     if isinstance(env, VectorEnv) and not isinstance(env.unwrapped, self_play_env):
@@ -60,6 +66,13 @@ def shaped(
     raise ArgumentError(
         f"shaped takes a Gymnasium or SB3 environment with one learner, not {shown(env)}."
     )
+
+
+def _has_own_encoding(env: Any) -> bool:
+    inner: Any = getattr(env, "unwrapped", None)
+    if hasattr(inner, "get_attr"):
+        return any(inner.get_attr("has_own_encoding"))
+    return getattr(inner, "has_own_encoding", False)
 
 
 class Shaping:

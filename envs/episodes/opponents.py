@@ -31,6 +31,11 @@ class LearnerEpisodes(Episodes):
 
     def set_opponents(self, opponents: AgentSpec) -> None:
         """Seat other opponents in every game that is dealt from now on."""
+        if isinstance(opponents, Mapping):
+            raise ArgumentError(
+                "With one learner, opponents is an agent, or a list with one for each other seat. "
+                "A dict by players is for trefliki.env and parallel_env."
+            )
         self._agents = load_opponents(opponents, self.rules, self.settings.encoding)
         numbers = self.lineup.add_each(self._agents)
         self._clockwise = (CALLER, *numbers)

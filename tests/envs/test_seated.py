@@ -117,3 +117,8 @@ def test_opponents_can_be_replaced_in_the_same_seats():
 def test_wrong_opponents_are_refused(opponents, cause):
     with pytest.raises(ArgumentError, match=cause):
         trefliki.env(players=2, opponents=opponents)
+
+
+def test_form_with_one_learner_says_whom_a_dict_is_for():
+    with pytest.raises(trefliki.TreflikiError, match=r"A dict by players is for trefliki\.env"):
+        trefliki.sb3_vec_env(2, opponents={"player_1": "greedy"})

@@ -56,3 +56,11 @@ def test_advantages_follow_each_players_own_turns():
     )
     with pytest.raises(ArgumentError, match=r"rewards of shape \(steps, games, players\)"):
         trefliki.advantages(rewards[:, :, 0], values, movers, ended, last_values, last)
+
+
+@pytest.mark.parametrize(("seats", "dtype"), [(2, bool), (3, np.float32)])
+def test_advantages_refuse_players_and_dones_in_each_others_place(seats, dtype):
+    players = np.arange(6).reshape(3, 2) % seats
+    dones, values = np.zeros((3, 2), dtype), np.zeros((3, 2))
+    with pytest.raises(trefliki.TreflikiError, match=r"players, .* and then dones"):
+        trefliki.advantages(np.zeros((3, 2, seats)), values, dones, players, values[0], players[0])

@@ -1,5 +1,7 @@
 """Over an episode the bonuses add up to a constant of its start, so no policy gains by them."""
 
+from functools import partial
+
 import gymnasium
 import numpy as np
 import pytest
@@ -67,3 +69,24 @@ def test_wrapper_in_the_wrong_place_or_at_the_wrong_time_is_refused():
     action = env.reset(seed=0)[1]["action_mask"].argmax()
     with pytest.raises(trefliki.TreflikiError, match="Call reset"):
         trefliki.shaped(env).step(action)
+
+
+def reversed_features(positions):
+    return positions.observe()[:, ::-1]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        partial(gymnasium.make, ID),
+        partial(gymnasium.make_vec, ID, 2),
+        partial(gymnasium.make_vec, ID, 2, vectorization_mode="sync"),
+        partial(trefliki.sb3_vec_env, 2),
+    ],
+)
+def test_own_encoding_needs_its_own_potential(make):
+    env = make(observation=reversed_features)
+    with pytest.raises(trefliki.TreflikiError, match="Give potential="):
+        trefliki.shaped(env)
+    trefliki.shaped(env, potential=lambda seen: lead(seen[:, ::-1])).reset()
+    trefliki.shaped(make(observation="board")).reset()

@@ -56,3 +56,8 @@ def test_wrong_option_is_named(options, message):
 def test_wrong_preset_lists_the_choices():
     with pytest.raises(RulesError, match="trefliki, maedn"):
         Rules.preset("ludo")
+
+
+def test_preset_as_a_keyword_is_told_its_spelling():
+    with pytest.raises(ValueError, match=r"Rules\.preset\("):
+        Rules(preset="maedn")

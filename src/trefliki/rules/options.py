@@ -62,6 +62,8 @@ class Rules:
         **misspelt: Any,
     ) -> None:
         given = dict(locals())
+        if "preset" in misspelt:
+            raise RulesError('Give a preset as in Rules.preset("maedn", players=2).')
         for name in misspelt:
             raise RulesError(unknown("rule option", name, OPTIONS))
         corners = _corners(players, characters)
