@@ -8,6 +8,8 @@ PYTEST = $(BIN)/pytest --numprocesses 2 --dist loadfile -m "not trainers"
 # Checking every index in compiled code compiles it anew, so `make test` does that for a few tests.
 CHECK_BOUNDS = NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(CURDIR)/$(VENV)/bounds
 BOUNDS_TESTS = tests/game tests/envs tests/agents/test_judges.py tests/test_vectors.py
+# The tests start hundreds of processes, and each would compile all our modules again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: train check test lint docs bench test-bounds test-trainers test-lowest
 

@@ -8,6 +8,7 @@ import textwrap
 import time
 import types
 from contextlib import suppress
+from pathlib import Path
 
 import hypothesis
 import pytest
@@ -95,6 +96,12 @@ def python(tmp_path):
         return finished.stdout
 
     return run
+
+
+@pytest.fixture(scope="session")
+def short_endings():
+    """A line of Python, after which a process's runs are measured in a few games."""
+    return f"import runpy; runpy.run_path({str(Path(__file__).with_name('short_endings.py'))!r})\n"
 
 
 @pytest.fixture(scope="session")

@@ -31,8 +31,11 @@ def commands(page):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")])
-def test_python_runs(page, python):
-    assert python("".join(blocks(page, "python")) + "print('the end')").endswith("the end\n")
+def test_python_runs(page, python, short_endings):
+    code = "".join(blocks(page, "python"))
+    if "trefliki.train" in code:
+        code = short_endings + code
+    assert python(code + "print('the end')").endswith("the end\n")
 
 
 def test_commands_parse_and_every_one_is_shown():
@@ -47,8 +50,12 @@ def test_example_files_load(tmp_path):
     assert len(Record.load(tmp_path / "record.json").throws) == 3
 
 
-def test_tutorial_runs(tmp_path):
+def test_tutorial_runs(tmp_path, short_endings):
     notebook = nbformat.read(ROOT / "docs/tutorial.ipynb", as_version=4)
+    for cell in notebook.cells:
+        cell.source = cell.source.replace('"quick", p', '"quick", overrides={"steps": 50_000}, p')
+        cell.source = cell.source.replace("400_000", "20_000")
+    notebook.cells.insert(0, nbformat.v4.new_code_cell(short_endings))
     nbclient.execute(notebook, cwd=tmp_path)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
     assert sum("image/png" in output.get("data", ()) for output in outputs) == 3

@@ -83,8 +83,10 @@ def test_off_policy_estimates_come_nearer_than_the_logged_rate(example, tmp_path
     assert (tmp_path / "off_policy_evaluation.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_main_job_trains_seats_and_trains_again(example, tmp_path):
-    printed = example("train_seat_train", 20_000)
+def test_main_job_trains_seats_and_trains_again(python, short_endings, tmp_path):
+    code = (EXAMPLES / "train_seat_train.py").read_text("utf-8")
+    code = code.replace("grade=True", "grade=True, games=24")
+    printed = python(f"{short_endings}import sys; sys.argv.append('20000')\n{code}")
     assert re.search(r"(?s)won the game in PettingZoo.*Against runs/quick-1", printed)
     assert (tmp_path / "train_seat_train.png").read_bytes().startswith(b"\x89PNG")
 

@@ -3,7 +3,7 @@ import pytest
 
 from trefliki import Rules, value_agent
 from trefliki.agents.networks.agent_file import AgentFile, write_agent_file
-from trefliki.arena import evaluate
+from trefliki.arena import evaluate, exact_win_rate
 from trefliki.arena.luck.terms import TERMS
 from trefliki.engine.networks.value_inputs import INPUTS
 
@@ -61,7 +61,7 @@ def test_adjusting_changes_no_game():
 
 def test_interval_covers_when_every_term_of_the_regression_takes_part():
     rules, games = Rules(2, pawns=2), 2 * 12 * TERMS
-    truth = evaluate("greedy", "random", rules=rules, games=8_000_000, seed=10**6).win_rate
+    truth = exact_win_rate("greedy", "random", rules=rules)
     estimates = [
         evaluate(
             "greedy", "random", rules=rules, games=games, seed=seed, luck_adjusted="perfect"
