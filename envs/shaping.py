@@ -69,6 +69,7 @@ def shaped(
 
 
 def _has_own_encoding(env: Any) -> bool:
+    """It asks for a flag, since Gymnasium's `get_attr("observation")` would call the function."""
     inner: Any = getattr(env, "unwrapped", None)
     if hasattr(inner, "get_attr"):
         return any(inner.get_attr("has_own_encoding"))

@@ -222,6 +222,7 @@ def _earnings(
     """
     is_winner = batch.winners[:, None] == np.arange(batch.rules.players)
     by_seat = np.where(is_winner, pay.win, pay.loss).astype(np.float64)
+    # It is read again, since holding every throw would slow the usual case, which pays no event.
     throws = batch.transcript() if pay.event_weights.any() else None
     if throws is not None:
         by_throw = batch.event_rewards(throws, pay.event_weights)
